@@ -1,0 +1,1 @@
+"""Spaces, protocols, the registry, the evaluator and the run loop."""

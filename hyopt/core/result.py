@@ -1,0 +1,130 @@
+"""What a run returns."""
+
+import math
+from dataclasses import asdict, dataclass, field
+from typing import TYPE_CHECKING, Any, Literal
+
+from hyopt.core.arrays import Array, Floats, Ints
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
+
+FORMAT = 1
+StopReason = Literal["budget", "target", "finished", "stalled", "interrupted"]
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """A solution and its value, with the Monte Carlo standard error if the objective is noisy."""
+
+    solution: Array
+    value: float
+    stderr: float | None = None
+    details: dict[str, Any] = field(default_factory=dict)
+
+    def to_dict(self) -> dict[str, Any]:
+        numbers = {"value": _finite(self.value), "stderr": _finite(self.stderr)}
+        return {"solution": self.solution.tolist(), **numbers, **self.details}
+
+
+@dataclass(frozen=True)
+class Spent:
+    """The work that a run did. `rescoring` is outside the budget; `failed` evaluations gave NaN."""
+
+    evaluations: int
+    steps: int
+    rescoring: int
+    failed: int
+    seconds: float
+    cpu_seconds: float
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """The best value so far, as the search itself saw it, at up to 16 points for each doubling."""
+
+    evaluations: Ints
+    seconds: Floats
+    values: Floats
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result:
+    """The outcome of one run, in the problem's own units and sign."""
+
+    top: list[Candidate]
+    """The best distinct solutions, best first."""
+    ranking: Array
+    """The same solutions in the order that the search itself gave them, before any re-scoring."""
+    stop_reason: StopReason
+    spent: Spent
+    curve: Curve
+    seed: int
+    settings: dict[str, Any]
+    """The settings in effect, by config group."""
+    metrics: dict[str, float] = field(default_factory=dict)
+    sections: dict[str, Any] = field(default_factory=dict)
+    """Further entries of result.json that analyses add, such as `new_cases`."""
+
+    @property
+    def best(self) -> Candidate:
+        return self.top[0]
+
+    @property
+    def solution(self) -> Array:
+        return self.best.solution
+
+    @property
+    def value(self) -> float:
+        return self.best.value
+
+    @property
+    def evaluations(self) -> int:
+        return self.spent.evaluations
+
+    @property
+    def history(self) -> "pd.DataFrame":
+        """The best value so far, by evaluations and seconds."""
+        import pandas as pd
+
+        curve = self.curve
+        return pd.DataFrame({"evaluations": curve.evaluations, "seconds": curve.seconds, "best": curve.values})
+
+    def plot(self, axes: "Axes | None" = None) -> "Axes":
+        """Draw the best value so far against evaluations."""
+        return self.history.plot(
+            x="evaluations",
+            y="best",
+            ax=axes,
+            logx=True,
+            drawstyle="steps-post",
+            ylabel="best value so far",
+            label=self.settings["algo"]["name"],
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        """The content of result.json."""
+        return {
+            "format": FORMAT,
+            "seed": self.seed,
+            "stop_reason": self.stop_reason,
+            "best": self.best.to_dict(),
+            "top": [candidate.to_dict() for candidate in self.top],
+            "spent": asdict(self.spent),
+            "metrics": self.metrics,
+            **self.sections,
+            "settings": self.settings,
+            "curve": {key: [*map(_finite, points.tolist())] for key, points in asdict(self.curve).items()},
+        }
+
+    def __repr__(self) -> str:
+        return (
+            f"Result(value={self.value:.10g}, solution={self.solution!r}, evaluations={self.evaluations}, "
+            f"algo={self.settings['algo']['name']!r}, stop_reason={self.stop_reason!r})"
+        )
+
+
+def _finite(number: float | None) -> float | None:
+    """JSON has no infinity or NaN."""
+    return number if number is not None and math.isfinite(number) else None

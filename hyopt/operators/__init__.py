@@ -1,0 +1,1 @@
+"""The interchangeable parts of the algorithms."""

@@ -1,0 +1,1 @@
+"""Standard benchmark problems, with move deltas, and their file formats."""

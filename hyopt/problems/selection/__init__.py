@@ -1,0 +1,1 @@
+"""Which variables are worth collecting: the expected-utility problem."""
