@@ -89,7 +89,9 @@ class Result:
         import pandas as pd
 
         curve = self.curve
-        return pd.DataFrame({"evaluations": curve.evaluations, "seconds": curve.seconds, "best": curve.values})
+        return pd.DataFrame(
+            {"evaluations": curve.evaluations, "seconds": curve.seconds, "best": curve.values}
+        )
 
     def plot(self, axes: "Axes | None" = None) -> "Axes":
         """Draw the best value so far against evaluations."""

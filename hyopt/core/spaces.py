@@ -118,7 +118,9 @@ class Box(Space):
         if (crossed := np.flatnonzero(bounds[0] > bounds[1])).size:
             raise InputError(f"low exceeds high at position {crossed[0]}. Exchange them.")
         if self.kind == "integers" and (np.any(bounds % 1) or np.abs(bounds).max(initial=0) > MAX_INTEGER):
-            raise InputError("The bounds of Integers must be whole numbers within ±2^52. Otherwise use Reals.")
+            raise InputError(
+                "The bounds of Integers must be whole numbers within ±2^52. Otherwise use Reals."
+            )
         super().__init__(bounds.shape[1], *bounds)
 
     def __repr__(self) -> str:
