@@ -1,0 +1,1 @@
+"""Measurements against peers. Each topic is a module with a `measure()` that returns tables."""

@@ -1,0 +1,19 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
+os.environ["MPLBACKEND"] = "agg"
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real tables and benchmark instances, which the repository does not hold."""
+    if not os.environ.get("HYOPT_DATA"):
+        pytest.skip("HYOPT_DATA is not set")
+    return Path(os.environ["HYOPT_DATA"])
