@@ -1,0 +1,183 @@
+"""What the cells of one column say: numbers, yes or no, or the levels of a category."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hyopt.core.arrays import Array, Flags, Floats
+from hyopt.core.errors import InputError, unknown_name
+from hyopt.problems.selection.limits import MAX_MAGNITUDE
+
+MISSING = ["", "?", ".", "na", "n/a", "nan", "null", "#n/a", "<na>"]
+YES_NO = {"yes": 1, "y": 1, "true": 1, "t": 1, "no": 0, "n": 0, "false": 0, "f": 0}
+
+_UNITS = r"[$€£¥%\s\x{a0}\x{202f}]"
+_NUMBER = {
+    mark: rf"^[+-]?(([1-9]\d{{0,2}}([{group}]\d{{3}})+|\d+)([{mark}]\d*)?|[{mark}]\d+)([eE][+-]?\d+)?$"
+    for mark, group in [(".", ",' "), (",", ".' ")]
+}
+
+
+def quoted(text: object) -> str:
+    """A name or a cell for a message: short, and with control characters spelt out."""
+    text = str(text)
+    return repr(text if len(text) <= 40 else f"{text[:37]}...")
+
+
+def match_name(kind: str, name: object, known: Iterable[str]) -> str:
+    """Find a name as it is spelt or, where only one fits, in another letter case."""
+    wanted, names = str(name).strip(), list(known)
+    if wanted in names:
+        return wanted
+    alike = [other for other in names if other.casefold() == wanted.casefold()]
+    if len(alike) != 1:
+        raise unknown_name(kind, wanted, names)
+    return alike[0]
+
+
+def level_key(label: str) -> str:
+    """What the spellings of one level share. Short codes keep their case, as genotypes `AA` and `Aa` must."""
+    if label.lower() in YES_NO and len(label) > 1:
+        return "yes" if YES_NO[label.lower()] else "no"
+    if number := re.fullmatch(r"(-?\d+)[.,](\d*?)0*", label):
+        return f"{number[1]}.{number[2]}".rstrip(".")
+    return label.casefold() if len(label) > 2 else label
+
+
+class Sheet:
+    """The columns of a frame by name. An index named `line` holds each row's line in its file."""
+
+    def __init__(self, frame: pd.DataFrame) -> None:
+        if not isinstance(frame, pd.DataFrame):
+            raise InputError(f"The table must be a pandas DataFrame, not {type(frame).__name__}.")
+        self.frame = frame
+        self.names = [str(name).strip() for name in frame.columns]
+
+    def __getitem__(self, name: str) -> "Cells":
+        if self.names.count(name) > 1:
+            raise InputError(f"{self.names.count(name)} columns are named {quoted(name)}. Rename them.")
+        return Cells(name, self.frame.iloc[:, self.names.index(name)], self)
+
+    def place(self, row: int) -> str:
+        return f"line {self.frame.index[row]}" if self.frame.index.name == "line" else f"row {row + 1}"
+
+    @cached_property
+    def decimal_marks(self) -> set[str]:
+        """The marks that the first rows use beyond doubt, which settle a column of cells like `1,234`."""
+        head = self.frame.head(200).select_dtypes(exclude=["number", "bool"])
+        cells = _bare(pa.array([str(cell) for cell in head.to_numpy().ravel()], pa.string()))
+        point, comma = (_matches(cells, _NUMBER[mark]) for mark in ".,")
+        return {mark for mark, sure in [(".", point & ~comma), (",", comma & ~point)] if sure.any()}
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """One column, which can be read in several ways."""
+
+    name: str
+    series: pd.Series
+    sheet: Sheet
+
+    @cached_property
+    def text(self) -> pa.Array:
+        """The cells without padding, and null where they are missing."""
+        try:
+            cells = pa.array(self.series.astype("string[pyarrow]"))
+        except UnicodeError:
+            raise InputError(f"Column {quoted(self.name)} holds bytes that are not text.") from None
+        cells = pc.utf8_trim_whitespace(pa.chunked_array(cells).combine_chunks())
+        return pc.if_else(pc.is_in(pc.ascii_lower(cells), pa.array(MISSING)), None, cells)
+
+    def fault(self, row: int, complaint: str) -> InputError:
+        cell = quoted(self.text[int(row)].as_py() or "")
+        return InputError(f"Column {quoted(self.name)} has {cell} in {self.sheet.place(row)}, {complaint}")
+
+    def numbers(self, advice: str = "") -> Floats:
+        """The cells as numbers, with NaN for missing ones and 1 and 0 for yes and no."""
+        values, words = self.parsed
+        if words.any():
+            raise self.fault(int(words.argmax()), f"which is not a number. Correct or blank it{advice}.")
+        if (huge := np.abs(values) > MAX_MAGNITUDE).any():
+            raise self.fault(int(huge.argmax()), "which is infinite or too large. Correct or blank it.")
+        return values
+
+    @cached_property
+    def is_yes_no(self) -> bool:
+        if self.series.dtype.kind in "biuf":
+            return self.series.dtype.kind == "b"
+        words = pc.ascii_lower(self.text.drop_null())
+        return bool(pc.all(pc.is_in(words, pa.array(list(YES_NO)))).as_py())
+
+    @property
+    def is_numeric(self) -> bool:
+        """Whether the column is meant as numbers: half of its cells, or of its distinct cells, are."""
+        values, words = self.parsed
+        if np.isfinite(values).sum() >= words.sum():
+            return True
+        return len(np.unique(values[np.isfinite(values)])) >= len(self.text.filter(words).unique())
+
+    def levels(self) -> tuple[Array, tuple[str, ...]]:
+        """Each cell's level (-1 if it is missing), and the levels by their commonest spelling."""
+        encoded = self.text.dictionary_encode()
+        spellings, cells = encoded.dictionary.to_pylist(), encoded.indices.fill_null(-1).to_numpy()
+        counts = np.bincount(cells[cells >= 0], minlength=len(spellings))
+        keys = [level_key(spelling) for spelling in spellings]
+        labels = {keys[index]: spellings[index] for index in np.argsort(counts, kind="stable")}
+        codes = {key: code for code, key in enumerate(sorted(labels))}
+        recode = np.array([*(codes[key] for key in keys), -1], dtype=np.int32)
+        return recode[cells], tuple(labels[key] if re.search("[^-.0-9]", key) else key for key in codes)
+
+    @cached_property
+    def parsed(self) -> tuple[Floats, Flags]:
+        """The numbers, and which cells hold something else."""
+        no_words = np.zeros(len(self.series), dtype=bool)
+        if self.series.dtype.kind in "biuf":
+            return self.series.to_numpy(dtype=np.float64, na_value=np.nan), no_words
+        if self.is_yes_no:
+            yes = pc.is_in(pc.ascii_lower(self.text), pa.array([word for word in YES_NO if YES_NO[word]]))
+            return _floats(pc.if_else(self.text.is_valid(), yes, None)), no_words
+        if "," not in self.sheet.decimal_marks:
+            try:
+                return _floats(self.text), no_words
+            except pa.ArrowInvalid:
+                pass  # Not plain numbers: the slower reading below tells what they are.
+        cells = _bare(self.text)
+        fits = {mark: _matches(cells, pattern) for mark, pattern in _NUMBER.items()}
+        mark = self._decimal_mark(cells, fits["."], fits[","])
+        digits = pc.replace_substring_regex(pc.if_else(fits[mark], cells, None), rf"[^\d{mark}eE+-]", "")
+        words = self.text.is_valid().to_numpy(zero_copy_only=False) & ~fits[mark]
+        return _floats(pc.replace_substring(digits, mark, ".")), words
+
+    def _decimal_mark(self, cells: pa.Array, point: Flags, comma: Flags) -> str:
+        if point.sum() != comma.sum():
+            return "." if point.sum() > comma.sum() else ","
+        marks = self.sheet.decimal_marks
+        with_comma, with_point = point & comma & _matches(cells, ","), point & comma & _matches(cells, r"\.")
+        doubtful = (with_comma & (len(marks) != 1)) | (with_point & ("," in marks))
+        if doubtful.any():
+            raise self.fault(
+                int(doubtful.argmax()),
+                "where the mark may set off decimals or thousands. Save the numbers with a decimal point "
+                "and no thousands separator.",
+            )
+        return "," if marks == {","} else "."
+
+
+def _bare(cells: pa.Array) -> pa.Array:
+    """Drop currency and percent signs, and spell minus signs and spaces plainly."""
+    cells = pc.replace_substring_regex(cells, rf"^([+−-]?){_UNITS}+|{_UNITS}+$", r"\1")
+    return pc.replace_substring_regex(pc.replace_substring(cells, "−", "-"), r"[\x{a0}\x{202f}]", " ")
+
+
+def _matches(cells: pa.Array, pattern: str) -> Flags:
+    return pc.match_substring_regex(cells, pattern).fill_null(False).to_numpy(zero_copy_only=False)
+
+
+def _floats(cells: pa.Array) -> Floats:
+    return np.array(cells.cast(pa.float64()).to_numpy(zero_copy_only=False))

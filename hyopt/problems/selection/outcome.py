@@ -1,0 +1,62 @@
+"""Reading the outcome column."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hyopt.core.arrays import Flags
+from hyopt.core.errors import InputError
+from hyopt.problems.selection.cells import YES_NO, Cells, level_key, quoted
+from hyopt.problems.selection.limits import MIN_CLASS_ROWS
+
+_TRUTH = {**YES_NO, "1": 1, "0": 0}
+
+
+@dataclass(frozen=True)
+class Target:
+    """The outcome column, and how it spells its two values."""
+
+    name: str
+    positive: str
+    negative: str
+
+
+def read_outcome(cells: Cells, positive: object) -> tuple[Target, Flags, Flags]:
+    """Give the outcome's description, which rows are positive, and which have an outcome at all."""
+    codes, levels = cells.levels()
+    keys = [_key(level) for level in levels]
+    classes = list(dict.fromkeys(keys))
+    codes = np.array([*map({key: code for code, key in enumerate(classes)}.get, keys), -1])[codes]
+    counts = np.bincount(codes[codes >= 0], minlength=len(classes))
+    subject = f"The outcome {quoted(cells.name)}"
+    if len(classes) < 2:
+        found = f"only one value, in {counts[0]:,} rows" if classes else "no values"
+        raise InputError(f"{subject} has {found}. It needs two classes, such as 0 and 1.")
+    if len(classes) > 2:
+        rarest = int((codes == counts.argmin()).argmax())
+        raise cells.fault(
+            rarest, f"one of {len(classes):,} values. The outcome needs exactly two: recode it."
+        )
+
+    labels = [levels[keys.index(key)] for key in classes]
+    if positive is None and set(classes) != {"0", "1"}:
+        raise InputError(
+            f"{subject} is {' or '.join(map(quoted, labels))}. Set positive to the one to predict."
+        )
+    wanted = "1" if positive is None else _key(str(positive).strip())
+    if wanted not in classes:
+        raise InputError(
+            f"{subject} is {' or '.join(map(quoted, labels))}, never positive={quoted(positive)}."
+        )
+    event = classes.index(wanted)
+    if counts.min() < MIN_CLASS_ROWS:
+        raise InputError(
+            f"{subject} has {counts[event]:,} positive and {counts[1 - event]:,} negative rows. "
+            f"Each class needs at least {MIN_CLASS_ROWS}."
+        )
+    return Target(cells.name, labels[event], labels[1 - event]), codes == event, codes >= 0
+
+
+def _key(label: str) -> str:
+    key = level_key(label).casefold()
+    return str(_TRUTH.get(key, key))

@@ -1,0 +1,168 @@
+"""A user's frame, checked and coded: the candidates, their costs and the outcome."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from hyopt.core.arrays import Array, Flags, Floats, Ints, digest
+from hyopt.core.errors import InputError
+from hyopt.problems.selection import limits
+from hyopt.problems.selection.cells import Sheet, match_name, quoted
+from hyopt.problems.selection.coding import Coding, Column, read_column
+from hyopt.problems.selection.costs import Costs, CostsLike, Price, gather_costs, read_prices
+from hyopt.problems.selection.guards import gives_away, is_identifier
+from hyopt.problems.selection.outcome import Target, read_outcome
+
+Names: TypeAlias = str | Iterable[object] | None
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """The rows that have an outcome. Candidates are in the order of the frame's columns."""
+
+    columns: tuple[Column, ...]
+    outcome: Flags
+    target: Target
+    costs: Costs
+    clusters: Ints | None
+    """Each row's cluster, numbered from 0 without gaps."""
+    dropped_rows: int
+    left_out: dict[str, str]
+    """Why each other column is not a candidate."""
+    label: str = ""
+    """What to call the table in output."""
+    simulated: bool = False
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    @cached_property
+    def codings(self) -> list[Coding]:
+        return [Coding.learn(column) for column in self.columns]
+
+    @cached_property
+    def starts(self) -> Ints:
+        """Variable j has the coded columns from `starts[j]` up to `starts[j + 1]`, which may be none."""
+        return np.cumsum([0, *(len(coding.terms) for coding in self.codings)])
+
+    def encode(self, variable: int) -> Floats:
+        """One variable's coded columns in original units, as (terms, rows)."""
+        return self.codings[variable].encode(self.columns[variable])
+
+    def subset(self, names: Names, kind: str = "variable") -> Flags:
+        """Turn names into one flag for each candidate."""
+        chosen = _match_all(kind, names, self.names)
+        return np.array([name in chosen for name in self.names])
+
+    def take(self, rows: Array) -> "Table":
+        """Some of the rows, with medians and levels learnt from those alone."""
+        return replace(
+            self,
+            columns=tuple(column.take(rows) for column in self.columns),
+            outcome=self.outcome[rows],
+            clusters=None if self.clusters is None else pd.factorize(self.clusters[rows])[0],
+        )
+
+    def fingerprint(self) -> str:
+        """A digest of the rows, their coding and the costs."""
+        costs, values = self.costs, (column.values for column in self.columns)
+        kinds = [(column.name, column.kind == "category") for column in self.columns]
+        return digest(kinds, *values, self.outcome, self.clusters, costs.own, costs.group, costs.group_cost)
+
+
+def code_table(
+    frame: pd.DataFrame,
+    outcome: object,
+    costs: CostsLike | None = None,
+    *,
+    positive: object = None,
+    exclude: Names = None,
+    categorical: Names = None,
+    cluster: object = None,
+) -> Table:
+    """Check and code a frame. `costs` lists the candidates; without it every other column is a free one."""
+    sheet = Sheet(frame)
+    limits.check_shape("The table", *frame.shape)
+    target, events, known = read_outcome(sheet[match_name("outcome column", outcome, sheet.names)], positive)
+    events = events[known]
+    roles = {target.name: "the outcome"}
+    clusters = None
+    if cluster is not None:
+        name = match_name("cluster column", cluster, sheet.names)
+        if name in roles:
+            raise InputError("The outcome cannot also be the cluster column.")
+        roles[name] = "the cluster"
+        clusters = _read_clusters(sheet, name, known)
+
+    prices = None if costs is None else read_prices(costs, sheet.names)
+    if prices and target.name in prices:
+        raise InputError(f"The costs list the outcome, {quoted(target.name)}. Remove it from them.")
+    reasons = {name: "no cost listed" for name in sheet.names if prices is not None and name not in prices}
+    reasons |= {name: "no name" for name in sheet.names if _is_unnamed(name) and name not in (prices or ())}
+    reasons |= dict.fromkeys(_match_all("column to exclude", exclude, sheet.names), "excluded") | roles
+    names = [name for name in sheet.names if name not in reasons]
+    if not names:
+        raise InputError("No candidate variable is left. List some columns in the costs, or exclude fewer.")
+
+    categories = _match_all("categorical column", categorical, sheet.names)
+    columns = tuple(_read_candidate(sheet, name, name in categories).take(known) for name in names)
+    if prices is None:
+        _stop_suspects(columns, events)
+    table = Table(
+        columns,
+        events,
+        target,
+        gather_costs([prices[name] if prices else Price() for name in names]),
+        clusters,
+        dropped_rows=int((~known).sum()),
+        left_out={name: reasons[name] for name in sheet.names if name in reasons and name != target.name},
+    )
+    width, advice = int(table.starts[-1]), "Exclude some variables, or merge rare levels."
+    limits.check_limit("With its dummies, the table", width, limits.MAX_CODED_COLUMNS, "columns", advice)
+    limits.check_limit(
+        "With its dummies, the table", width * len(events), limits.MAX_CODED_CELLS, "cells", advice
+    )
+    return table
+
+
+def _match_all(kind: str, names: Names, known: list[str]) -> set[str]:
+    listed = () if names is None else [names] if isinstance(names, str) else names
+    return {match_name(kind, name, known) for name in listed}
+
+
+def _is_unnamed(name: str) -> bool:
+    """R and pandas save row names under an empty header, which pandas reads back as `Unnamed: 0`."""
+    return re.fullmatch(r"(Unnamed: \d+)?", name) is not None
+
+
+def _read_candidate(sheet: Sheet, name: str, categorical: bool) -> Column:
+    cells = sheet[name]
+    return read_column(cells, categorical or isinstance(cells.series.dtype, pd.CategoricalDtype))
+
+
+def _read_clusters(sheet: Sheet, name: str, known: Flags) -> Ints:
+    codes = sheet[name].levels()[0]
+    if (blank := known & (codes < 0)).any():
+        place = sheet.place(int(blank.argmax()))
+        raise InputError(f"The cluster column {quoted(name)} is blank in {place}. Every row needs a cluster.")
+    return pd.factorize(codes[known])[0]
+
+
+def _stop_suspects(columns: tuple[Column, ...], outcome: Flags) -> None:
+    complaints = {column.name: "looks like an identifier" for column in columns if is_identifier(column)}
+    complaints |= {
+        column.name: "all but gives away the outcome"
+        for column in columns
+        if gives_away(column, outcome) and not (column.kind == "category" and column.name in complaints)
+    }
+    if complaints:
+        found = "; ".join(f"{quoted(name)} {complaint}" for name, complaint in list(complaints.items())[:10])
+        raise InputError(
+            f"Column {found}. List such columns under exclude, or give costs that name the real candidates."
+        )
