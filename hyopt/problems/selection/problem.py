@@ -1,0 +1,188 @@
+"""The expected-utility problem: which variables are worth what they cost to collect."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from hyopt.core.arrays import Array, Floats, Ints, digest
+from hyopt.core.errors import InputError
+from hyopt.core.problem import Problem
+from hyopt.core.spaces import Bits
+from hyopt.problems.selection.costs import CostsLike
+from hyopt.problems.selection.cutoff import MODELING, Cutoff, build_decision
+from hyopt.problems.selection.design import INTERCEPT, build_design
+from hyopt.problems.selection.payoff import Payoff
+from hyopt.problems.selection.pricing import build_pricing, repair_in_place, subset_costs
+from hyopt.problems.selection.splits import stratify
+from hyopt.problems.selection.table import Names, Table, code_table
+from hyopt.problems.selection.utility import CUTOFF, PAYOFF, score_splits
+
+_OBJECTIVE_VERSION = 1
+"""Part of the fingerprint. Raise it when a change to the splits or the prior outdates stored truths."""
+_TYPICAL_START = 7
+_DRAWN = np.empty((0, 0), bool)
+
+
+class Fit(NamedTuple):
+    """A rule: call a case positive when the logistic of its linear predictor exceeds the cutoff."""
+
+    coefficients: Floats
+    """The intercept, and then one for each coded column of the chosen variables, in original units."""
+    cutoff: float
+
+
+class VariableSelection(Problem):
+    """Choose the variables that pay best in a logistic regression, net of what they cost to collect.
+
+    A subset's utility on one split is the mean payoff of the calls on the validation rows, less its cost.
+    The objective is the mean over random splits, in money for each case.
+
+    Parameters
+    ----------
+    frame, outcome, positive
+        The table, its outcome column, and the value to predict unless that is 1, yes or true.
+    payoff
+        What each kind of call is worth.
+    costs
+        The candidates and their costs: a mapping, or a DataFrame laid out like a costs file.
+        Without it, every other column is a free candidate.
+    exclude, categorical
+        Columns that are no candidates, and columns whose numbers are codes.
+    cluster
+        A column whose equal rows stay on one side of every split.
+    require, max_cost, max_variables
+        Constraints that every scored subset meets.
+    cutoff
+        The best on the `modeling` rows, the best on the `validation` rows (optimistic), the break-even
+        threshold of the `payoff`, or a fixed probability.
+    prevalence
+        The population's rate of positives, for a case-control table.
+    """
+
+    noisy = True
+    thread_safe = True
+
+    def __init__(
+        self,
+        frame: pd.DataFrame | Table,
+        outcome: object = None,
+        *,
+        payoff: Payoff | Mapping[str, float],
+        costs: CostsLike | None = None,
+        positive: object = None,
+        exclude: Names = None,
+        categorical: Names = None,
+        cluster: object = None,
+        require: Names = None,
+        max_cost: float | None = None,
+        max_variables: int | None = None,
+        cutoff: Cutoff = "modeling",
+        prevalence: float | None = None,
+    ) -> None:
+        if not isinstance(payoff, Payoff | Mapping):
+            raise InputError("payoff must be a hyopt.Payoff, with false_negative and false_positive.")
+        self.payoff = payoff if isinstance(payoff, Payoff) else Payoff(**payoff)
+        self.cutoff, self.prevalence = cutoff, prevalence
+        self._decision = build_decision(self.payoff, cutoff, prevalence)
+
+        if not isinstance(frame, Table):
+            frame = code_table(
+                frame,
+                outcome,
+                costs,
+                positive=positive,
+                exclude=exclude,
+                categorical=categorical,
+                cluster=cluster,
+            )
+        self.table, self.names = frame, frame.names
+        self.space = Bits(len(self.names))
+
+        required = frame.subset(require, "required variable")
+        self.require, self.max_cost, self.max_variables = self.variables(required), max_cost, max_variables
+        self.constrained = bool(self.require) or max_cost is not None or max_variables is not None
+        self._pricing = build_pricing(frame.costs, required, max_cost, max_variables)
+
+        self._strata = stratify(frame.outcome, frame.clusters)
+        self._design = build_design(frame, self._strata.order)
+
+    def replace(self, table: Table | None = None, **changes: Any) -> Self:
+        """The same problem on other rows of its table, or with other payoffs, constraints or cutoff."""
+        kept = ("payoff", "require", "max_cost", "max_variables", "cutoff", "prevalence")
+        return type(self)(table or self.table, **{key: getattr(self, key) for key in kept} | changes)
+
+    def replicates(self, solutions: Array, streams: Ints, first: Ints, counts: Ints) -> Floats:
+        subsets = self._subsets(solutions)
+        scores, _ = score_splits(
+            self._design, self._strata, self._decision, subsets, streams, first, counts, _DRAWN
+        )
+        return scores[PAYOFF] - subset_costs(self._pricing, subsets).repeat(counts)
+
+    def utilities(self, names: Names, modeling_rows: ArrayLike) -> Floats:
+        """The utility of some variables on each of your own splits, given as flags shaped (splits, rows)."""
+        modeling, outcome = np.atleast_2d(modeling_rows), self.table.outcome
+        if modeling.dtype != bool or modeling.shape[1:] != outcome.shape:
+            raise InputError(
+                f"modeling_rows must be True or False for each of the {len(outcome):,} rows with an outcome, "
+                f"not {modeling.dtype} of shape {modeling.shape}."
+            )
+        for rows in (outcome, ~outcome) if self.prevalence else (slice(None),):
+            if modeling[:, rows].all(axis=1).any() or not modeling[:, rows].any(axis=1).all():
+                raise InputError(
+                    "Each split needs modeling and validation rows, and with prevalence both classes in each."
+                )
+        subset = self._subsets(self.table.subset(names))
+        return self._score_given(subset, modeling)[0][PAYOFF] - self.costs(subset)
+
+    def fit(self, solution: ArrayLike) -> Fit:
+        """Fit a subset, and choose its cutoff, on all rows."""
+        subset, design = self._subsets(solution), self._design
+        everyone = np.ones((1, design.row_count), bool)
+        scores, standardised = self._score_given(subset, everyone, judged_on=MODELING)
+        chosen = design.starts[0] + np.flatnonzero(subset[0].repeat(np.diff(design.starts)))
+        columns = np.append(INTERCEPT, chosen)
+        coefficients = standardised[: len(columns)] / design.scale[columns]
+        coefficients[0] -= coefficients @ design.center[columns]
+        return Fit(coefficients, float(scores[CUTOFF, 0]))
+
+    def costs(self, solutions: Array) -> Floats:
+        return subset_costs(self._pricing, self._subsets(solutions))
+
+    def repair(self, solutions: Array) -> Array:
+        if not self.constrained:
+            return solutions
+        repaired = self._subsets(solutions).copy()
+        repair_in_place(self._pricing, repaired)
+        return repaired
+
+    def sample(self, rng: np.random.Generator, count: int) -> Array:
+        """Uniform subsets of a few candidates, and sparse ones of many, since large ones rarely pay."""
+        size = min(self.space.length / 2, _TYPICAL_START, self._pricing.max_variables)
+        return self.repair((rng.random((count, self.space.length)) < size / self.space.length).view(np.int8))
+
+    def variables(self, solution: ArrayLike) -> list[str]:
+        """The names of a subset's variables."""
+        return [self.names[index] for index in np.flatnonzero(solution)]
+
+    def describe(self, solution: Array) -> dict[str, Any]:
+        return {"variables": self.variables(solution), "cost": round(float(self.costs(solution)[0]), 12)}
+
+    def fingerprint(self) -> str:
+        return digest(_OBJECTIVE_VERSION, self.table.fingerprint(), *self._decision, *self._pricing)
+
+    def _subsets(self, solutions: ArrayLike) -> Array:
+        """Rows in the one form for which the kernels are compiled. They check no bounds themselves."""
+        subsets = np.array(solutions, dtype=np.int8, order="C", ndmin=2)
+        if subsets.shape[1:] != (len(self.names),):
+            raise InputError(f"A subset is {len(self.names)} zeros and ones, one for each candidate.")
+        return subsets
+
+    def _score_given(self, subsets: Array, modeling: Array, **changes: int) -> tuple[Floats, Floats]:
+        zeros, decision = np.zeros(len(subsets), np.int64), self._decision._replace(**changes)
+        given = np.array(modeling, order="C")
+        return score_splits(
+            self._design, self._strata, decision, subsets, zeros, zeros, zeros + len(given), given
+        )
