@@ -8,5 +8,6 @@ __all__ = ["build", "choices", "groups", "register"]
 
 for _module in [
     "core.budget",
+    "problems.selection.sources",
 ]:
     import_module(f"hyopt.{_module}")

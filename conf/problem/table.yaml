@@ -1,0 +1,2 @@
+# Which columns of your own table are worth collecting.
+name: table

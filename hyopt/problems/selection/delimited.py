@@ -1,0 +1,71 @@
+"""The rows of a text table, whatever its separator."""
+
+import csv
+import io
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from hyopt.core.errors import InputError
+from hyopt.problems.selection.layout import HEAD_ROWS, Row, filled, find_header, names_any
+
+SEPARATORS = "\t;|, "
+"""Of those that fit equally well the first wins, so a decimal comma never splits a cell."""
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_HEAD_BYTES = 1_000_000
+
+
+def text_rows(path: Path, expected: Sequence[str]) -> Iterator[Row]:
+    content = _as_utf8(path)
+    separator = max(SEPARATORS, key=lambda mark: _merit(path, content[:_HEAD_BYTES], mark, expected))
+    return _split(path, content, separator)
+
+
+def _as_utf8(path: Path) -> bytes:
+    # A table is not prose, so no amount of punctuation counts against an encoding.
+    text = from_bytes(
+        path.read_bytes(), cp_isolation=ENCODINGS, threshold=100, preemptive_behaviour=False
+    ).best()
+    if text is None or "\0" in str(text):
+        raise InputError(
+            f"{path.name} is not a text table. Save it as CSV (UTF-8), or name it .xlsx or .parquet if it is one."
+        )
+    return str(text).encode()
+
+
+def _split(path: Path, content: bytes, separator: str) -> Iterator[Row]:
+    text = io.TextIOWrapper(io.BytesIO(content), "utf-8", errors="ignore")
+    # Cells are often padded after a closing quote, which strict reading would refuse.
+    reader = csv.reader(text, delimiter=separator, skipinitialspace=True)
+    line = 1
+    try:
+        for cells in reader:
+            if reader.line_num > line and _swallows_rows(cells, separator):
+                raise csv.Error
+            yield line, cells
+            line = reader.line_num + 1
+    except csv.Error:
+        raise InputError(f"{path.name} has an unclosed quote or a huge cell in line {line}.") from None
+
+
+def _swallows_rows(cells: list[str], separator: str) -> bool:
+    """Tell a cell that runs on through later rows from a note with a line break in it."""
+    return any(cell.partition("\n")[2].count(separator) >= max(len(cells) - 1, 1) for cell in cells)
+
+
+def _merit(path: Path, content: bytes, separator: str, expected: Sequence[str]) -> tuple[int, ...]:
+    """How well a separator turns the first lines into a header and rows of its width."""
+    head: list[Row] = []
+    with suppress(InputError):
+        head.extend(islice(filled(_split(path, content, separator)), HEAD_ROWS))
+    if not head:
+        return ()
+    header, *body = (cells for _, cells in head[find_header(head, expected) :])
+    named = names_any(header, expected)
+    if len(header) == 1:
+        return named, False, False
+    # Spaces also stand inside cells, so they separate only where nothing else does.
+    return named, separator != " ", True, sum(len(cells) - len(header) in (0, 1) for cells in body)

@@ -1,0 +1,139 @@
+"""The variable-selection problems of the command line: a user's table, and the simulated cohorts."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
+
+from pydantic import BeforeValidator, Field, field_validator
+
+from hyopt.core.problem import ProblemSource
+from hyopt.core.registry import register
+from hyopt.problems.selection.payoff import Payoff
+
+if TYPE_CHECKING:
+    from hyopt.problems.selection.problem import VariableSelection
+
+OUTER_FOLDS = 5
+COHORT_PAYOFF = {"true_positive": 35, "false_negative": -140, "false_positive": -70, "true_negative": 9}
+
+
+def _listed(names: Any) -> Any:
+    return [names] if isinstance(names, str | int) else names or []
+
+
+Columns = Annotated[tuple[str, ...], BeforeValidator(_listed)]
+
+
+class SelectionSource(ProblemSource):
+    """The settings that every table shares."""
+
+    simulated: ClassVar[bool] = False
+
+    payoff: Payoff = Field(description="Money for each kind of call. The two errors are required.")
+    exclude: Columns = Field((), description="Columns that are not candidates.")
+    require: Columns = Field((), description="Variables that every subset must hold.")
+    max_cost: float | None = Field(None, description="The most that a subset may cost for each case.")
+    max_variables: int | None = Field(None, description="The most variables that a subset may hold.")
+    cutoff: Literal["modeling", "validation", "payoff"] | float = Field(
+        "modeling",
+        description="The best on the `modeling` rows, the best on the `validation` rows (optimistic), "
+        "the break-even threshold of the `payoff`, or a fixed probability.",
+    )
+    prevalence: float | None = Field(None, description="The population's rate, for a case-control table.")
+    outer_folds: int | None = Field(
+        None,
+        ge=0,
+        le=20,
+        description="Folds in which the search is repeated, to estimate the utility for new cases. "
+        f"0 skips it. By default {OUTER_FOLDS} for a single search of your own table, and otherwise 0.",
+    )
+
+    @field_validator("outer_folds")
+    @classmethod
+    def _leave_rows_to_search(cls, folds: int | None) -> int | None:
+        if folds == 1:
+            raise ValueError("use 2 or more, or 0 to skip them")
+        return folds
+
+    def folds(self, single: bool) -> int:
+        """The number of outer folds. A `single` search is not exhaustive, repeated or part of a sweep."""
+        if self.outer_folds is not None:
+            return self.outer_folds
+        return OUTER_FOLDS if single and not self.simulated else 0
+
+    def _load(
+        self, label: str, data: Path, outcome: str, costs: Path | None, **coding: Any
+    ) -> "VariableSelection":
+        from hyopt.problems.selection.problem import VariableSelection
+        from hyopt.problems.selection.reading import read_costs, read_table
+        from hyopt.problems.selection.table import code_table
+
+        prices = None if costs is None else read_costs(costs)
+        table = code_table(read_table(data, [outcome]), outcome, prices, exclude=self.exclude, **coding)
+        return VariableSelection(
+            replace(table, label=label, simulated=self.simulated),
+            payoff=self.payoff,
+            require=self.require,
+            max_cost=self.max_cost,
+            max_variables=self.max_variables,
+            cutoff=self.cutoff,
+            prevalence=self.prevalence,
+        )
+
+
+@register("problem", "table")
+class TableSource(SelectionSource):
+    """Which columns of your own table are worth collecting."""
+
+    data: Path = Field(description="A CSV, TSV, Excel or Parquet file with one row for each case.")
+    outcome: str = Field(description="The column to predict, which has two values.")
+    costs: Path | None = Field(
+        None,
+        description="A file of `variable,cost` and optionally `group,group_cost`, which lists the candidates. "
+        "Without it, every other column is a free candidate.",
+    )
+    positive: str | bool | None = Field(
+        None, description="The value to predict, unless it is 1, yes or true."
+    )
+    categorical: Columns = Field((), description="Columns whose numbers are codes.")
+    cluster: str | None = Field(None, description="A column whose equal rows stay together in every split.")
+
+    def load(self) -> "VariableSelection":
+        return self._load(
+            self.data.name,
+            self.data,
+            self.outcome,
+            self.costs,
+            positive=self.positive,
+            categorical=self.categorical,
+            cluster=self.cluster,
+        )
+
+
+class Cohort(SelectionSource):
+    """A table that ships in `data/`, with the script that simulated it."""
+
+    simulated = True
+
+    payoff: Payoff = Field(
+        default_factory=lambda: Payoff(**COHORT_PAYOFF), description="Dollars for each kind of call."
+    )
+
+    @field_validator("payoff", mode="before")
+    @classmethod
+    def _keep_other_cells(cls, payoff: Any) -> Any:
+        return COHORT_PAYOFF | payoff if isinstance(payoff, dict) else payoff
+
+    def load(self) -> "VariableSelection":
+        stem = Path(__file__).with_name("data") / f"simulated-{self.name}"
+        return self._load(f"{self.name} (simulated)", Path(f"{stem}.csv"), "died", Path(f"{stem}-costs.csv"))
+
+
+@register("problem", "pneumonia14")
+class Pneumonia14(Cohort):
+    """A simulated cohort of 2,532 pneumonia patients, with 14 sickness indicators."""
+
+
+@register("problem", "pneumonia83")
+class Pneumonia83(Cohort):
+    """The same simulated patients, with 83 sickness indicators."""
