@@ -1,0 +1,35 @@
+# Each target first sets up its own environment in .venv. Pass overrides as `make run ARGS="algo=ga"`.
+PYTHON ?= python3
+VENV ?= .venv
+BIN = $(VENV)/bin
+
+.PHONY: run test lint test-slow benchmarks
+
+run: $(VENV)/.with-base
+	$(BIN)/python -m hyopt $(ARGS)
+
+test: $(VENV)/.with-test
+	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist worksteal $(ARGS)
+
+lint: $(VENV)/.with-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test-slow: $(VENV)/.with-test $(VENV)/.with-ray $(VENV)/.with-slurm
+	$(BIN)/python -m pytest -m slow $(ARGS)
+
+benchmarks: $(VENV)/.with-benchmarks
+	$(BIN)/python -m benchmarks $(ARGS)
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.with-base: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+$(VENV)/.with-%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+	touch $@

@@ -1,0 +1,2 @@
+# Run an algorithm on a problem.
+name: solve

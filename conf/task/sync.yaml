@@ -1,0 +1,2 @@
+# Log the saved runs that MLflow missed.
+name: sync

@@ -1,0 +1,2 @@
+# Serve MLflow's UI on the loopback address.
+name: ui

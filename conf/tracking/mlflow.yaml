@@ -1,0 +1,2 @@
+# Log every run to MLflow: SQLite in outputs/, or tracking.uri.
+name: mlflow

@@ -1,0 +1,2 @@
+# Only write the run's folder.
+name: none

@@ -1,0 +1,97 @@
+"""Truth tables: the best solutions of a problem, from an enumeration, stored under its fingerprint."""
+
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hyopt.core.arrays import Array, Floats
+from hyopt.core.errors import InputError
+from hyopt.core.files import replacing
+from hyopt.core.problem import Problem
+from hyopt.core.result import Result
+
+FORMAT = 1
+SHIPPED = Path(__file__).with_name("data")
+
+
+@dataclass(frozen=True, eq=False)
+class Truth:
+    """The top of an enumeration, best first, in the problem's own units and sign."""
+
+    fingerprint: str
+    maximize: bool
+    replicates: int | None
+    """Behind each value of a noisy objective."""
+    solutions: Array
+    values: Floats
+
+    @classmethod
+    def of(cls, result: Result, problem: Problem) -> "Truth":
+        """The truth that a run of `algo=exhaustive` has found."""
+        algo = result.settings["algo"]
+        if result.stop_reason != "finished":
+            raise InputError(
+                f"Only a finished enumeration is a truth, not one ended by {result.stop_reason}."
+            )
+        replicates = algo.get("replicates") if problem.noisy else None
+        return cls(problem.fingerprint(), problem.maximize, replicates, result.ranking, result.ranking_values)
+
+    @classmethod
+    def from_dict(cls, content: dict[str, Any]) -> "Truth":
+        solutions = np.array([entry["solution"] for entry in content["top"]])
+        values = np.array([entry["value"] for entry in content["top"]], float)
+        return cls(content["fingerprint"], content["maximize"], content["replicates"], solutions, values)
+
+    def to_dict(self) -> dict[str, Any]:
+        pairs = zip(self.solutions.tolist(), self.values.tolist(), strict=True)
+        return {
+            "format": FORMAT,
+            "fingerprint": self.fingerprint,
+            "maximize": self.maximize,
+            "replicates": self.replicates,
+            "top": [{"solution": solution, "value": value} for solution, value in pairs],
+        }
+
+    def lookup(self, solutions: Array) -> Floats:
+        """The true values, or NaN for solutions below the stored top."""
+        return np.array([self._by_solution.get(tuple(row), np.nan) for row in solutions.tolist()])
+
+    def store(self, folder: Path) -> Path:
+        """Keep the table for later runs, unless the folder has a more exact one."""
+        path = folder / f"{self.fingerprint}.json"
+        other = _read(path)
+        if other is None or _quality(other) <= _quality(self):
+            with replacing(path) as stream:
+                stream.write(
+                    json.dumps(self.to_dict(), separators=(",", ":")).replace("{", "\n{")[1:].encode()
+                )
+        return path
+
+    @cached_property
+    def _by_solution(self) -> dict[tuple[int, ...], float]:
+        return dict(zip(map(tuple, self.solutions.tolist()), self.values.tolist(), strict=True))
+
+
+def find_truth(problem: Problem, folder: Path | None = None) -> Truth | None:
+    """The most exact table for the problem, among those in `folder` and those that ship with hyopt."""
+    name = f"{problem.fingerprint()}.json"
+    tables = [_read(place / name) for place in (folder, SHIPPED) if place]
+    return max(filter(None, tables), key=_quality, default=None)
+
+
+def _quality(truth: Truth) -> tuple[int, int]:
+    return truth.replicates or 0, len(truth.values)
+
+
+def _read(path: Path) -> Truth | None:
+    """A table that cannot be read is no truth: recovery is then absent, and an enumeration replaces it."""
+    try:
+        content = json.loads(path.read_bytes())
+        usable = (content["format"], content["fingerprint"]) == (FORMAT, path.stem) and content["top"]
+        return Truth.from_dict(content) if usable else None
+    except (OSError, ValueError, KeyError, TypeError):
+        return None

@@ -1,0 +1,146 @@
+"""The command line: from its words to a run, a set of repeats or a sweep."""
+
+import shlex
+import signal
+import sys
+import traceback
+from argparse import Namespace
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, chdir, contextmanager
+from pathlib import Path
+
+import yaml
+from hydra._internal.utils import get_args_parser
+from hydra.core.override_parser.types import Override
+from hydra.errors import HydraException
+from omegaconf.errors import OmegaConfBaseException
+
+from hyopt.app import passwords, plan
+from hyopt.app.compose import Composer, Point
+from hyopt.app.entry import versions
+from hyopt.app.job import Job
+from hyopt.app.overrides import as_typed
+from hyopt.app.plugins import load_components
+from hyopt.app.saved import SavedRun
+from hyopt.app.setting import Setting, check_keys, check_use, forget_problems
+from hyopt.app.single import run_single
+from hyopt.app.sweep import Batch
+from hyopt.app.usage import usage
+from hyopt.core.errors import InputError
+from hyopt.core.interrupts import Interrupted
+from hyopt.reports.terminal import compile_notice, notify, show
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    """Carry out a command, and return its exit status."""
+    try:
+        with _stopping_on_sigterm(), compile_notice():
+            return _dispatch(sys.argv[1:] if words is None else words)
+    except (InputError, HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
+        notify(f"Error: {passwords.scrubbed(str(error) or str(error.__cause__))}")
+        return 1
+    except KeyboardInterrupt as stop:
+        return 128 + (stop.signal_number if isinstance(stop, Interrupted) else signal.SIGINT)
+    except Exception:  # From the user's own code, or a fault of ours: either way the traceback is needed.
+        notify(passwords.scrubbed(traceback.format_exc()))
+        return 1
+
+
+def _dispatch(words: Sequence[str]) -> int:
+    parser = get_args_parser()
+    parser.prog = "hyopt"
+    if "--version" in words:
+        show(f"hyopt {versions()['hyopt']}")
+        return 0
+    flags, unknown = parser.parse_known_intermixed_args(words)
+    if unknown or flags.config_path or flags.experimental_rerun or flags.shell_completion:
+        raise InputError(
+            f"hyopt has no flag {(unknown or ['of that name'])[0]}. Write key=value; see --help."
+        )
+    load_components()
+    forget_problems()
+    typed = [as_typed(word) for word in flags.overrides]
+    resume = next(
+        (each for each in typed if each.key_or_group == "resume" and each.value() is not None), None
+    )
+    if resume and (flags.multirun or resume.is_sweep_override()):
+        raise InputError("resume takes one run's folder. To continue a sweep, run its command again.")
+    saved = SavedRun(Path(str(resume.value()))) if resume else None
+    composer = Composer(typed, flags.config_name or "config", flags.config_dir, saved and saved.config)
+    if _inform(flags, composer):
+        return 0
+    command = shlex.join(["python", "-m", "hyopt", *map(passwords.masked, words)])
+    if not saved and (flags.multirun or composer.is_sweep):
+        lines = plan.settle(composer)
+        name, folder, digest = plan.sweep_folder(composer, lines)
+        return Batch(plan.jobs_of(lines, name, folder), folder).run(
+            composer.master, {"plan": digest, "command": command}
+        )
+    with ExitStack() as stack:
+        if saved and saved.directory.is_dir():  # Its config may name files relative to where it started.
+            stack.enter_context(chdir(saved.directory))
+            load_components()
+        return _run_setting(composer, typed, saved)
+
+
+def _run_setting(composer: Composer, typed: list[Override], saved: SavedRun | None) -> int:
+    for each in typed:
+        if each.is_sweep_override():
+            raise InputError(
+                f"{each.input_line} gives several values. Add -m to sweep them, or write a list as [a,b]."
+            )
+    if composer.master.hydra.runtime.choices["hydra/launcher"] != "basic":
+        raise InputError("A launcher runs the jobs of a sweep. Add -m.")
+    config = composer.config(typed)
+    check_keys(config)
+    setting = Setting(config)
+    check_use(composer.must_be_used(Point(config, typed, None)), [setting])
+    seeds = list(setting.command.seeds)
+    if saved:
+        saved.check(setting)
+        seeds = seeds if saved.only_seed is None else [saved.only_seed]
+        sweep = setting.command.sweep
+        job = Job(
+            config, saved.label, str(saved.folder), seeds, saved.by_seed, setting.key, sweep, resume=True
+        )
+    else:
+        job = Job(
+            config, setting.label, str(composer.folder("run", config)), seeds, len(seeds) > 1, setting.key
+        )
+    if len(seeds) == 1:
+        return run_single(job, setting)
+    if not setting.task.tracked:
+        raise InputError(f"repeats is not used by {setting.task.label()}. Remove it.")
+    return Batch([(job, setting)], Path(job.folder)).run(composer.master, {})
+
+
+def _inform(flags: Namespace, composer: Composer) -> bool:
+    """Answer a flag that asks for information, and tell whether there was one."""
+    if flags.help:
+        show(usage(composer))
+    elif flags.cfg == "job":
+        config = composer.config(composer.fixed, flags.resolve) | {"grids": composer.shared["grids"]}
+        show(yaml.safe_dump(config.get(flags.package, config), sort_keys=False, allow_unicode=True).rstrip())
+    elif flags.cfg:
+        composer.hydra.show_cfg(composer.name, composer.structural, "hydra", flags.package, flags.resolve)
+    elif flags.hydra_help:
+        composer.hydra.hydra_help(composer.name, get_args_parser(), Namespace(overrides=[]))
+    elif flags.info:
+        composer.hydra.show_info(flags.info, composer.name, composer.structural)
+    else:
+        return False
+    return True
+
+
+@contextmanager
+def _stopping_on_sigterm() -> Iterator[None]:
+    """Outside a search too, SIGTERM unwinds as Ctrl-C does, and so takes workers and servers down with it."""
+
+    def stop(number: int, _: object) -> None:
+        raise Interrupted(number, None)
+
+    previous = signal.signal(signal.SIGTERM, stop)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, previous)

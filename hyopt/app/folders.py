@@ -1,0 +1,85 @@
+"""A run's folder: its result, and the note that MLflow has yet to hear of it."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from hyopt.app.entry import FORMAT, Entry
+from hyopt.core.errors import InputError
+from hyopt.core.files import replacing
+
+RESULT = "result.json"
+CHECKPOINT = "checkpoint.npz"
+PENDING = ".mlflow-pending.json"
+
+
+class Busy(InputError):
+    """Another process is at work in the folder."""
+
+
+@dataclass(frozen=True)
+class Parcel:
+    """All that a run leaves behind, in a form that a worker can send to the driver."""
+
+    folder: Path
+    files: Mapping[str, bytes]
+    entry: Entry | None = None
+
+    def save(self) -> None:
+        """result.json comes last: once it is there, nothing else can be missing."""
+        if self.entry:
+            write(self.folder / PENDING, json.dumps(asdict(self.entry)).encode())
+        for name in sorted(self.files, key=RESULT.__eq__):
+            write(self.folder / name, self.files[name])
+
+    def mark_logged(self) -> None:
+        with suppress(OSError):  # It was never saved.
+            (self.folder / PENDING).unlink()
+
+    @classmethod
+    def pending(cls, folder: Path) -> "Parcel | None":
+        """What MLflow has missed of the run in this folder."""
+        content, result = read_json(folder / PENDING), read_json(folder / RESULT)
+        if content.get("format") != FORMAT or result.get("run", {}).get("id") != content["id"]:
+            return None
+        names = [name for name in content["files"] if name in {path.name for path in folder.iterdir()}]
+        return cls(folder, {name: (folder / name).read_bytes() for name in names}, Entry(**content))
+
+
+def write(path: Path, content: bytes) -> None:
+    with replacing(path) as stream:
+        stream.write(content)
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    """A file's content, or nothing if it is absent or is none of ours."""
+    try:
+        content = json.loads(path.read_bytes())
+    except (OSError, ValueError):
+        return {}
+    return content if isinstance(content, dict) else {}
+
+
+def is_finished(folder: Path, key: str, seed: int) -> bool:
+    """Whether the folder holds the whole result of this setting and seed."""
+    record = read_json(folder / RESULT)
+    run = record.get("run", {})
+    return (run.get("status"), run.get("setting_key"), record.get("seed")) == ("FINISHED", key, seed)
+
+
+@contextmanager
+def occupying(folder: Path, wait: bool = False) -> Iterator[None]:
+    """Keep other processes from working in a folder. The lock ends with the process, however it dies."""
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(FileLock(folder / ".lock", timeout=-1 if wait else 0))
+        except Timeout:
+            raise Busy(f"Another process is at work in {folder}. Wait for it, or stop it.") from None
+        except OSError:  # On a full or read-only disk the search goes on, and saving it reports the cause.
+            pass
+        yield

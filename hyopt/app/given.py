@@ -1,0 +1,64 @@
+"""A config as a task reads it."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from hyopt.app.overrides import Config, merged
+from hyopt.core.errors import InputError, unknown_name
+from hyopt.core.registry import Component, choices
+
+
+class Given:
+    """Builds the components of a config, and notes which of its keys were used.
+
+    A setting that only a sibling has is skipped, since a mixed sweep may use it elsewhere.
+    """
+
+    def __init__(self, config: Config) -> None:
+        self.config = config
+        self.used: set[str] = set()
+        self.built: dict[str, Component] = {}
+
+    def is_named(self, group: str) -> bool:
+        """Whether the config makes a choice in this group, and does not merely adjust what is picked."""
+        return "name" in self._node(group)
+
+    def is_mentioned(self, group: str) -> bool:
+        return bool(self._node(group))
+
+    def build(self, group: str, picked: Component | None = None) -> Any:
+        """The group's component. Settings that come without a choice go on top of `picked`."""
+        settings = self._node(group).copy()
+        name = settings.pop("name", picked.name if picked else None)
+        if name is None:
+            raise InputError(f"Choose a {group}, as in {group}={next(iter(choices(group)))}.")
+        if name not in choices(group):
+            raise unknown_name(group, name, choices(group))
+        kind = choices(group)[name]
+        for key in settings.keys() - kind.model_fields.keys():
+            if not any(key in sibling.model_fields for sibling in choices(group).values()):
+                raise unknown_name(f"setting of {kind.label()}", key, kind.model_fields)
+            del settings[key]
+        for key, value in settings.items():
+            # `algo.member.population=20` adjusts the member that the class has by default.
+            default = kind.model_fields[key].default
+            if isinstance(value, dict) and "name" not in value and isinstance(default, Component):
+                settings[key] = merged(default.settings(), value)
+        component = picked.replace(**settings) if picked and picked.name == name else kind(**settings)
+        self.built[group] = component
+        self.used |= {group, *(f"{group}.{key}" for key in ["name", *settings])}
+        return component
+
+    def discard(self, group: str) -> None:
+        """Take back a component that turned out to have no effect."""
+        del self.built[group]
+        self.used = {key for key in self.used if key.partition(".")[0] != group}
+
+    def values(self, keys: Iterable[str]) -> dict[str, Any]:
+        """Those of these top-level keys that are set."""
+        self.used.update(keys)
+        return {key: self.config[key] for key in keys if self.config.get(key) is not None}
+
+    def _node(self, group: str) -> Config:
+        node = self.config.get(group) or {}
+        return node if isinstance(node, dict) else {"name": node}

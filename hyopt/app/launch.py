@@ -1,0 +1,123 @@
+"""Handing jobs to one of Hydra's launchers, and what its workers do with them."""
+
+import copy
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from hydra._internal.callbacks import Callbacks
+from hydra.core.hydra_config import HydraConfig
+from hydra.core.plugins import Plugins
+from hydra.types import HydraContext
+from omegaconf import DictConfig, OmegaConf, open_dict, read_write
+from threadpoolctl import threadpool_limits
+
+from hyopt.app.folders import Parcel, read_json
+from hyopt.app.job import Job, Worker
+from hyopt.app.logbook import Logbook
+from hyopt.app.plugins import load_components, load_plugins
+from hyopt.app.saved import SWEEP
+from hyopt.app.setting import Setting, forget_problems
+from hyopt.app.tracking import Mlflow, NoTracking, Tracking
+from hyopt.core.options import available_cores
+from hyopt.reports.terminal import compile_notice
+
+JOURNAL = ".progress"
+"""Workers append a byte to it for each run."""
+
+
+class Launch:
+    """A launcher other than the basic one, set up so that its jobs together use each core once."""
+
+    def __init__(self, master: DictConfig, folder: Path, attempt: str, tracking: Tracking) -> None:
+        self.kind: str = master.hydra.runtime.choices["hydra/launcher"]
+        # The rest of the config may hold a password, and some launchers write what they are given to disk.
+        self._config = copy.deepcopy(master)
+        with open_dict(self._config), read_write(self._config.hydra):
+            self._config.hydra.sweep.dir = str(folder).replace("${", r"\${")
+            OmegaConf.resolve(self._config.hydra.launcher)
+            self._config.hydra.run.dir = self._config.hydra.sweep.subdir = ""
+            for key in [key for key in self._config if key != "hydra"]:
+                del self._config[key]
+        # SQLite is not safe across machines, so then the driver logs the runs as they arrive.
+        logs = self.kind == "joblib" or not (isinstance(tracking, Mlflow) and tracking.database)
+        self._work = _Work(str(folder), attempt, logs)
+
+    def run(self, jobs: Sequence[Job]) -> Iterator[list[Parcel] | BaseException]:
+        """For each job, what it could not write to the driver's disk, or what kept it from running."""
+        threads, size = self._share_cores(jobs)
+        callbacks = Callbacks(self._config)
+        context = HydraContext(_Loader(), callbacks)  # type: ignore[arg-type]
+        launcher = Plugins.instance().instantiate_launcher(context, self._work, self._config)
+        HydraConfig.instance().cfg = None  # It travels with every job.
+        for first in range(0, len(jobs), size):
+            batch = [
+                [json.dumps(asdict(replace(job, threads=threads)))] for job in jobs[first : first + size]
+            ]
+            yield from (ended._return_value for ended in launcher.launch(batch, initial_job_idx=first))
+
+    def _share_cores(self, jobs: Sequence[Job]) -> tuple[int, int]:
+        """The threads of a job that names none, and how many jobs to launch at once."""
+        options, cores = self._config.hydra.launcher, available_cores()
+        asked = max(job.config.get("threads") or 0 for job in jobs)
+        size = self._config.hydra.sweeper.get("max_batch_size") or len(jobs)
+        threads = asked or 1
+        with read_write(options), open_dict(options):
+            if self.kind == "joblib":
+                workers = options.n_jobs if options.n_jobs > 0 else cores // threads + 1 + options.n_jobs
+                options.n_jobs = max(1, min(workers, len(jobs)))
+                threads = max(1, cores // options.n_jobs)
+                options.batch_size = "1"  # Jobs differ in length, and a batch would leave workers idle.
+            elif self.kind.startswith("submitit"):
+                threads = options.cpus_per_task = options.cpus_per_task or threads
+                if self.kind == "submitit_local":  # It starts a whole batch at once.
+                    size = min(size, max(1, cores // threads))
+            elif self.kind.startswith("ray"):
+                threads = max(1, int(options.ray.remote.setdefault("num_cpus", threads)))
+        return threads, max(1, size)
+
+
+class _Loader:
+    """Stands in for Hydra's loader. Jobs are already composed, and workers may not have the config files."""
+
+    def load_sweep_config(self, master: DictConfig, overrides: list[str]) -> DictConfig:
+        config = copy.deepcopy(master)
+        with open_dict(config):
+            config.job = overrides[0].encode()  # Bytes are never taken for interpolations.
+        OmegaConf.set_readonly(config.hydra, False)
+        return config
+
+
+@dataclass(frozen=True)
+class _Work:
+    """The function that a launcher calls in a worker."""
+
+    folder: str
+    attempt: str
+    logs: bool
+
+    def __call__(self, config: Any) -> list[Parcel]:
+        job, folder = Job(**json.loads(config.job)), Path(self.folder)
+        shares_disk = read_json(folder / SWEEP).get("attempt") == self.attempt
+        load_components()
+        load_plugins(job.config["plugins"])
+        if _logbooks.keys() != {self.attempt}:  # Workers can outlive a sweep.
+            _logbooks.clear()
+            forget_problems()
+        setting = Setting(job.config)
+        tracking = setting.tracking if self.logs else NoTracking()
+        logbook = _logbooks.setdefault(self.attempt, Logbook(tracking, setting.command.outputs))
+        parcels = []
+        with threadpool_limits(job.threads), compile_notice():
+            for parcel in Worker(job, setting, logbook).run_all(lambda share: None):
+                if not shares_disk or logbook.unsaved:
+                    parcels.append(parcel)
+                with suppress(OSError), (folder / JOURNAL).open("ab") as journal:
+                    journal.write(b".")
+        return parcels
+
+
+_logbooks: dict[str, Logbook] = {}

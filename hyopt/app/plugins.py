@@ -1,0 +1,65 @@
+"""Importing the modules that register components: hyopt's own tasks, and users' plug-ins."""
+
+import pkgutil
+import site
+import sys
+from importlib import import_module
+from pathlib import Path
+
+from hyopt.app import tasks
+from hyopt.core.arrays import digest
+from hyopt.core.errors import InputError
+
+
+def load_components() -> None:
+    """Register all that is built in, and make the working directory importable as `python -m` does."""
+    import_module("hyopt.catalog")
+    import_module("hyopt.app.tracking")
+    for module in pkgutil.iter_modules(tasks.__path__):
+        import_module(f"{tasks.__name__}.{module.name}")
+    _search(Path.cwd())
+
+
+def load_plugins(names: str | list[str] | None) -> None:
+    """Import modules, given by name or as .py files."""
+    for name in names if isinstance(names, list) else filter(None, [names]):
+        _load(str(name))
+
+
+def users_code() -> str:
+    """A digest of the user's own loaded modules, so that no sweep is continued with other code."""
+    installed = (sys.prefix, sys.base_prefix, site.getusersitepackages())
+    sources = [
+        Path(source).read_bytes()
+        for name, module in sorted(sys.modules.items())
+        if name.partition(".")[0] not in ("hyopt", "__main__", "__mp_main__")
+        and str(source := getattr(module, "__dict__", {}).get("__file__")).endswith(".py")
+        and not source.startswith(installed)
+        and Path(source).is_file()
+    ]
+    return digest(*sources)
+
+
+def _load(name: str) -> None:
+    path = Path(name)
+    is_file = path.suffix == ".py"
+    if is_file:
+        if not path.is_file():
+            raise InputError(f"The plug-in {name} does not exist.")
+        _search(path.resolve().parent)  # Imported by name, its classes can travel to other processes.
+    module_name = path.stem if is_file else name
+    if not all(part and "/" not in part for part in module_name.split(".")):
+        raise InputError(f"plugins={name} is neither a module's name nor a .py file.")
+    try:
+        source = getattr(import_module(module_name), "__file__", None)
+    except ModuleNotFoundError as error:
+        if not f"{module_name}.".startswith(f"{error.name}."):
+            raise
+        raise InputError(f"The plug-in {name} cannot be imported. Give a module or a .py file.") from None
+    if is_file and not (source and path.samefile(source)):
+        raise InputError(f"The plug-in {name} has the name of another module. Rename the file.")
+
+
+def _search(folder: Path) -> None:
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))

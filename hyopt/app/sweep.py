@@ -1,0 +1,202 @@
+"""A command of many runs: those that are missing, their progress, and the account at the end."""
+
+import json
+import threading
+import time
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from omegaconf import DictConfig
+
+from hyopt.app.folders import PENDING, RESULT, Parcel, occupying, read_json, write
+from hyopt.app.job import Job, Worker, deliver, describe, pack
+from hyopt.app.launch import JOURNAL, Launch
+from hyopt.app.logbook import Logbook, sync
+from hyopt.app.saved import SWEEP, save_config
+from hyopt.app.setting import Setting
+from hyopt.core.errors import InputError
+from hyopt.reports.summary import overview
+from hyopt.reports.terminal import notify, progress_bar, show
+
+FORMAT = 1
+MOST_FAILURES = 30
+
+
+class Batch:
+    """Jobs that share a folder and a store: a sweep, or the repeats of one setting."""
+
+    def __init__(self, jobs: list[tuple[Job, Setting | InputError]], folder: Path) -> None:
+        self.jobs, self.folder = jobs, folder
+        setting = next(setting for _, setting in jobs if isinstance(setting, Setting))
+        self.tracking, self.outputs = setting.tracking, setting.command.outputs
+        self.logbook = Logbook(self.tracking, self.outputs)
+        self.name = jobs[0][0].sweep
+        self.total = sum(len(job.seeds) for job, _ in jobs)
+        self._attempt = uuid.uuid4().hex
+        self._unsaved: dict[Path, Parcel] = {}
+
+    def run(self, master: DictConfig, about: dict[str, str]) -> int:
+        """Do what is missing, and return the exit status."""
+        with occupying(self.folder):
+            self.logbook.probe()
+            launcher = master.hydra.runtime.choices["hydra/launcher"] if self.name else "basic"
+            if self.name:
+                if launcher.startswith("ray") and (self.folder / SWEEP).exists():
+                    self._fetch()
+                with self.logbook.saving(self.folder):
+                    content = {"format": FORMAT, "name": self.name, "attempt": self._attempt, **about}
+                    write(self.folder / SWEEP, json.dumps(content, indent=1).encode())
+            missing = [
+                (replace(job, seeds=seeds), setting) for job, setting in self.jobs if (seeds := job.missing())
+            ]
+            left = sum(len(job.seeds) for job, _ in missing)
+            self._announce(left)
+            try:
+                for job, setting in missing:
+                    if isinstance(setting, InputError):
+                        notify(f"{job.label} cannot run: {setting}")
+                        self._fail(job, setting)
+                runnable = [(job, setting) for job, setting in missing if isinstance(setting, Setting)]
+                if runnable:
+                    with self._progress(sum(len(job.seeds) for job, _ in runnable)) as update:
+                        if launcher == "basic":
+                            self._run_here(runnable, update)
+                        else:
+                            self._launch(runnable, master, update)
+            except KeyboardInterrupt:
+                again = about["command"] if self.name else f"python -m hyopt resume={self.folder}"
+                notify(f"Stopped. To do what is missing: {again}")
+                raise
+            self._catch_up()
+        return self._report()
+
+    def _announce(self, left: int) -> None:
+        settings = len({job.key for job, _ in self.jobs})
+        done = f", of which {self.total - left:,} are already done" if left < self.total else ""
+        if self.name:
+            notify(f"Sweep {self.name}: {settings:,} settings, {self.total:,} runs{done}.")
+        if self.name and not left:
+            notify("To run it all afresh, give it a new name with sweep=NAME.")
+
+    @contextmanager
+    def _progress(self, left: int) -> Iterator[Callable[[float], None]]:
+        with progress_bar("Sweep" if self.name else "Repeats") as update:
+
+            def count(runs: float) -> None:
+                update(runs / left, f"{self.total - left + int(runs):,} of {self.total:,} runs")
+
+            yield count
+
+    def _run_here(self, jobs: list[tuple[Job, Setting]], update: Callable[[float], None]) -> None:
+        done = 0
+
+        def watch(share: float) -> None:
+            update(done + min(share, 0.999))
+
+        for job, setting in jobs:
+            for parcel in Worker(job, setting, self.logbook).run_all(watch):
+                done += 1
+                update(done)
+                self._keep(parcel)
+
+    def _launch(
+        self, jobs: list[tuple[Job, Setting]], master: DictConfig, update: Callable[[float], None]
+    ) -> None:
+        journal, over, arrived = self.folder / JOURNAL, threading.Event(), 0
+        journal.unlink(missing_ok=True)
+
+        def watch() -> None:
+            while not over.wait(0.5):
+                with suppress(OSError):
+                    update(max(arrived, journal.stat().st_size if journal.exists() else 0))
+
+        watcher = threading.Thread(target=watch, daemon=True)
+        watcher.start()
+        try:
+            answers = Launch(master, self.folder, self._attempt, self.tracking).run([job for job, _ in jobs])
+            for (job, setting), answer in zip(jobs, answers, strict=True):
+                arrived += len(job.seeds)
+                if isinstance(answer, BaseException):
+                    self._fail(replace(job, seeds=job.missing()), answer)
+                    continue
+                for parcel in answer:
+                    deliver(parcel, self.outputs, self.logbook)
+                    self._keep(parcel)
+                if answer:
+                    with self.logbook.saving(self.folder):
+                        save_config(Path(job.folder), setting, job.label)
+        except Exception as error:  # As when a worker dies: what has been saved is still reported.
+            notify(f"The launcher failed: {type(error).__name__}: {error}")
+        finally:
+            over.set()
+            watcher.join()
+
+    def _fail(self, job: Job, error: BaseException) -> None:
+        """Record runs that could not even start."""
+        for seed in job.seeds:
+            record = {
+                "format": 1,
+                "seed": seed,
+                "settings": {},
+                "run": describe(job, seed, error, time.time()),
+            }
+            parcel = pack(job.folder_of(seed), record, {}, self.tracking)
+            deliver(parcel, self.outputs, self.logbook)
+            self._keep(parcel)
+
+    def _keep(self, parcel: Parcel) -> None:
+        if self.logbook.unsaved:
+            self._unsaved[parcel.folder] = parcel
+
+    def _fetch(self) -> None:
+        """Workers on other disks may have finished runs that an interrupted driver never received."""
+        if self.name and (tracking := self.logbook.tracking):
+            wanted = {
+                (job.key, str(seed)): job.folder_of(seed) for job, _ in self.jobs for seed in job.missing()
+            }
+            with self.logbook.reaching(tracking, self.folder):
+                store = tracking.connect()
+                for run in store.runs(self.name):
+                    folder = wanted.get((run.data.tags.get("setting_key"), run.data.params.get("seed")))
+                    if folder and run.info.status == "FINISHED":
+                        deliver(pack(folder, store.record(run), {}, None), self.outputs, self.logbook)
+
+    def _catch_up(self) -> None:
+        """Log whatever workers did not: it may have been left to the driver, or the store may be back."""
+        if (tracking := self.logbook.tracking) and any(self.folder.rglob(PENDING)):
+            with self.logbook.reaching(tracking, self.folder):
+                sync(self.folder, tracking)
+                self.logbook.unlogged = False
+
+    def _report(self) -> int:
+        finished: dict[str, list[dict[str, Any]]] = {}
+        failures: dict[tuple[str, str], list[int]] = {}
+        for job, _ in self.jobs:
+            for seed in job.seeds:
+                kept = self._unsaved.get(job.folder_of(seed))
+                record = json.loads(kept.files[RESULT]) if kept else read_json(job.folder_of(seed) / RESULT)
+                run = record.get("run", {})
+                if run.get("status") == "FINISHED":
+                    figures = {key: record[key] for key in ("best", "spent", "metrics") if key in record}
+                    finished.setdefault(job.label, []).append(figures)
+                else:
+                    failures.setdefault((job.label, run.get("error", "It did not finish.")), []).append(seed)
+        if finished:
+            show(overview(finished))
+        failed = sum(map(len, failures.values()))
+        show(f"\n{self.total - failed:,} of {self.total:,} runs finished. Files: {self.folder}")
+        if (tracking := self.logbook.tracking) and not self.logbook.unlogged:
+            if self.name and all(job.config["task"]["name"] == "solve" for job, _ in self.jobs):
+                show(f"To compare them: {tracking.command('compare', self.outputs)} sweep={self.name}")
+            show(f"To open MLflow: {tracking.command('ui', self.outputs)}")
+        if failures:
+            notify(f"{failed:,} failed; each one's {RESULT} has the details:")
+        for (label, error), seeds in list(failures.items())[:MOST_FAILURES]:
+            notify(f"  {label} seed={','.join(map(str, seeds))}: {error}")
+        if len(failures) > MOST_FAILURES:
+            notify(f"  ... and {len(failures) - MOST_FAILURES:,} more")
+        return int(bool(failures) or self.logbook.unsaved or self.logbook.unlogged)

@@ -1,0 +1,158 @@
+"""The default task: search, and score the result against the truth where that is known."""
+
+import itertools
+from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from rich.console import Group, RenderableType
+
+from hyopt.analysis.recovery import scored
+from hyopt.analysis.truth import Truth
+from hyopt.app.folders import CHECKPOINT
+from hyopt.app.given import Given
+from hyopt.app.task import Outcome, Run, Task
+from hyopt.core.algorithm import Algorithm, Part
+from hyopt.core.errors import InputError
+from hyopt.core.interrupts import Interrupted
+from hyopt.core.noise import AdaptiveReplicates
+from hyopt.core.options import Hooks, RunOptions, Status
+from hyopt.core.problem import Problem
+from hyopt.core.registry import choices, groups, register
+from hyopt.core.result import Result
+from hyopt.core.run import Run as Search
+from hyopt.problems.selection.sources import SelectionSource
+from hyopt.reports import summary
+from hyopt.reports.terminal import progress_bar
+
+_OPTIONS = [key for key in RunOptions.model_fields if key not in ("seed", "noise")]
+
+
+@register("task", "solve")
+class Solve(Task):
+    """Run an algorithm on a problem."""
+
+    uses = ("problem",)
+
+    def choose(self, given: Given, problem: Problem | None) -> dict[str, Any]:
+        assert problem
+        algorithm = _fitted(given, problem)
+        parts = {"algo": algorithm, "budget": given.build("budget", algorithm.usual_budget(problem))}
+        if problem.noisy and not algorithm.own_replicates:
+            parts["noise"] = given.build("noise", AdaptiveReplicates())
+        options = RunOptions(**given.values([key for key in _OPTIONS if problem.noisy or key != "rescore"]))
+        return parts | {key: getattr(options, key) for key in _OPTIONS} | given.values(["start"])
+
+    def run(self, run: Run) -> Outcome:
+        checkpoint = run.folder / CHECKPOINT
+        hooks = Hooks(
+            start=run.parts.get("start"),
+            checkpoint=checkpoint,
+            checkpoint_at_end=run.sweep is None,
+            resume=checkpoint if run.resume and checkpoint.exists() else None,
+        )
+        result, error = _search(run, run.problem, hooks, "Searching")
+        if result is None:
+            return Outcome(error=error)
+        algorithm: Algorithm = run.parts["algo"]
+        found = None
+        if algorithm.truth_replicates() and result.stop_reason == "finished":
+            found = Truth.of(result, run.problem)
+        result = scored(result, run.problem, run.truth or found, run.parts["top_k"])
+        result = replace(result, settings=result.settings | {"top_k": run.parts["top_k"]})
+        outcome = Outcome(result.to_dict() | {"maximize": run.problem.maximize}, truth=found, error=error)
+        answer = _decide(run, result, outcome) if isinstance(run.parts["problem"], SelectionSource) else None
+        if run.alone:
+            outcome.summary = Group(
+                answer or summary.answer(result), "", summary.effort(result, _method(run))
+            )
+        if run.sweep and not outcome.error:
+            checkpoint.unlink(missing_ok=True)
+        return outcome
+
+
+def _fitted(given: Given, problem: Problem) -> Algorithm:
+    """The algorithm with every slot filled, by the user's choice where there is one."""
+    algorithm = given.build("algo")
+    operators = [
+        group
+        for group in groups()
+        if group != "algo"
+        and given.is_mentioned(group)
+        and issubclass(next(iter(choices(group).values())), Part)
+    ]
+    chosen = {group: given.build(group) for group in operators if given.is_named(group)}
+    fitted = algorithm.fitted(problem, chosen)
+    picked = {part.group: part for part in reversed([*fitted.parts()])}
+    if adjusted := {
+        group: given.build(group, picked[group]) for group in picked.keys() & operators - chosen.keys()
+    }:
+        fitted = algorithm.fitted(problem, chosen | adjusted)
+    for group in chosen.keys() - picked.keys():
+        given.discard(group)
+    return fitted
+
+
+def _search(
+    run: Run, problem: Problem, hooks: Hooks, title: str
+) -> tuple[Result | None, BaseException | None]:
+    """The result, or the best so far and what cut the search short."""
+    parts = run.parts
+    settings = {key: parts[key] for key in _OPTIONS} | {"threads": parts["threads"] or run.threads}
+    options = RunOptions(**settings, seed=run.seed, noise=parts.get("noise"))
+    update: Callable[[float, str], None]
+    with progress_bar(title) if run.alone else nullcontext(lambda share, _: run.watch(share)) as update:
+
+        def watch(status: Status) -> None:
+            update(status.progress, f"{status.evaluations:,} evaluations, best {status.value:.6g}")
+
+        search = Search(problem, parts["algo"], parts["budget"], options, replace(hooks, watch=watch))
+        try:
+            return search.execute(), None
+        except Interrupted as signal:
+            return signal.result, signal
+        except Exception as error:
+            return search.partial, error
+
+
+def _decide(run: Run, result: Result, outcome: Outcome) -> RenderableType | None:
+    """Add what an analyst takes away from a choice of variables, and return its summary."""
+    single = run.alone and not run.parts["algo"].truth_replicates()
+    folds = 0 if outcome.error else run.parts["problem"].folds(single)
+    if not run.alone and not folds:
+        return None
+    from hyopt.analysis.decision import decide
+    from hyopt.reports import selection_summary
+
+    def search(title: str, problem: Problem) -> Result:
+        again, error = _search(run, problem, Hooks(), title)
+        if error:
+            raise error
+        assert again
+        return again
+
+    numbers = itertools.count(1)
+    try:
+        decision = decide(
+            run.problem, result, lambda part: search(f"Outer fold {next(numbers)} of {folds}", part), folds
+        )
+    except (KeyboardInterrupt, InputError) as error:  # The recommendation stands without the estimate.
+        outcome.error = error
+        decision = decide(run.problem, result, partial(search, ""), 0)
+
+    def report() -> dict[str, bytes]:
+        from hyopt.reports import selection_report
+
+        return selection_report.files(decision, partial(search, "Varying the payoffs"))
+
+    outcome.record |= decision.sections()
+    outcome.files["rule.json"] = decision.rule.to_json().encode()
+    outcome.slow_files = report
+    return selection_summary.summary(decision)
+
+
+def _method(run: Run) -> str:
+    labels = dict.fromkeys(part.label() for part in run.parts["algo"].parts())
+    return " ".join([*labels, *([run.parts["noise"].label()] if "noise" in run.parts else [])])

@@ -1,0 +1,29 @@
+"""Catching up on the runs that MLflow missed."""
+
+from pathlib import Path
+
+from pydantic import Field
+
+from hyopt.app.logbook import sync
+from hyopt.app.task import Outcome, Run, Task
+from hyopt.core.errors import InputError
+from hyopt.core.registry import register
+
+
+@register("task", "sync")
+class Sync(Task):
+    """Log the saved runs that MLflow missed, once each."""
+
+    tracked = False
+    folder: Path | None = Field(None, description="Where to look for runs. By default, the outputs folder.")
+
+    def run(self, run: Run) -> Outcome:
+        folder, tracking = self.folder or run.outputs, run.tracking.mlflow()
+        if not folder.is_dir():
+            raise InputError(f"There is no folder {folder}. Name the one with the runs as task.folder.")
+        logged, others = sync(folder, tracking)
+        lines = [f"Logged {logged:,} missed {'run' if logged == 1 else 'runs'} to {tracking.uri}."]
+        for uri in sorted(others):
+            command = tracking.replace(uri=uri).command("sync", run.outputs, folder)
+            lines.append(f"Some were meant for {uri}. To log them there too: {command}")
+        return Outcome(summary="\n".join(lines))

@@ -1,0 +1,117 @@
+"""Any result, and any set of results, in a few lines for the terminal."""
+
+import statistics
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from rich.console import Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from hyopt.core.result import Candidate, Result
+
+SHOWN = 5
+MOST_ROWS = 20
+_ENDINGS = {
+    "budget": "the budget was spent",
+    "target": "the target was reached",
+    "finished": "the method finished",
+    "stalled": "the search found nothing new to try",
+    "interrupted": "the run was interrupted",
+}
+
+
+def answer(result: Result) -> RenderableType:
+    """The best solution and the runners-up."""
+    table = _table("Rank", "Value", "Solution")
+    for rank, candidate in enumerate(result.top[:SHOWN], 1):
+        table.add_row(str(rank), _value(candidate), _solution(candidate))
+    return Group(Text(f"Best value: {_value(result.best)}", "bold"), "", table)
+
+
+def effort(result: Result, method: str) -> RenderableType:
+    """How the answer was found, and how good it is known to be."""
+    spent, metrics = result.spent, result.metrics
+    work = f"{spent.evaluations:,} evaluations in {spent.seconds:.3g} s; {_ENDINGS[result.stop_reason]}."
+    if spent.rescoring:
+        work += f" {spent.rescoring:,} more re-scored the finalists."
+    if spent.failed:
+        work += f" {spent.failed:,} gave NaN."
+    lines = [f"Method: {method}, seed {result.seed}", f"Search: {work}"]
+    if "top_k_recovery" in metrics:
+        lines.append(
+            f"Top-{result.settings['top_k']} recovery: {metrics['top_k_recovery']:.0%} of the true best"
+        )
+    if "regret" in metrics:
+        gap = f" ({metrics['gap']:.2%})" if "gap" in metrics else ""
+        lines.append(
+            f"Short of the optimum by {metrics['regret']:.4g}{gap}"
+            if metrics["regret"]
+            else "This is the optimum."
+        )
+    return Text("\n".join(lines))
+
+
+def overview(records: Mapping[str, Sequence[Mapping[str, Any]]]) -> RenderableType:
+    """A row for each setting, from its runs' result.json: the mean and standard deviation over seeds."""
+    rows = {label: [_figures(record) for record in runs] for label, runs in records.items() if runs}
+    names = list(dict.fromkeys(name for runs in rows.values() for figures in runs for name in figures))[:4]
+    table = _table("Setting", "Runs", *names)
+    for label, runs in list(rows.items())[:MOST_ROWS]:
+        columns = ([figures[name] for figures in runs if figures.get(name) is not None] for name in names)
+        table.add_row(label, str(len(runs)), *map(_spread, columns))
+    return (
+        Group(table, f"... and {len(rows) - MOST_ROWS:,} more settings") if len(rows) > MOST_ROWS else table
+    )
+
+
+def _figures(record: Mapping[str, Any]) -> dict[str, Any]:
+    metrics = record.get("metrics", {})
+    if "best" not in record or "spent" not in record:
+        return metrics
+    recovery = {"Recovery": metrics["top_k_recovery"]} if "top_k_recovery" in metrics else {}
+    spent = record["spent"]
+    return {
+        "Best value": record["best"]["value"],
+        **recovery,
+        "Evaluations": spent["evaluations"],
+        "Seconds": spent["seconds"],
+    }
+
+
+def _spread(numbers: list[float]) -> str:
+    if not numbers:
+        return ""
+    deviation = statistics.stdev(numbers) if len(set(numbers)) > 1 else 0
+    return _short(statistics.fmean(numbers), 4) + (f" ± {_short(deviation, 2)}" if deviation else "")
+
+
+def _short(number: float, digits: int) -> str:
+    return f"{number:,.0f}" if 10**digits <= abs(number) < 1e15 else f"{number:,.{digits}g}"
+
+
+def _table(*headers: str) -> Table:
+    table = Table(box=None, pad_edge=False)
+    for header in headers:
+        is_text = header in ("Setting", "Solution")
+        table.add_column(header, justify="left" if is_text else "right", overflow="fold", no_wrap=not is_text)
+    return table
+
+
+def _value(candidate: Candidate) -> str:
+    if candidate.stderr is None:
+        return f"{candidate.value:,.12g}"
+    return f"{candidate.value:,.5g} ± {candidate.stderr:.2g}"
+
+
+def _solution(candidate: Candidate) -> str:
+    entries = candidate.solution[:60].tolist()
+    is_bits = candidate.solution.dtype.kind == "i" and set(entries) <= {0, 1}
+    text = ("" if is_bits else " ").join(
+        f"{entry:.6g}" if isinstance(entry, float) else str(entry) for entry in entries
+    )
+    if len(text) <= 60 and len(entries) == len(candidate.solution):
+        return text
+    return (
+        f"{text[:40] if is_bits else text[:40].rpartition(' ')[0]} ... ({len(candidate.solution):,} entries)"
+    )

@@ -1,0 +1,78 @@
+"""The terminal: results on standard output; notices and progress on standard error."""
+
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from numba.core import event
+from rich.console import Console, RenderableType
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
+# Users' text is never markup. Without a terminal, lines are not cut to 80 columns.
+_PLAIN: dict[str, Any] = {"markup": False, "emoji": False, "highlight": False}
+_results = Console(**_PLAIN, width=None if os.isatty(1) or "COLUMNS" in os.environ else 120)
+_notices = Console(**_PLAIN, stderr=True)
+REDRAW_SECONDS = 0.1
+LINE_SECONDS = 10.0
+
+
+def show(content: RenderableType) -> None:
+    """Print a result. Plain text is not wrapped, so that paths and commands can be copied."""
+    _results.print(content, soft_wrap=isinstance(content, str))
+
+
+def notify(message: str) -> None:
+    _notices.print(message, soft_wrap=True)
+
+
+@contextmanager
+def progress_bar(title: str) -> Iterator[Callable[[float, str], None]]:
+    """Yield a function of the share done and a note. A log file gets a line now and then instead of a bar."""
+    bar = Progress(
+        TextColumn("{task.description}", markup=False),
+        BarColumn(bar_width=24),
+        TaskProgressColumn(),
+        TimeRemainingColumn(),
+        TextColumn("{task.fields[note]}", markup=False),
+        console=_notices,
+        transient=True,
+        auto_refresh=False,  # A thread that redraws would count against a budget of processor time.
+        redirect_stdout=os.isatty(1),
+        disable=not _notices.is_interactive,
+    )
+    task = bar.add_task(title, total=1.0, note="")
+    shown = time.monotonic()
+
+    def update(share: float, note: str) -> None:
+        nonlocal shown
+        if time.monotonic() - shown < (LINE_SECONDS if bar.disable else REDRAW_SECONDS):
+            return
+        shown = time.monotonic()
+        if bar.disable:
+            notify(f"{title}: {share:.0%}, {note}")
+        else:
+            bar.update(task, completed=share, note=note, refresh=True)
+
+    with bar:
+        yield update
+
+
+class _CompileNotice(event.Listener):
+    """Numba sends this event only when it really compiles, not when it loads from its cache."""
+
+    given = False
+
+    def on_start(self, compilation: event.Event) -> None:
+        if not self.given and compilation.data["dispatcher"].py_func.__module__.startswith("hyopt."):
+            self.given = True
+            notify("Compiling kernels. This happens once, takes up to a minute and is outside the budget.")
+
+    def on_end(self, compilation: event.Event) -> None:
+        pass
+
+
+def compile_notice() -> Any:
+    """A context in which the first compilation is announced."""
+    return event.install_listener("numba:compile", _CompileNotice())
