@@ -6,7 +6,7 @@ import sys
 import traceback
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, chdir, contextmanager
+from contextlib import chdir, contextmanager, nullcontext
 from pathlib import Path
 
 import yaml
@@ -57,33 +57,39 @@ def _dispatch(words: Sequence[str]) -> int:
         raise InputError(
             f"hyopt has no flag {(unknown or ['of that name'])[0]}. Write key=value; see --help."
         )
-    load_components()
-    forget_problems()
     typed = [as_typed(word) for word in flags.overrides]
-    resume = next(
-        (each for each in typed if each.key_or_group == "resume" and each.value() is not None), None
-    )
-    if resume and (flags.multirun or resume.is_sweep_override()):
-        raise InputError("resume takes one run's folder. To continue a sweep, run its command again.")
-    saved = SavedRun(Path(str(resume.value()))) if resume else None
-    composer = Composer(typed, flags.config_name or "config", flags.config_dir, saved and saved.config)
-    if _inform(flags, composer):
-        return 0
-    command = shlex.join(["python", "-m", "hyopt", *map(passwords.masked, words)])
-    if not saved and (flags.multirun or composer.is_sweep):
-        lines = plan.settle(composer)
-        name, folder, digest = plan.sweep_folder(composer, lines)
-        return Batch(plan.jobs_of(lines, name, folder), folder).run(
-            composer.master, {"plan": digest, "command": command}
-        )
-    with ExitStack() as stack:
-        if saved and saved.directory.is_dir():  # Its config may name files relative to where it started.
-            stack.enter_context(chdir(saved.directory))
-            load_components()
-        return _run_setting(composer, typed, saved)
+    saved = _saved_run(typed, flags.multirun)
+    config_dir = flags.config_dir and Path(flags.config_dir).absolute()
+    # A saved config may name files relative to where its run started.
+    with chdir(saved.directory) if saved and saved.directory.is_dir() else nullcontext():
+        load_components()
+        forget_problems()
+        composer = Composer(typed, flags.config_name or "config", config_dir, saved and saved.config)
+        if _inform(flags, composer):
+            return 0
+        if not saved and (flags.multirun or composer.is_sweep):
+            return _run_sweep(composer, shlex.join(["python", "-m", "hyopt", *map(passwords.masked, words)]))
+        return _run_setting(composer, saved)
 
 
-def _run_setting(composer: Composer, typed: list[Override], saved: SavedRun | None) -> int:
+def _saved_run(typed: list[Override], multirun: bool) -> SavedRun | None:
+    for each in typed:
+        if each.key_or_group == "resume" and each.value() is not None:
+            if multirun or each.is_sweep_override():
+                raise InputError("resume takes one run's folder. To continue a sweep, run its command again.")
+            return SavedRun(Path(str(each.value())))
+    return None
+
+
+def _run_sweep(composer: Composer, command: str) -> int:
+    lines = plan.settle(composer)
+    name, folder, digest = plan.sweep_folder(composer, lines)
+    batch = Batch(plan.jobs_of(lines, name, folder), folder)
+    return batch.run(composer.master, {"plan": digest, "command": command})
+
+
+def _run_setting(composer: Composer, saved: SavedRun | None) -> int:
+    typed = composer.typed
     for each in typed:
         if each.is_sweep_override():
             raise InputError(
@@ -103,6 +109,8 @@ def _run_setting(composer: Composer, typed: list[Override], saved: SavedRun | No
         job = Job(
             config, saved.label, str(saved.folder), seeds, saved.by_seed, setting.key, sweep, resume=True
         )
+    elif setting.command.sweep and setting.task.tracked:
+        raise InputError("sweep names a sweep. Add -m.")
     else:
         job = Job(
             config, setting.label, str(composer.folder("run", config)), seeds, len(seeds) > 1, setting.key

@@ -47,22 +47,21 @@ class Composer:
         self,
         typed: list[Override],
         name: str = "config",
-        folder: str | None = None,
+        folder: Path | None = None,
         saved: Config | None = None,
     ) -> None:
         self.typed, self.name, self._saved = typed, name, saved
+        self.fixed = fixed = [each for each in typed if not each.is_sweep_override()]
+        load_plugins(next((each.value() for each in fixed if each.key_or_group == "plugins"), None))
         self.hydra = _start_hydra(folder)
         self._loader: Any = self.hydra.config_loader
-        self._groups = {*registry.groups(), *self._loader.list_groups("")} - {"hydra"}
+        self._groups = set(self._loader.list_groups("")) - {"hydra"}
         self._compositions: dict[tuple[str, ...], tuple[DictConfig, Config]] = {}
         self._plain: dict[tuple[str, str], bool] = {}
-        self.fixed = fixed = [each for each in typed if not each.is_sweep_override()]
         self.structural = [each.input_line or "" for each in fixed if self._is_structural(each)]
         self.master, base = self._composed(self.structural)
         HydraConfig.instance().set_config(self.master)
-        plugins = next((each.value() for each in fixed if each.key_or_group == "plugins"), None)
-        load_plugins(plugins or (saved or base)["plugins"])
-        self._groups |= set(registry.groups())
+        load_plugins((saved or base)["plugins"])
         self.shared = self.config(fixed, resolve=False)
         """What all points have in common."""
 
@@ -171,16 +170,16 @@ class Composer:
         return self._plain[group, option]
 
 
-def _start_hydra(folder: str | None) -> Hydra:
+def _start_hydra(folder: Path | None) -> Hydra:
     version.setbase("1.3")
     open_groups = [{group: None} for group in registry.groups() if group not in PRESET_GROUPS]
     ConfigStore.instance().store("open_groups", {"defaults": open_groups})
     path = create_config_search_path("pkg://hyopt.conf")
     if folder is not None:
-        if not Path(folder).is_dir():
+        if not folder.is_dir():
             raise InputError(f"The config folder {folder} does not exist.")
         # Ahead of hyopt's own, so that a user's file with a built-in name is not silently ignored.
-        path.prepend("command-line", f"file://{Path(folder).absolute()}", SearchPathQuery(provider="main"))
+        path.prepend("command-line", f"file://{folder}", SearchPathQuery(provider="main"))
     GlobalHydra.instance().clear()
     return Hydra.create_main_hydra2("hyopt", path)
 
