@@ -5,16 +5,24 @@ import hashlib
 import shutil
 import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
+import numpy as np
 import platformdirs
+from llvmlite import ir
 from numba import types
-from numba.extending import overload_method, register_jitable
+from numba.core import cgutils
+from numba.extending import intrinsic, overload_method, register_jitable
+
+from hyopt.core.arrays import Array
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Class = TypeVar("Class", bound=type)
 
 # Without reference counts, passing tuples of arrays around costs nothing. Such code cannot allocate.
 _LEAN = {"_nrt": False, "error_model": "numpy"}
@@ -26,15 +34,25 @@ def kernel(**options: Any) -> Callable[[Function], Function]:
     Options go to `numba.njit`; `_nrt=True` allows the function to allocate arrays.
     """
 
+    settings = {**_LEAN, "cache": True, "nogil": True, "no_cfunc_wrapper": True, **options}
+
     def compile_lazily(function: Function) -> Function:
         usual = numba.config.CACHE_DIR
         numba.config.CACHE_DIR = _cache_folder()
         try:
-            return numba.njit(**{**_LEAN, "cache": True, "nogil": True, "no_cfunc_wrapper": True, **options})(
-                function
-            )
+            dispatcher = numba.njit(**settings)(function)
         finally:
             numba.config.CACHE_DIR = usual
+        save = dispatcher._cache.save_overload
+
+        def save_if_ours(signature: Any, code: Any) -> None:
+            # An entry that names a user's class would break the cache for programs without that class.
+            if not any(map(_is_foreign, signature)):
+                with suppress(OSError):  # A full disk must not cost the answer.
+                    save(signature, code)
+
+        dispatcher._cache.save_overload = save_if_ours
+        return dispatcher
 
     return compile_lazily
 
@@ -49,7 +67,7 @@ def subroutine(function: Function) -> Function:
     return register_jitable(**_LEAN)(function)
 
 
-def interface(protocol: type) -> type:
+def interface(protocol: Class) -> Class:
     """Let kernels call a protocol's methods on any named tuple that defines them.
 
     Numba compiles and caches a kernel once for each class of tuple, with the methods inlined.
@@ -58,6 +76,50 @@ def interface(protocol: type) -> type:
         if callable(declaration) and not name.startswith("_"):
             _declare_method(name)
     return protocol
+
+
+def record(**fields: float) -> Any:
+    """Named numbers that kernels and Python both change in place. Each takes the type of its first value."""
+    layout = _layout(tuple((name, type(value)) for name, value in fields.items()))
+    return np.array([tuple(fields.values())], layout)[0]
+
+
+@inlined
+def copy_into(target: Array, source: Array) -> None:
+    """Copy a vector. A slice assignment would need a temporary."""
+    for index in range(len(source)):
+        target[index] = source[index]
+
+
+def caller(result: types.Type, *parameters: types.Type) -> Callable[..., Any]:
+    """Make `call(address, arguments)`, with which a kernel calls a C function that is chosen at run time."""
+
+    @intrinsic
+    def call(typing_context: Any, address: Any, arguments: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            shape = ir.FunctionType(context.get_value_type(result), map(context.get_value_type, parameters))
+            function = builder.inttoptr(values[0], shape.as_pointer())
+            return builder.call(function, cgutils.unpack_tuple(builder, values[1]))
+
+        return result(types.intp, types.Tuple(parameters)), generate
+
+    return call
+
+
+@cache
+def _layout(fields: tuple[tuple[str, type], ...]) -> np.dtype:
+    def accessor(name: str) -> property:
+        return property(itemgetter(name), lambda self, value: self.__setitem__(name, value))
+
+    # NumPy's own record class takes ten times as long for each attribute.
+    scalar = type("Record", (np.void,), {name: accessor(name) for name, _ in fields})
+    return np.dtype((scalar, np.dtype(list(fields), align=True)))
+
+
+def _is_foreign(kind: types.Type) -> bool:
+    if not isinstance(kind, types.BaseNamedTuple):
+        return False
+    return not kind.instance_class.__module__.startswith("hyopt.") or any(map(_is_foreign, kind))
 
 
 def _declare_method(name: str) -> None:

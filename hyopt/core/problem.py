@@ -1,18 +1,19 @@
 """What a search needs to know about a problem."""
 
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, ClassVar
 
 import numpy as np
 
-from hyopt.core.arrays import Array, Flags, Floats, Ints
+from hyopt.core.arrays import Array, Flags, Floats, Ints, digest
+from hyopt.core.moves import Move
 from hyopt.core.registry import Component
 from hyopt.core.spaces import Space
 
 
 class Problem:
-    """An objective over a space. Define `values`, or `replicates` if it is noisy; the rest is optional.
+    """An objective over a space. Define `value`, `values` or, if noisy, `replicates`; the rest is optional.
 
     Methods take solutions as the rows of a matrix, and give values in the problem's own units and sign.
     A problem holds no state of a run, so runs and threads can share it.
@@ -29,10 +30,22 @@ class Problem:
     """The best possible value, where it is known."""
     advice: Mapping[str, Any] = {}
     """Choices that suit this kind of problem, by config group, for the slots that users leave open."""
+    value: Callable[[Array], float] | None = None
+    """The exact value of one solution, for objectives that gain nothing from a batch."""
+    delta: Callable[[Array, Move], float | None] | None = None
+    """The change that a move would make to a solution's value, or None where a full evaluation is needed."""
+    native: int = 0
+    """The address of `value` as a C function of the solution's address and length, if it is compiled."""
+    whole_batches: bool = False
+    """Whether `values` should get each batch in one call, however long that takes."""
+    suggestions: int = 0
+    """How many moves the problem's landscape can suggest at each position."""
 
     def values(self, solutions: Array) -> Floats:
         """The exact value of each solution."""
-        raise NotImplementedError
+        if self.value is None:
+            raise NotImplementedError(f"{type(self).__name__} must define value, values or replicates.")
+        return np.array([float(self.value(row.astype(self.space.public_dtype))) for row in solutions])
 
     def replicates(self, solutions: Array, streams: Ints, first: Ints, counts: Ints) -> Floats:
         """Noisy values: for each solution in turn, `counts` replicates from number `first` on.
@@ -66,13 +79,19 @@ class Problem:
         """A fresh `hyopt.core.landscape.Landscape`, if the problem can score moves in compiled code."""
         return None
 
+    @property
+    def cheap_moves(self) -> bool:
+        """Whether moves can be scored in compiled code."""
+        return type(self).landscape is not Problem.landscape and not self.noisy and not self.constrained
+
     def describe(self, solution: Array) -> dict[str, Any]:
         """More fields for a solution in the result, such as the names of its variables."""
         return {}
 
     def fingerprint(self) -> str:
         """A digest of all that determines the values. Truth tables and checkpoints are matched by it."""
-        raise NotImplementedError
+        state = [part for item in sorted(vars(self).items()) for part in item]
+        return digest(type(self).__qualname__, self.space.low, self.space.high, *state)
 
 
 class ProblemSource(Component):

@@ -126,7 +126,7 @@ def _explain(component: type[Component], error: ValidationError) -> InputError:
     cause = fault.get("ctx", {}).get("error")
     if isinstance(cause, InputError):
         return cause
-    key = ".".join([component.group, *(part for part in fault["loc"][:1] if isinstance(part, str))])
+    key = ".".join(filter(None, [component.group, *map(str, fault["loc"][:1])]))
     if fault["type"] == "extra_forbidden":
         return unknown_name(f"setting of {component.label()}", fault["loc"][-1], component.model_fields)
     if fault["type"] == "missing":

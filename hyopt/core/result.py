@@ -56,7 +56,8 @@ class Result:
     top: list[Candidate]
     """The best distinct solutions, best first."""
     ranking: Array
-    """The same solutions in the order that the search itself gave them, before any re-scoring."""
+    """The best solutions, at least 20, in the order that the search itself gave them before re-scoring."""
+    ranking_values: Floats
     stop_reason: StopReason
     spent: Spent
     curve: Curve

@@ -1,0 +1,119 @@
+"""The compiled half of scoring whole solutions: repair, look up, call out for the rest, enter."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import types
+
+from hyopt.core.arrays import Floats, Ints
+from hyopt.core.compiled import caller, copy_into, inlined, kernel, subroutine
+from hyopt.core.ledger import RUNNING, Ledger, enter, pay
+from hyopt.core.store import Store, key_of, make_room, slot_of
+
+_call_back = caller(types.int64, types.int64)
+call_native = caller(types.float64, types.uintp, types.intp)
+
+
+class BlackBox(NamedTuple):
+    """Buffers shared with Python callbacks. Rows are floats in every space, so kernels compile once."""
+
+    rows: Floats
+    """The candidates. Repair changes them in place."""
+    values: Floats
+    """Their values: minus infinity if infeasible, and NaN if the search stopped first."""
+    slots: Ints
+    asked: Ints
+    """The rows that the store could not answer."""
+    questions: Floats
+    """Copies of those rows. Unless `real`, the memory holds integers."""
+    answers: Floats
+    store: Store
+    real: bool
+    noisy: bool
+    sign: float
+    repair: int
+    """The address of a callback that repairs so many rows and marks the infeasible, or 0."""
+    answer: int
+    """The address of a callback that answers so many questions, and returns how many it did."""
+    native: int
+
+    checkpointed = ("store",)  # type: ignore[misc]
+
+
+@subroutine
+def settle(box: BlackBox, ledger: Ledger, count: int, steps_each: int) -> None:
+    """Find the values of the first `count` rows, as far as the budget goes."""
+    tally = ledger.tally
+    for row in range(count):
+        box.values[row] = math.nan
+    if tally.stop != RUNNING or (box.repair and _call_back(box.repair, (count,)) != count):
+        return
+    stored = len(box.store.keys) > 0
+    make_room(box.store, count)
+    seen = asked = 0
+    while seen < min(count, tally.max_steps - tally.steps) and asked < tally.max_evaluations - tally.evaluations:
+        row = seen
+        seen += 1
+        box.slots[row] = -1
+        if box.values[row] == -math.inf:
+            continue
+        if stored:
+            entries = box.store.usage.entries
+            box.slots[row] = slot_of(box.store, key_of(box.rows[row]))
+            box.values[row] = box.store.values[box.slots[row]]
+            known = not math.isnan(box.values[row])
+            if known or (entries == box.store.usage.entries and _is_asked(box, asked, box.slots[row])):
+                continue
+        _ask(box, asked, row)
+        asked += 1
+
+    answered = _answer(box, tally, asked) if asked else 0
+    for question in range(answered):
+        row, value = box.asked[question], box.answers[question]
+        if not box.noisy:  # The pool keeps the books of replicates.
+            value = enter(ledger, box.rows[row], box.sign * value, tally.evaluations + question + 1)
+        box.values[row] = value
+        if stored:
+            box.store.values[box.slots[row]] = value
+    for row in range(seen):
+        if math.isnan(box.values[row]) and box.slots[row] >= 0:  # A twin of a row that was asked.
+            box.values[row] = box.store.values[box.slots[row]]
+    done = seen if answered == asked else box.asked[answered]
+    pay(tally, 0 if box.noisy else answered, done * steps_each)
+
+
+@kernel()
+def settle_batch(box: BlackBox, ledger: Ledger, count: int) -> None:
+    settle(box, ledger, count, np.int64(1))  # type: ignore[arg-type]
+
+
+@inlined
+def _is_asked(box: BlackBox, asked: int, slot: int) -> bool:
+    for question in range(asked):  # noqa: SIM110 - Numba has no generator expressions.
+        if box.slots[box.asked[question]] == slot:
+            return True
+    return False
+
+
+@inlined
+def _ask(box: BlackBox, question: int, row: int) -> None:
+    box.asked[question] = row
+    if box.real:
+        copy_into(box.questions[question], box.rows[row])
+    else:
+        copy_into(box.questions[question].view(np.int64), box.rows[row])
+
+
+@inlined
+def _answer(box: BlackBox, tally: Any, asked: int) -> int:
+    if not box.native:
+        return _call_back(box.answer, (asked,))
+    for question in range(asked):
+        if tally.stop != RUNNING:
+            return question
+        x = box.questions[question]
+        box.answers[question] = call_native(box.native, (x.ctypes.data, len(x)))
+        if math.isnan(box.answers[question]) and _call_back(box.answer, (-1 - question,)) == 0:
+            return question  # NaN may stand for an exception, which only a call from Python can raise.
+    return asked

@@ -1,0 +1,197 @@
+"""The one way from an algorithm to the objective: counting, storage, noise and threads."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from hyopt.core import ledger as books
+from hyopt.core.arrays import Array, Floats, Ints
+from hyopt.core.blackbox import settle_batch
+from hyopt.core.budget import Budget
+from hyopt.core.callbacks import Callbacks
+from hyopt.core.errors import InputError
+from hyopt.core.grid import SUGGESTED, Grid
+from hyopt.core.noise import Noise
+from hyopt.core.problem import Problem
+from hyopt.core.sampler import Sampler
+from hyopt.core.scorers import Inline, Whole
+from hyopt.core.store import MAX_ENTRIES, new_store
+from hyopt.core.walker import Walker, new_walker
+from hyopt.core.workers import Workers
+
+MAX_FREE_STEPS = 50_000
+"""So many steps in a row without an evaluation mean that the search has stalled."""
+_NOISY_ENTRIES = 2**16
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What a run fixes for its evaluator."""
+
+    budget: Budget
+    noise: Noise
+    stream: int
+    top_k: int
+    store: bool
+    starts: Array
+    check_solutions: bool
+    """Whether solutions come from users' components, and so may lie outside the space."""
+
+
+class Evaluator:
+    """What an algorithm sees of a run. Values are always to be maximised, whatever the problem's sign."""
+
+    checkpointed = ("ledger", "store", "sampler", "rng", "starts_used", "forks")
+
+    def __init__(self, problem: Problem, terms: Terms, rng: np.random.Generator, workers: Workers) -> None:
+        self.problem, self.space, self.terms, self.rng, self.workers = problem, problem.space, terms, rng, workers
+        self.inline = problem.cheap_moves and not terms.store
+        self.ledger = books.new_ledger(self.space.length, terms.top_k)
+        self.tally = self.ledger.tally
+        self.error: BaseException | None = None
+        self.starts_used = 0
+        self.forks: list[Evaluator] = []
+
+        entries = _NOISY_ENTRIES if problem.noisy else MAX_ENTRIES
+        if terms.budget.name == "evaluations" or terms.budget.name == "steps":
+            entries = min(entries, int(terms.budget.limit) + 1024)
+        self.store = new_store(entries if terms.store else 0)
+        self.sampler = None
+        if problem.noisy:
+            self.sampler = Sampler(problem, terms.noise, terms.stream, self.ledger, workers, self.is_halted)
+            self.tally.best_value = math.inf  # No single estimate counts as a record.
+        self._callbacks = Callbacks(problem, self.store, workers, self.sampler, self.fail)
+        self.open_budget()
+
+    @property
+    def running(self) -> bool:
+        """Whether the current slice goes on."""
+        return bool(books.running(self.tally))
+
+    @property
+    def stopped(self) -> bool:
+        """Whether the run is over, so that nothing more will be evaluated."""
+        return bool(self.tally.stop != books.RUNNING)
+
+    @property
+    def progress(self) -> float:
+        """The share of the budget that is spent."""
+        return min(float(books.progress(self.tally)), 1.0)
+
+    def sample(self, count: int) -> Array:
+        """Solutions to start from: the user's own first, then random ones, feasible where they can be found."""
+        given = self.terms.starts[self.starts_used : self.starts_used + count]
+        self.starts_used += len(given)
+        return np.concatenate([given, self.problem.sample(self.rng, count - len(given))], dtype=self.space.dtype)
+
+    def evaluate(self, solutions: Array) -> Floats:
+        """Score the rows, repairing them in place if the problem has constraints.
+
+        Rows that are infeasible, that give NaN, or that the budget does not reach get minus infinity.
+        """
+        if self.terms.check_solutions:
+            self.space.checked(solutions, "An operator or algorithm")
+        values = np.full(len(solutions), -np.inf)
+        problem, box = self.problem, self._callbacks.box
+        if self.terms.store or problem.noisy or problem.constrained or problem.value or problem.delta:
+            for start in range(0, len(solutions), len(box.rows)):
+                rows = solutions[start : start + len(box.rows)]
+                box.rows[: len(rows)] = rows
+                self._callbacks.staged[: len(rows), 0] = 0
+                settle_batch(box, self.ledger, len(rows))
+                np.fmax(box.values[: len(rows)], -np.inf, out=values[start : start + len(rows)])
+                if problem.constrained:
+                    rows[:] = box.rows[: len(rows)]
+        elif allowed := min(len(solutions), books.allowance(self.tally)):
+            rows, done = np.ascontiguousarray(solutions[:allowed], self.space.dtype), 0
+            for piece in self._callbacks.values(rows):
+                end = done + len(piece)
+                values[done:end] = box.sign * piece
+                books.enter_rows(self.ledger, rows[done:end], values[done:end])
+                done = end
+        return values
+
+    def replicates(self, solutions: Array, counts: Sequence[int] | Ints) -> list[Floats]:
+        """For methods that allot replicates themselves: all those of each feasible row, topped up to its count.
+
+        Each row is one step. Rows come back short, or empty, once the budget is spent.
+        """
+        assert self.sampler
+        steps = 0 if self.stopped else min(len(solutions), self.tally.max_steps - self.tally.steps)
+        rows = np.ascontiguousarray(solutions, self.space.dtype)
+        samples = self.sampler.replicates(rows, [*counts[:steps], *[0] * (len(rows) - steps)])
+        books.pay(self.tally, 0, steps)
+        return samples
+
+    def walker(self, grid: Grid) -> Walker:
+        """A walker that is not yet placed."""
+        if self.inline:
+            landscape = self.problem.landscape()
+            scorer: Inline | Whole = Inline(landscape.x, landscape, self._callbacks.box.sign)
+        elif SUGGESTED in grid.kinds:
+            raise InputError("Suggested moves need store=false. Or choose another neighborhood.")
+        else:
+            callbacks = self._callbacks
+            scorer = Whole(np.zeros(self.space.length), callbacks.box, callbacks.origin, callbacks.staged)
+        return new_walker(scorer, self.ledger, grid, self.rng)
+
+    def finish(self) -> None:
+        """End the run, because the method has nothing more to do."""
+        if self.tally.stop in (books.RUNNING, books.BUDGET):
+            self.tally.stop = books.FINISHED
+
+    def fork(self, count: int) -> list["Evaluator"]:
+        """Share the budget out among evaluators that can work side by side. Each has its own store."""
+        budget = self.terms.budget
+        count = count if budget.timed else min(count, int(budget.limit))
+        for index, seed in enumerate(self.rng.integers(2**63, size=count)):
+            share = budget if budget.timed else budget.replace(limit=(int(budget.limit) + count - 1 - index) // count)
+            terms = replace(self.terms, budget=share, starts=self.terms.starts[index::count])
+            workers = Workers(1, self.workers.executor)
+            self.forks.append(Evaluator(self.problem, terms, np.random.default_rng(seed), workers))
+        self.open_budget()
+        return self.forks
+
+    def open_budget(self) -> None:
+        """Write the budget into the books, at the start and again after a checkpoint is read over them."""
+        tally, budget = self.tally, self.terms.budget
+        tally.max_evaluations = budget.limit if budget.name == "evaluations" else books.UNLIMITED
+        tally.max_steps = budget.limit if budget.name == "steps" else books.UNLIMITED
+        tally.base_progress = 0
+        tally.progress_per_evaluation = (budget.name == "evaluations") / budget.limit
+        tally.progress_per_step = (budget.name == "steps") / budget.limit
+        tally.max_free_steps = books.UNLIMITED if budget.name == "steps" else MAX_FREE_STEPS
+        tally.target = math.nan if budget.target is None else self._callbacks.box.sign * budget.target
+        reached = tally.stop == books.TARGET and not self.problem.noisy and tally.best_value >= tally.target
+        if tally.stop not in (books.FINISHED, books.STALLED) and not reached:
+            tally.stop = books.RUNNING
+        books.pay(tally, 0, 0)
+        for fork in self.forks:
+            fork.open_budget()
+
+    def halt(self, reason: int) -> None:
+        """Stop from outside, in the middle of a step if need be. Any thread may call this."""
+        self._callbacks.halted = True
+        if not self.stopped:
+            self.tally.stop = reason
+        for fork in self.forks:
+            fork.halt(reason)
+
+    def is_halted(self) -> bool:
+        return self._callbacks.halted
+
+    def pause(self) -> None:
+        """End the slice after the step in hand."""
+        self.tally.pause_step = 0
+        for fork in self.forks:
+            fork.pause()
+
+    def fail(self, error: BaseException) -> None:
+        self.error = self.error or error
+        self.halt(books.INTERRUPTED)
+
+    def family(self) -> list["Evaluator"]:
+        """This evaluator and all its forks."""
+        return [self, *(member for fork in self.forks for member in fork.family())]

@@ -1,0 +1,105 @@
+"""A neighborhood as kernels see it: a grid of moves, one for each position and column.
+
+A column is a kind of move with a reach, such as "swap with the item three places on". A cell is
+`column << 32 | position`. Moves with a random part take it from a `salt`, so a cell can be revisited.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hyopt.core.arrays import Array, Floats, Ints
+from hyopt.core.compiled import inlined, subroutine
+from hyopt.core.moves import FLIP, FLIPS, NONE, REVERSE, SHIFT, STEP, SWAP, Move
+from hyopt.core.streams import below, derive, fraction
+
+# Columns of these kinds yield moves of another kind.
+EXCHANGE = 7
+"""Flip two unequal bits."""
+STRIDE = 8
+"""Step by a random share of an entry's range, between a quarter of the reach and all of it."""
+SUGGESTED = 9
+"""Ask the problem's landscape."""
+
+
+class Grid(NamedTuple):
+    kinds: Ints
+    reaches: Floats
+    cumulative: Floats
+    """The columns' cumulative probabilities, in one row for each stage of the run."""
+    even: bool
+    """Whether all columns are always equally likely."""
+    low: Floats
+    high: Floats
+    real: bool
+    picks: Ints
+    """The bits of the latest move of kind FLIPS."""
+
+    @property
+    def cells(self) -> int:
+        return len(self.kinds) * len(self.low)
+
+
+@inlined
+def random_column(grid: Grid, stage: int, bits: Any) -> int:
+    if grid.even:
+        return below(bits >> np.uint64(32), len(grid.kinds))
+    chance = fraction(bits)
+    first, last = 0, len(grid.kinds) - 1
+    while first < last:
+        middle = (first + last) // 2
+        if grid.cumulative[stage, middle] > chance:
+            last = middle
+        else:
+            first = middle + 1
+    return first
+
+
+@inlined
+def grid_move(grid: Grid, x: Array, i: int, column: int, salt: Any) -> Move:
+    """The move in a cell, other than a suggested one."""
+    kind, reach, length = grid.kinds[column], grid.reaches[column], len(x)
+    if kind == FLIPS:
+        _pick_bits(grid.picks, length, i, int(reach), derive(salt, column * length + i))
+        return Move(FLIPS, i, int(reach), 0, 0.0)
+    if kind == STEP:
+        inside = grid.low[i] <= x[i] + reach <= grid.high[i]
+        return Move(STEP if inside else NONE, i, 0, 0, x[i] + reach)
+    if kind == STRIDE:
+        share = reach * (0.25 + 0.75 * fraction(derive(salt, column * length + i)))
+        step = share * (grid.high[i] - grid.low[i])
+        step = step if grid.real else math.copysign(np.ceil(abs(step)), step)
+        end = min(max(x[i] + step, grid.low[i]), grid.high[i])
+        return Move(NONE if end == x[i] else STEP, i, 0, 0, end)
+
+    j = i + int(reach)
+    j += length * ((j < 0) - (j >= length))
+    first, last = min(i, j), max(i, j)
+    if kind == SHIFT:
+        return Move(SHIFT if i != j else NONE, first, i + 1 if i < j else i, last + 1, 0.0)
+    if i == j or (2 * reach == length and i > j):  # Opposite positions meet twice in the last column.
+        return Move(NONE, i, 0, 0, 0.0)
+    if kind == EXCHANGE:
+        grid.picks[0], grid.picks[1] = i, j
+        return Move(FLIPS if x[i] != x[j] else NONE, i, 2, 0, 0.0)
+    return Move(SWAP if kind == SWAP else REVERSE, first, last, 0, 0.0)
+
+
+@inlined
+def flip_of(position: int) -> Move:
+    return Move(FLIP, position, 0, 0, 0.0)
+
+
+@subroutine
+def _pick_bits(picks: Ints, length: int, first: int, count: int, salt: Any) -> None:
+    """Add distinct random positions to the first, by Floyd's sampling."""
+    picks[0] = first
+    for taken in range(1, count):
+        farthest = length - count + taken
+        position = (first + 1 + below(derive(salt, taken), farthest)) % length
+        for earlier in range(1, taken):
+            if picks[earlier] == position:
+                position = (first + farthest) % length
+                break
+        picks[taken] = position

@@ -1,0 +1,40 @@
+"""How a problem offers compiled move deltas."""
+
+from typing import Protocol
+
+from hyopt.core.arrays import Array, Floats
+from hyopt.core.compiled import interface, kernel
+from hyopt.core.moves import Move
+
+
+@interface
+class Landscape(Protocol):
+    """A named tuple of a problem's arrays, a current solution `x` and whatever is kept up to date with it.
+
+    Its methods are compiled by Numba, and cannot allocate arrays. Values have the problem's own sign.
+    """
+
+    @property
+    def x(self) -> Array: ...
+
+    def value(self, x: Array) -> float:
+        """Score any solution in full."""
+
+    def refresh(self) -> None:
+        """Catch up with a replaced `x`."""
+
+    def delta(self, move: Move) -> float:
+        """The change in value that a move would make."""
+
+    def apply(self, move: Move) -> None:
+        """Make the move on `x`."""
+
+    def suggest(self, position: int, number: int) -> Move:
+        """One of the `Problem.suggestions` promising moves at a position, or a move of kind NONE."""
+
+
+@kernel()
+def score_rows(landscape: Landscape, solutions: Array, values: Floats) -> None:
+    """Score each row in full."""
+    for row in range(len(solutions)):
+        values[row] = landscape.value(solutions[row])

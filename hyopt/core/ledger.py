@@ -1,0 +1,155 @@
+"""The books of a search: what it has spent, whether it must stop, and the best that it has seen.
+
+Kernels and Python keep the same books. Values here are always to be maximised.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hyopt.core.arrays import Array, Floats, Ints
+from hyopt.core.compiled import copy_into, inlined, kernel, record, subroutine
+
+RUNNING, BUDGET, TARGET, FINISHED, STALLED, INTERRUPTED = range(6)
+UNLIMITED = 2**62
+POINTS_PER_DOUBLING = 16
+
+
+class Ledger(NamedTuple):
+    tally: Any
+    best: Floats
+    top: Floats
+    """Distinct good solutions, in no order."""
+    top_values: Floats
+    curve_evaluations: Ints
+    curve_values: Floats
+
+
+def new_ledger(length: int, top_k: int) -> Ledger:
+    tally = record(
+        evaluations=0,
+        steps=0,
+        failed=0,
+        last_paid_step=0,
+        stop=RUNNING,
+        max_evaluations=UNLIMITED,
+        max_steps=UNLIMITED,
+        max_free_steps=UNLIMITED,
+        target=math.nan,
+        pause_step=UNLIMITED,
+        pause_progress=math.inf,
+        base_progress=0.0,
+        progress_per_evaluation=0.0,
+        progress_per_step=0.0,
+        best_value=-math.inf,
+        kept_value=math.nan,  # The value of `best`, which a walker fills in late.
+        top_count=0,
+        top_worst=0,
+    )
+    points = 63 * POINTS_PER_DOUBLING
+    curve = np.zeros(points, np.int64), np.zeros(points)
+    return Ledger(tally, np.zeros(length), np.zeros((top_k, length)), np.zeros(top_k), *curve)
+
+
+@inlined
+def progress(tally: Any) -> float:
+    """The share of the budget that is spent. Under a time budget, it is extrapolated within a slice."""
+    return (
+        tally.base_progress
+        + tally.evaluations * tally.progress_per_evaluation
+        + tally.steps * tally.progress_per_step
+    )
+
+
+@inlined
+def running(tally: Any) -> bool:
+    """Whether the current slice goes on."""
+    return tally.stop == RUNNING and tally.steps < tally.pause_step and progress(tally) < tally.pause_progress
+
+
+@inlined
+def allowance(tally: Any) -> int:
+    """How many more candidates can be evaluated once each."""
+    left = min(tally.max_evaluations - tally.evaluations, tally.max_steps - tally.steps)
+    return left if tally.stop == RUNNING else 0
+
+
+@inlined
+def pay(tally: Any, evaluations: int, steps: int) -> None:
+    """Count work, and stop a search that has used up its budget or only looks values up."""
+    tally.evaluations += evaluations
+    tally.steps += steps
+    if evaluations:
+        tally.last_paid_step = tally.steps
+    elif tally.steps - tally.last_paid_step >= tally.max_free_steps and tally.stop == RUNNING:
+        tally.stop = STALLED
+    spent = tally.evaluations >= tally.max_evaluations or tally.steps >= tally.max_steps
+    if spent and tally.stop == RUNNING:
+        tally.stop = BUDGET
+
+
+@inlined
+def note_record(ledger: Ledger, value: float, evaluation: int) -> None:
+    """Enter a value that beats all before it in the curve, and stop if it meets the target."""
+    ledger.tally.best_value = value
+    point = int(POINTS_PER_DOUBLING * math.log2(max(evaluation, 1)))
+    ledger.curve_evaluations[point] = evaluation
+    ledger.curve_values[point] = value
+    if value >= ledger.tally.target:
+        ledger.tally.stop = TARGET
+
+
+@inlined
+def keep_best(ledger: Ledger, x: Array, value: float) -> None:
+    if not value <= ledger.tally.kept_value:
+        ledger.tally.kept_value = value
+        copy_into(ledger.best, x)
+
+
+@subroutine
+def offer(tally: Any, top: Floats, values: Floats, x: Array, value: float) -> None:
+    """Put a solution among the top ones, if it is good enough and not there yet."""
+    full = tally.top_count == len(values)
+    if full and value <= values[tally.top_worst]:
+        return
+    for entry in range(tally.top_count):
+        if values[entry] == value and same(top[entry], x):
+            return
+    entry = tally.top_worst if full else tally.top_count
+    tally.top_count += not full
+    copy_into(top[entry], x)
+    values[entry] = value
+    tally.top_worst = 0
+    for entry in range(tally.top_count):
+        if values[entry] <= values[tally.top_worst]:
+            tally.top_worst = entry
+
+
+@inlined
+def same(x: Array, y: Array) -> bool:
+    for index in range(len(x)):  # noqa: SIM110 - Numba has no generator expressions.
+        if x[index] != y[index]:
+            return False
+    return True
+
+
+@inlined
+def enter(ledger: Ledger, x: Array, value: float, evaluation: int) -> float:
+    """Enter one exact evaluation, and return the value to search with: NaN ranks last."""
+    if math.isnan(value):
+        ledger.tally.failed += 1
+        return -math.inf
+    if value > ledger.tally.best_value:
+        note_record(ledger, value, evaluation)
+    keep_best(ledger, x, value)
+    offer(ledger.tally, ledger.top, ledger.top_values, x, value)
+    return value
+
+
+@kernel()
+def enter_rows(ledger: Ledger, solutions: Array, values: Floats) -> None:
+    """Pay for and enter a batch of exact evaluations."""
+    for row in range(len(values)):
+        values[row] = enter(ledger, solutions[row], values[row], ledger.tally.evaluations + row + 1)
+    pay(ledger.tally, len(values), len(values))

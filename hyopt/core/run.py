@@ -1,0 +1,197 @@
+"""The one run loop. It owns the budget, progress, callbacks, checkpoints and Ctrl-C."""
+
+import logging
+from collections.abc import Mapping
+from contextlib import nullcontext, suppress
+from typing import Any
+
+import numpy as np
+
+from hyopt.core import checkpoint, clock, standings
+from hyopt.core import ledger as books
+from hyopt.core.algorithm import Algorithm
+from hyopt.core.arrays import Array, Floats, digest
+from hyopt.core.budget import Budget
+from hyopt.core.errors import InputError
+from hyopt.core.evaluator import Evaluator, Terms
+from hyopt.core.interrupts import Interrupted, Signals
+from hyopt.core.noise import AdaptiveReplicates, FixedReplicates
+from hyopt.core.options import Hooks, RunOptions, Status, available_cores
+from hyopt.core.pacing import Pacer
+from hyopt.core.problem import Problem
+from hyopt.core.result import Candidate, Curve, Result, Spent, StopReason
+from hyopt.core.streams import stream_key
+from hyopt.core.workers import Workers
+
+MIN_RANKING = 20
+_REASONS: Mapping[int, StopReason] = {
+    books.BUDGET: "budget",
+    books.TARGET: "target",
+    books.FINISHED: "finished",
+    books.STALLED: "stalled",
+}
+_HURRIED_SECONDS = 0.2
+"""The time for re-scoring after a signal."""
+
+
+def run(
+    problem: Problem,
+    algorithm: Algorithm,
+    budget: Budget | None = None,
+    options: RunOptions | None = None,
+    hooks: Hooks | None = None,
+) -> Result:
+    """Search once. A signal raises `Interrupted`, which carries the result."""
+    return Run(problem, algorithm, budget, options, hooks).execute()
+
+
+class Run:
+    """One search. Making it checks the settings and evaluates nothing."""
+
+    checkpointed = ("_evaluator", "_pacer", "_state")
+
+    def __init__(
+        self,
+        problem: Problem,
+        algorithm: Algorithm,
+        budget: Budget | None = None,
+        options: RunOptions | None = None,
+        hooks: Hooks | None = None,
+    ) -> None:
+        self.problem, self.options, self.hooks = problem, options or RunOptions(), hooks or Hooks()
+        self.algorithm = algorithm = algorithm.fitted(problem)
+        self.budget = budget or algorithm.usual_budget(problem)
+        self.partial: Result | None = None
+        """The best so far, after the objective or a callback has raised."""
+
+        options, hooks, space = self.options, self.hooks, problem.space
+        store = not (problem.cheap_moves or problem.delta) if options.store is None else options.store
+        self.settings: dict[str, Any] = {"algo": algorithm.settings(), "budget": self.budget.settings()}
+        noise = FixedReplicates() if algorithm.own_replicates else options.noise or AdaptiveReplicates()
+        if problem.noisy and not algorithm.own_replicates:
+            self.settings["noise"] = noise.settings()
+        self.settings["store"] = store
+        starts = np.empty((0, space.length), space.dtype)
+        self._terms = Terms(
+            budget=self.budget,
+            noise=noise,
+            stream=stream_key(None, "truth") if algorithm.truth_replicates() else stream_key(options.seed, "search"),
+            top_k=max(options.top_k, MIN_RANKING),
+            store=store,
+            starts=starts if hooks.start is None else space.checked(hooks.start, "start"),
+            check_solutions=any(not type(part).__module__.startswith("hyopt.") for part in algorithm.parts()),
+        )
+        self._workers = Workers(options.threads or (available_cores() if problem.thread_safe else 1), hooks.executor)
+        self._evaluator = Evaluator(problem, self._terms, np.random.default_rng(options.seed), self._workers)
+        self._state = algorithm.start(self._evaluator)
+        self._pacer = Pacer(self._evaluator)
+        if hooks.resume:
+            checkpoint.load(hooks.resume, self._identity(), self)
+            self._evaluator.open_budget()
+
+    def execute(self) -> Result:
+        evaluator = self._evaluator
+        signals = Signals(evaluator.pause, lambda: evaluator.halt(books.INTERRUPTED))
+        try:
+            try:
+                with signals:
+                    self._search(signals)
+                self._save()
+                if not signals.received:
+                    return self._result()
+            except KeyboardInterrupt:  # In mid-step, so the last checkpoint stays.
+                pass
+            except Exception:
+                self.partial = self._salvage(0)
+                raise
+            raise Interrupted(signals.received or 2, self._salvage(_HURRIED_SECONDS))
+        finally:
+            self._workers.close()
+
+    def _search(self, signals: Signals) -> None:
+        evaluator, pacer, hooks = self._evaluator, self._pacer, self.hooks
+        every = hooks.callback_every or (100_000 if evaluator.inline else 100)
+        pacer.start_clock()
+        saved_at = pacer.seconds
+        timer = clock.alarm(pacer.time_left, lambda: evaluator.halt(books.BUDGET))
+        with timer if self.budget.timed else nullcontext():
+            while not evaluator.stopped and not signals.received:
+                due = (evaluator.tally.steps // every + 1) * every if hooks.callback else books.UNLIMITED
+                pacer.open_slice(due)
+                try:
+                    while evaluator.running:
+                        self.algorithm.advance(self._state, evaluator)
+                finally:
+                    pacer.close_slice()
+                for member in evaluator.family():
+                    if member.error:
+                        raise member.error
+                if hooks.watch:
+                    hooks.watch(self._status())
+                called = evaluator.tally.steps >= due or evaluator.stopped
+                if hooks.callback and called and hooks.callback(self._status()):
+                    evaluator.halt(books.INTERRUPTED)
+                if pacer.seconds - saved_at >= hooks.checkpoint_seconds and not evaluator.stopped:
+                    self._save()
+                    saved_at = pacer.seconds
+
+    def _status(self) -> Status:
+        evaluator, tally = self._evaluator, self._evaluator.tally
+        solution, value = standings.leader(evaluator)
+        value = value if self.problem.maximize else -value
+        seconds, progress = self._pacer.seconds, evaluator.progress
+        return Status(solution, value, int(tally.evaluations), int(tally.steps), seconds, progress)
+
+    def _identity(self) -> dict[str, Any]:
+        return {
+            "problem or data": self.problem.fingerprint(),
+            "algorithm or setting": {**self.settings, "budget": None},
+            "kind of budget": self.budget.name,
+            "seed": self.options.seed,
+            "top_k": self._terms.top_k,
+            "start": digest(self._terms.starts),
+        }
+
+    def _save(self) -> None:
+        if path := self.hooks.checkpoint:
+            try:
+                checkpoint.save(path, self._identity(), self)
+            except OSError as error:  # The answer matters more than the checkpoint.
+                logging.getLogger("hyopt").warning("Could not save the checkpoint %s: %s", path, error.strerror)
+
+    def _salvage(self, rescoring_seconds: float) -> Result | None:
+        self._evaluator.tally.stop = books.INTERRUPTED
+        with suppress(InputError):
+            return self._result(rescoring_seconds)
+        return None
+
+    def _result(self, rescoring_seconds: float | None = None) -> Result:
+        evaluator, tally, pacer = self._evaluator, self._evaluator.tally, self._pacer
+        solutions, values = self.algorithm.ranking(self._state, evaluator) or standings.standings(evaluator)
+        standings.require_any(solutions, evaluator)
+        sign = 1 if self.problem.maximize else -1
+        top, rescoring = self._finalists(solutions, sign * values, rescoring_seconds)
+        evaluations, best = standings.curve(evaluator)
+        counts = int(tally.evaluations), int(tally.steps), rescoring, int(tally.failed)
+        return Result(
+            top=top,
+            ranking=solutions.astype(self.problem.space.public_dtype),
+            ranking_values=sign * values,
+            stop_reason=_REASONS.get(tally.stop, "interrupted"),
+            spent=Spent(*counts, pacer.seconds, pacer.cpu_seconds),
+            curve=Curve(evaluations, pacer.seconds_at(evaluations), sign * best),
+            seed=self.options.seed,
+            settings=self.settings,
+        )
+
+    def _finalists(self, solutions: Array, values: Floats, seconds: float | None) -> tuple[list[Candidate], int]:
+        problem, options = self.problem, self.options
+        solutions = solutions[: options.top_k]
+        evaluations, truth = int(self._evaluator.tally.evaluations), self.algorithm.truth_replicates()
+        size = options.rescore or truth or min(max(evaluations // (2 * len(solutions)), 4), 200)
+        if seconds is not None:
+            size = min(size, int(seconds * evaluations / max(self._pacer.seconds, 1e-9) / (2 * len(solutions))))
+        if problem.noisy and size >= 2:
+            seed = None if truth else options.seed
+            return standings.rescored(problem, self._workers, solutions, size, seed, reorder=not truth)
+        return [standings.candidate(problem, *pair) for pair in zip(solutions, values, strict=False)], 0

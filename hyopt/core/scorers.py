@@ -1,0 +1,171 @@
+"""The two ways to score a walker's moves: inline by a landscape's deltas, or as whole solutions."""
+
+import math
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from hyopt.core.arrays import Array, Floats, Ints
+from hyopt.core.blackbox import BlackBox, settle
+from hyopt.core.compiled import copy_into, inlined, interface
+from hyopt.core.grid import SUGGESTED, Grid, flip_of, grid_move
+from hyopt.core.landscape import Landscape
+from hyopt.core.ledger import Ledger, allowance, enter, pay, same
+from hyopt.core.moves import FLIP, FLIPS, NONE, Move, edit
+
+POSITION = 0xFFFFFFFF
+"""The part of a cell that holds its position."""
+
+
+@interface
+class Scorer(Protocol):
+    """Holds the current solution `x`. Values are to be maximised, and NaN for what was not scored."""
+
+    @property
+    def x(self) -> Array: ...
+
+    def move_at(self, grid: Grid, position: int, column: int, salt: Any) -> Move:
+        """The move in a cell of the grid."""
+
+    def score_start(self, ledger: Ledger, steps: int) -> float:
+        """Score a replaced `x`, repairing it if need be."""
+
+    def score(self, ledger: Ledger, grid: Grid, current: float, move: Move) -> float:
+        """The value after a move."""
+
+    def scan(self, ledger: Ledger, grid: Grid, current: float, cells: Ints, salt: Any, values: Floats) -> None:
+        """Score the moves in many cells at once."""
+
+    def make(self, ledger: Ledger, grid: Grid, move: Move, value: float) -> float:
+        """Make a scored move, and return the value reached."""
+
+
+class Inline(NamedTuple):
+    x: Array
+    landscape: Landscape
+    sign: float
+
+    def move_at(self, grid: Grid, position: int, column: int, salt: Any) -> Move:
+        return _inline_move(self, grid, position, column, salt)
+
+    def score_start(self, ledger: Ledger, steps: int) -> float:
+        if allowance(ledger.tally) <= 0:
+            return math.nan
+        self.landscape.refresh()
+        pay(ledger.tally, 1, steps)
+        return enter(ledger, self.x, self.sign * self.landscape.value(self.x), ledger.tally.evaluations)
+
+    def score(self, ledger: Ledger, grid: Grid, current: float, move: Move) -> float:
+        if move.kind == NONE:
+            pay(ledger.tally, 0, 1)
+            return math.nan
+        pay(ledger.tally, 1, 1)
+        return current + self.sign * _delta(self.landscape, grid, move)
+
+    def scan(self, ledger: Ledger, grid: Grid, current: float, cells: Ints, salt: Any, values: Floats) -> None:
+        allowed, scored = allowance(ledger.tally), 0
+        for index in range(len(cells)):
+            move = _inline_move(self, grid, cells[index] & POSITION, cells[index] >> 32, salt)
+            if move.kind != NONE and scored < allowed:
+                values[index] = current + self.sign * _delta(self.landscape, grid, move)
+                scored += 1
+            else:
+                values[index] = math.nan
+        pay(ledger.tally, scored, max(scored, min(allowed, 1)))
+
+    def make(self, ledger: Ledger, grid: Grid, move: Move, value: float) -> float:
+        for part in range(move.j if move.kind == FLIPS else 1):
+            self.landscape.apply(flip_of(grid.picks[part]) if move.kind == FLIPS else move)
+        return value
+
+
+class Whole(NamedTuple):
+    x: Floats
+    box: BlackBox
+    origin: Floats
+    """The solution and value from which the rows were reached, if the objective has deltas in Python."""
+    staged: Floats
+    """The moves that reached them."""
+
+    def move_at(self, grid: Grid, position: int, column: int, salt: Any) -> Move:
+        if grid.kinds[column] == FLIP:
+            return flip_of(position)
+        return grid_move(grid, self.x, position, column, salt)
+
+    def score_start(self, ledger: Ledger, steps: int) -> float:
+        _stage(self, np.int64(0), 0.0, Move(NONE, 0, 0, 0, 0.0), self.box.asked)
+        settle(self.box, ledger, np.int64(1), steps)
+        copy_into(self.x, self.box.rows[0])
+        return self.box.values[0]
+
+    def score(self, ledger: Ledger, grid: Grid, current: float, move: Move) -> float:
+        if move.kind == NONE:
+            pay(ledger.tally, 0, 1)
+            return math.nan
+        _stage(self, np.int64(0), current, move, grid.picks)
+        settle(self.box, ledger, np.int64(1), np.int64(1))
+        return self.box.values[0]
+
+    def scan(self, ledger: Ledger, grid: Grid, current: float, cells: Ints, salt: Any, values: Floats) -> None:
+        box, steps = self.box, ledger.tally.steps
+        for first in range(0, len(cells), len(box.rows)):
+            last, rows = min(first + len(box.rows), len(cells)), np.int64(0)
+            for index in range(first, last):
+                move = self.move_at(grid, cells[index] & POSITION, cells[index] >> 32, salt)
+                values[index] = math.nan if move.kind == NONE else rows
+                if move.kind != NONE:
+                    _stage(self, rows, current, move, grid.picks)
+                    rows += 1
+            settle(box, ledger, rows, np.int64(1))
+            for index in range(first, last):
+                if not math.isnan(values[index]):
+                    row = int(values[index])
+                    undone = box.repair and same(box.rows[row], self.x)
+                    values[index] = math.nan if undone else box.values[row]
+        if ledger.tally.steps == steps and allowance(ledger.tally) > 0:
+            pay(ledger.tally, 0, 1)
+
+    def make(self, ledger: Ledger, grid: Grid, move: Move, value: float) -> float:
+        _stage(self, np.int64(0), value, move, grid.picks)
+        if self.box.repair:  # The value belongs to the repaired solution, which the store still has.
+            settle(self.box, ledger, np.int64(1), np.int64(0))
+            value = self.box.values[0]
+        if not math.isnan(value):
+            copy_into(self.x, self.box.rows[0])
+        return value
+
+
+@inlined
+def _inline_move(scorer: Inline, grid: Grid, position: int, column: int, salt: Any) -> Move:
+    if grid.kinds[column] == FLIP:
+        return flip_of(position)
+    if grid.kinds[column] == SUGGESTED:
+        return scorer.landscape.suggest(position, int(grid.reaches[column]))
+    return grid_move(grid, scorer.x, position, column, salt)
+
+
+@inlined
+def _delta(landscape: Landscape, grid: Grid, move: Move) -> float:
+    if move.kind != FLIPS:
+        return landscape.delta(move)
+    total = 0.0
+    for turn in range(2 * move.j - 1):  # Flip all but the last bit on the way out, and back again.
+        flip = flip_of(grid.picks[min(turn, 2 * move.j - 2 - turn)])
+        if turn < move.j:
+            total += landscape.delta(flip)
+        if turn != move.j - 1:
+            landscape.apply(flip)
+    return total
+
+
+@inlined
+def _stage(scorer: Whole, row: Any, current: float, move: Move, picks: Ints) -> None:
+    candidate = scorer.box.rows[row]
+    copy_into(candidate, scorer.x)
+    for part in range(move.j if move.kind == FLIPS else 1):
+        edit(candidate, flip_of(picks[part]) if move.kind == FLIPS else move)
+    if len(scorer.origin):
+        copy_into(scorer.origin, scorer.x)
+        scorer.origin[-1] = current
+        staged = scorer.staged[row]
+        staged[0], staged[1], staged[2], staged[3], staged[4] = move

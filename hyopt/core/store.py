@@ -1,0 +1,75 @@
+"""A bounded store of the values of solutions, so that none is evaluated twice."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hyopt.core.arrays import Array, Floats
+from hyopt.core.compiled import inlined, kernel, record
+from hyopt.core.streams import mix
+
+MAX_ENTRIES = 2**20
+_ODD = np.uint64(0xD1342543DE82EF95)
+
+
+class Store(NamedTuple):
+    """An open hash table from 64-bit digests of solutions to values. It starts afresh when half full."""
+
+    keys: Array
+    values: Floats
+    usage: Any
+
+    def saved(self) -> dict[str, Array]:
+        used = self.keys != 0
+        return {"keys": self.keys[used], "values": self.values[used]}
+
+    def restore(self, saved: dict[str, Array]) -> None:
+        _refill(self, saved["keys"], saved["values"])
+
+
+def new_store(entries: int) -> Store:
+    """Make room for `entries` solutions, or for as many as the bound allows."""
+    slots = 1 << (2 * min(entries, MAX_ENTRIES) - 1).bit_length() if entries else 0
+    return Store(np.zeros(slots, np.uint64), np.empty(slots), record(entries=0))
+
+
+@inlined
+def key_of(x: Floats) -> Any:
+    """A digest that is never 0. Two solutions share one with a chance of 2^-63."""
+    words = x.view(np.uint64)
+    total = salt = np.uint64(0)
+    for index in range(len(words)):
+        salt += _ODD
+        total += mix(words[index] + salt)
+    return total | np.uint64(1)
+
+
+@inlined
+def slot_of(store: Store, key: Any) -> int:
+    """Find a key's slot. A new key is given one, with the value NaN."""
+    mask = len(store.keys) - 1
+    slot = int(np.int64(key >> np.uint64(1)) & mask)
+    while store.keys[slot] != key:
+        if store.keys[slot] == 0:
+            store.keys[slot] = key
+            store.values[slot] = math.nan
+            store.usage.entries += 1
+        else:
+            slot = (slot + 1) & mask
+    return slot
+
+
+@inlined
+def make_room(store: Store, entries: int) -> None:
+    if 2 * (store.usage.entries + entries) > len(store.keys) and store.usage.entries:
+        for slot in range(len(store.keys)):
+            store.keys[slot] = 0
+        store.usage.entries = 0
+
+
+@kernel()
+def _refill(store: Store, keys: Array, values: Floats) -> None:
+    for entry in range(len(keys)):
+        make_room(store, 1)
+        store.values[slot_of(store, keys[entry])] = values[entry]

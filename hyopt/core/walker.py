@@ -1,0 +1,164 @@
+"""A solution on the move: what all single-solution methods hold and change."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hyopt.core.arrays import Array, Floats, Ints
+from hyopt.core.compiled import copy_into, inlined, kernel, record
+from hyopt.core.grid import Grid, random_column
+from hyopt.core.ledger import RUNNING, Ledger, keep_best, note_record, offer
+from hyopt.core.moves import NONE, Move
+from hyopt.core.scorers import POSITION, Scorer
+from hyopt.core.streams import below, draw
+
+MAX_SCAN = 2**17
+"""The most moves that are scored for one choice. Larger neighborhoods are scanned in turns."""
+
+
+class Walker(NamedTuple):
+    scorer: Scorer
+    ledger: Ledger
+    grid: Grid
+    here: Any
+    best: Array
+    """The best solution since the walker was last told to forget."""
+
+    @property
+    def x(self) -> Array:
+        return self.scorer.x
+
+    @property
+    def placed(self) -> bool:
+        return not math.isnan(self.here.value)
+
+    def place(self, solution: Array, *, forget: bool = False) -> None:
+        """Evaluate a solution and go there. The very first is no proposal, so it costs no step."""
+        self.scorer.x[:] = solution
+        if forget:
+            self.here.best_value = math.nan
+        _arrive(self, int(self.ledger.tally.evaluations > 0))
+
+
+def new_walker(scorer: Scorer, ledger: Ledger, grid: Grid, rng: np.random.Generator) -> Walker:
+    here = record(
+        value=math.nan,
+        best_value=math.nan,
+        unsaved=False,  # Whether `x` is the best, and not yet copied. Copying at every rise would be slow.
+        random=rng.integers(2**64, dtype=np.uint64),  # type: ignore[arg-type]
+        stage=0,
+        position=0,
+        column=0,
+    )
+    return Walker(scorer, ledger, grid, here, scorer.x.copy())
+
+
+@inlined
+def random_cell(walker: Walker) -> int:
+    bits = draw(walker.here)
+    return random_column(walker.grid, walker.here.stage, bits) << 32 | below(bits, len(walker.best))
+
+
+@inlined
+def next_cell(walker: Walker) -> int:
+    """Go through all positions of one column, then of the next."""
+    here = walker.here
+    cell = here.column << 32 | here.position
+    here.position += 1
+    if here.position == len(walker.best):
+        here.position = 0
+        here.column = (here.column + 1) % len(walker.grid.kinds)
+    return cell
+
+
+@inlined
+def move_in(walker: Walker, cell: int) -> Move:
+    """A cell's move. Its random part stays the same until the walker next draws a number."""
+    return walker.scorer.move_at(walker.grid, cell & POSITION, cell >> 32, walker.here.random)
+
+
+@inlined
+def score(walker: Walker, move: Move) -> float:
+    return walker.scorer.score(walker.ledger, walker.grid, walker.here.value, move)
+
+
+@inlined
+def scan(walker: Walker, cells: Ints, values: Floats) -> None:
+    draw(walker.here)
+    walker.scorer.scan(walker.ledger, walker.grid, walker.here.value, cells, walker.here.random, values)
+
+
+@inlined
+def take(walker: Walker, move: Move, value: float) -> None:
+    """Make a move that was scored at `value`."""
+    here = walker.here
+    if here.unsaved and not value > here.value:
+        _save_best(walker)
+    value = walker.scorer.make(walker.ledger, walker.grid, move, value)
+    if not math.isnan(value):
+        _reach(walker, value)
+
+
+@inlined
+def set_stage(walker: Walker, share: float) -> None:
+    """Tell a neighborhood that changes over the run how far the run is."""
+    stages = len(walker.grid.cumulative)
+    walker.here.stage = max(0, min(int(share * stages), stages - 1))
+
+
+@inlined
+def sample_for_top(walker: Walker) -> None:
+    """Moves that are scored inline are too cheap to archive, so their walkers offer a state now and then."""
+    ledger = walker.ledger
+    if walker.here.value > -math.inf:
+        offer(ledger.tally, ledger.top, ledger.top_values, walker.scorer.x, walker.here.value)
+
+
+@inlined
+def rest(walker: Walker) -> None:
+    """Bring the books up to date. Every kernel ends with this."""
+    if walker.here.unsaved:
+        _save_best(walker)
+    if walker.here.best_value > -math.inf:
+        keep_best(walker.ledger, walker.best, walker.here.best_value)
+
+
+@kernel()
+def kick(walker: Walker, moves: int) -> None:
+    """Offer the current state to the archive, then make random moves whatever they lose."""
+    sample_for_top(walker)
+    for _ in range(moves):
+        if walker.ledger.tally.stop != RUNNING:
+            break
+        move = move_in(walker, random_cell(walker))
+        value = score(walker, move)
+        if move.kind != NONE and value > -math.inf:
+            take(walker, move, value)
+    rest(walker)
+
+
+@kernel()
+def _arrive(walker: Walker, steps: int) -> None:
+    value = walker.scorer.score_start(walker.ledger, steps)
+    walker.here.value = value
+    if not math.isnan(value):
+        _reach(walker, value)
+    rest(walker)
+
+
+@inlined
+def _reach(walker: Walker, value: float) -> None:
+    here, ledger = walker.here, walker.ledger
+    here.value = value
+    if not value <= here.best_value:
+        here.best_value = value
+        here.unsaved = True
+        if value > ledger.tally.best_value:
+            note_record(ledger, value, ledger.tally.evaluations)
+
+
+@inlined
+def _save_best(walker: Walker) -> None:
+    copy_into(walker.best, walker.scorer.x)
+    walker.here.unsaved = False
