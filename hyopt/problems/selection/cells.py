@@ -1,6 +1,7 @@
 """What the cells of one column say: numbers, yes or no, or the levels of a category."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hyopt.core.arrays import Array, Flags, Floats
+from hyopt.core.arrays import Array, Flags, Floats, Ints
 from hyopt.core.errors import InputError, unknown_name
 from hyopt.problems.selection.limits import MAX_MAGNITUDE
 
@@ -30,9 +31,14 @@ def quoted(text: object) -> str:
     return repr(text if len(text) <= 40 else f"{text[:37]}...")
 
 
+def tidy(text: object) -> str:
+    """Text without the differences that nobody sees: padding, kinds of space, and how accents are stored."""
+    return " ".join(unicodedata.normalize("NFC", str(text)).split())
+
+
 def match_name(kind: str, name: object, known: Iterable[str]) -> str:
     """Find a name as it is spelt or, where only one fits, in another letter case."""
-    wanted, names = str(name).strip(), list(known)
+    wanted, names = tidy(name), list(known)
     if wanted in names:
         return wanted
     alike = [other for other in names if other.casefold() == wanted.casefold()]
@@ -43,6 +49,7 @@ def match_name(kind: str, name: object, known: Iterable[str]) -> str:
 
 def level_key(label: str) -> str:
     """What the spellings of one level share. Short codes keep their case, as genotypes `AA` and `Aa` must."""
+    label = tidy(label)
     if label.lower() in YES_NO and len(label) > 1:
         return "yes" if YES_NO[label.lower()] else "no"
     if number := re.fullmatch(r"(-?\d+)[.,](\d*?)0*", label):
@@ -51,20 +58,22 @@ def level_key(label: str) -> str:
 
 
 class Sheet:
-    """The columns of a frame by name. An index named `line` holds each row's line in its file."""
+    """The columns of a frame, or of some `rows`, by name. An index named `line` holds lines of a file."""
 
-    def __init__(self, frame: pd.DataFrame) -> None:
+    def __init__(self, frame: pd.DataFrame, rows: Ints | None = None) -> None:
         if not isinstance(frame, pd.DataFrame):
             raise InputError(f"The table must be a pandas DataFrame, not {type(frame).__name__}.")
-        self.frame = frame
-        self.names = [str(name).strip() for name in frame.columns]
+        self.frame, self.rows = frame, rows
+        self.names = [tidy(name) for name in frame.columns]
 
     def __getitem__(self, name: str) -> "Cells":
         if self.names.count(name) > 1:
             raise InputError(f"{self.names.count(name)} columns are named {quoted(name)}. Rename them.")
-        return Cells(name, self.frame.iloc[:, self.names.index(name)], self)
+        series = self.frame.iloc[:, self.names.index(name)]
+        return Cells(name, series if self.rows is None else series.take(self.rows), self)
 
     def place(self, row: int) -> str:
+        row = row if self.rows is None else self.rows[row]
         return f"line {self.frame.index[row]}" if self.frame.index.name == "line" else f"row {row + 1}"
 
     @cached_property
@@ -73,7 +82,8 @@ class Sheet:
         head = self.frame.head(200).select_dtypes(exclude=["number", "bool"])
         cells = _bare(pa.array([str(cell) for cell in head.to_numpy().ravel()], pa.string()))
         point, comma = (_matches(cells, _NUMBER[mark]) for mark in ".,")
-        return {mark for mark, sure in [(".", point & ~comma), (",", comma & ~point)] if sure.any()}
+        marks = {mark for mark, sure in [(".", point & ~comma), (",", comma & ~point)] if sure.any()}
+        return marks or ({","} if self.frame.attrs.get("separator") == ";" else set())
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,11 +126,12 @@ class Cells:
 
     @property
     def is_numeric(self) -> bool:
-        """Whether the column is meant as numbers: half of its cells, or of its distinct cells, are."""
+        """Whether the column is meant as numbers, even if some cells or all of them are miswritten."""
         values, words = self.parsed
-        if np.isfinite(values).sum() >= words.sum():
+        numbers, others = values[np.isfinite(values)], self.text.filter(words).unique()
+        if len(numbers) >= words.sum() or len(np.unique(numbers)) >= min(len(others), 5):
             return True
-        return len(np.unique(values[np.isfinite(values)])) >= len(self.text.filter(words).unique())
+        return bool(_matches(others, r"^\W*\d").sum() > max(10, len(others) / 2))
 
     def levels(self) -> tuple[Array, tuple[str, ...]]:
         """Each cell's level (-1 if it is missing), and the levels by their commonest spelling."""

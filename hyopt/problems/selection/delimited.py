@@ -11,6 +11,7 @@ from charset_normalizer import from_bytes
 
 from hyopt.core.errors import InputError
 from hyopt.problems.selection.layout import HEAD_ROWS, Row, filled, find_header, names_any
+from hyopt.problems.selection.limits import MAX_LINE_LENGTH, MAX_LINES, check_limit
 
 SEPARATORS = "\t;|, "
 """Of those that fit equally well the first wins, so a decimal comma never splits a cell."""
@@ -18,10 +19,13 @@ ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _HEAD_BYTES = 1_000_000
 
 
-def text_rows(path: Path, expected: Sequence[str]) -> Iterator[Row]:
+def text_rows(path: Path, expected: Sequence[str]) -> tuple[Iterator[Row], str]:
+    """The rows, and the separator that gave them."""
     content = _as_utf8(path)
+    lines = max(content.count(b"\n"), content.count(b"\r"))
+    check_limit(path.name, lines, MAX_LINES, "lines", "Use a random sample of the rows.")
     separator = max(SEPARATORS, key=lambda mark: _merit(path, content[:_HEAD_BYTES], mark, expected))
-    return _split(path, content, separator)
+    return _split(path, content, separator), separator
 
 
 def _as_utf8(path: Path) -> bytes:
@@ -31,15 +35,23 @@ def _as_utf8(path: Path) -> bytes:
     ).best()
     if text is None or "\0" in str(text):
         raise InputError(
-            f"{path.name} is not a text table. Save it as CSV (UTF-8), or name it .xlsx or .parquet if it is one."
+            f"{path.name} is not a text table. "
+            "Save it as CSV (UTF-8), or name it .xlsx or .parquet if it is one."
         )
     return str(text).encode()
 
 
-def _split(path: Path, content: bytes, separator: str) -> Iterator[Row]:
+def _lines(path: Path, content: bytes) -> Iterator[str]:
     text = io.TextIOWrapper(io.BytesIO(content), "utf-8", errors="ignore")
+    while line := text.readline(MAX_LINE_LENGTH):
+        if len(line) == MAX_LINE_LENGTH:
+            raise InputError(f"{path.name} has a line past the limit of {MAX_LINE_LENGTH:,} characters.")
+        yield line
+
+
+def _split(path: Path, content: bytes, separator: str) -> Iterator[Row]:
     # Cells are often padded after a closing quote, which strict reading would refuse.
-    reader = csv.reader(text, delimiter=separator, skipinitialspace=True)
+    reader = csv.reader(_lines(path, content), delimiter=separator, skipinitialspace=True)
     line = 1
     try:
         for cells in reader:

@@ -1,5 +1,6 @@
 """Finding the table among the rows of a text file or a worksheet."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import TypeAlias
@@ -41,7 +42,9 @@ def assemble(subject: str, rows: Iterable[Row], expected: Sequence[str], ragged:
     head = list(islice(rows, HEAD_ROWS))
     if len(head) < 2:
         raise InputError(f"{subject} has no rows under a header.")
-    (_, header), *head = head[find_header(head, expected) :]
+    (top, header), *head = head[find_header(head, expected) :]
+    if not names_any(header, expected) and _looks_like_data(header, head):
+        raise InputError(f"{subject} has values, not column names, in line {top}. Add a header line.")
     if _has_row_names(header, head):
         header = ["", *header]
     width = len(header)
@@ -82,3 +85,11 @@ def _has_row_names(header: list[str], head: list[Row]) -> bool:
         and any(cells[-1].strip() for _, cells in head)
         and len({cells[0] for _, cells in head}) == len(head) > 1
     )
+
+
+def _looks_like_data(header: list[str], head: list[Row]) -> bool:
+    """Taken for names, a row of data would be quoted in the message about an unknown column."""
+    repeated = any(
+        name.strip() and name == cell for _, cells in head for name, cell in zip(header, cells, strict=False)
+    )
+    return repeated or 2 * sum(bool(re.fullmatch(r"[-+.,\d ]+", name)) for name in header) > len(header)

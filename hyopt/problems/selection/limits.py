@@ -4,6 +4,8 @@ from hyopt.core.errors import InputError
 
 MAX_FILE_BYTES = 300_000_000
 MAX_ROWS = 1_000_000
+MAX_LINES = 1_100_000  # With empty rows, of which a spreadsheet may save 1,048,576.
+MAX_LINE_LENGTH = 1_000_000
 MAX_COLUMNS = 5_000
 MAX_CELLS = 25_000_000
 MAX_LEVELS = 100

@@ -13,6 +13,7 @@ from hyopt.problems.selection.limits import MAX_FILE_BYTES, check_limit, check_s
 from hyopt.problems.selection.workbook import sheet_rows
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_SMALLER = "Use fewer rows or columns."
 
 
 def read_table(path: str | Path, expected: Sequence[str] = (), *, ragged: bool = False) -> pd.DataFrame:
@@ -27,11 +28,15 @@ def read_table(path: str | Path, expected: Sequence[str] = (), *, ragged: bool =
             raise InputError(
                 f"{path} is not a regular file." if path.exists() else f"There is no file {path}."
             )
-        check_limit(path.name, path.stat().st_size, MAX_FILE_BYTES, "bytes", "Use fewer rows or columns.")
+        check_limit(path.name, path.stat().st_size, MAX_FILE_BYTES, "bytes", _SMALLER)
         if path.suffix.lower() in (".parquet", ".pq"):
             return _read_parquet(path)
-        rows = sheet_rows if path.suffix.lower() in WORKBOOKS else text_rows
-        return assemble(path.name, rows(path, expected), expected, ragged)
+        if path.suffix.lower() in WORKBOOKS:
+            return assemble(path.name, sheet_rows(path, expected), expected, ragged)
+        rows, separator = text_rows(path, expected)
+        frame = assemble(path.name, rows, expected, ragged)
+        frame.attrs["separator"] = separator
+        return frame
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror or 'the file is damaged'}.") from None
 
@@ -47,7 +52,12 @@ def _read_parquet(path: Path) -> pd.DataFrame:
     try:
         with pq.ParquetFile(path) as file:
             check_shape(path.name, file.metadata.num_rows, file.metadata.num_columns)
-            table = file.read(use_threads=False)
+            batches, size = [], 0
+            for batch in file.iter_batches(8192, use_threads=False):
+                size += batch.nbytes
+                check_limit(path.name, size, MAX_FILE_BYTES, "bytes or more when unpacked", _SMALLER)
+                batches.append(batch)
+            table = pa.Table.from_batches(batches, file.schema_arrow)
         table.validate(full=True)
         # pandas stores an unnamed index as a column, which is row names like R's.
         names = ["" if name.startswith("__index_level_") else name for name in table.column_names]

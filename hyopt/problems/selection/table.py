@@ -90,7 +90,8 @@ def code_table(
     sheet = Sheet(frame)
     limits.check_shape("The table", *frame.shape)
     target, events, known = read_outcome(sheet[match_name("outcome column", outcome, sheet.names)], positive)
-    events = events[known]
+    if not known.all():
+        events, sheet = events[known], Sheet(frame, np.flatnonzero(known))
     roles = {target.name: "the outcome"}
     clusters = None
     if cluster is not None:
@@ -98,7 +99,7 @@ def code_table(
         if name in roles:
             raise InputError("The outcome cannot also be the cluster column.")
         roles[name] = "the cluster"
-        clusters = _read_clusters(sheet, name, known)
+        clusters = _read_clusters(sheet, name)
 
     prices = None if costs is None else read_prices(costs, sheet.names)
     if prices and target.name in prices:
@@ -111,7 +112,7 @@ def code_table(
         raise InputError("No candidate variable is left. List some columns in the costs, or exclude fewer.")
 
     categories = _match_all("categorical column", categorical, sheet.names)
-    columns = tuple(_read_candidate(sheet, name, name in categories).take(known) for name in names)
+    columns = tuple(_read_candidate(sheet, name, name in categories) for name in names)
     if prices is None:
         _stop_suspects(columns, events)
     table = Table(
@@ -146,12 +147,12 @@ def _read_candidate(sheet: Sheet, name: str, categorical: bool) -> Column:
     return read_column(cells, categorical or isinstance(cells.series.dtype, pd.CategoricalDtype))
 
 
-def _read_clusters(sheet: Sheet, name: str, known: Flags) -> Ints:
+def _read_clusters(sheet: Sheet, name: str) -> Ints:
     codes = sheet[name].levels()[0]
-    if (blank := known & (codes < 0)).any():
+    if (blank := codes < 0).any():
         place = sheet.place(int(blank.argmax()))
         raise InputError(f"The cluster column {quoted(name)} is blank in {place}. Every row needs a cluster.")
-    return pd.factorize(codes[known])[0]
+    return pd.factorize(codes)[0]
 
 
 def _stop_suspects(columns: tuple[Column, ...], outcome: Flags) -> None:
