@@ -1,0 +1,110 @@
+"""The subsets around an answer: what more or less money would buy, and what other stakes would choose."""
+
+from dataclasses import dataclass
+from itertools import cycle
+
+import numpy as np
+
+from hyopt.core.arrays import Array, Floats, Ints
+from hyopt.core.result import Result
+from hyopt.core.streams import stream_key
+from hyopt.problems.selection.problem import VariableSelection
+
+STAKES = (0.25, 0.5, 1.0, 2.0, 4.0)
+"""Factors on the payoffs, with the costs as they are."""
+_EXPLORED = 2_000
+
+
+def split_count(problem: VariableSelection, most: int) -> int:
+    """`most` splits for a table of up to 5,000 rows. Those of a larger one vary less and cost more."""
+    return int(np.clip(most * 5_000 // len(problem.table.outcome), 2, most))
+
+
+def score(problem: VariableSelection, subsets: Array, stream: int, splits: int) -> Floats:
+    """The utility of each subset on the same splits, as (subsets, splits)."""
+    zeros = np.zeros(len(subsets), dtype=np.int64)
+    return problem.replicates(subsets, zeros + stream, zeros, zeros + splits).reshape(-1, splits)
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    """Subsets with their cost and benefit, which is the payoff before costs. The first is the answer."""
+
+    subsets: Array
+    costs: Floats
+    benefits: Floats
+
+    @property
+    def utilities(self) -> Floats:
+        return self.benefits - self.costs
+
+    @property
+    def sizes(self) -> Ints:
+        return self.subsets.sum(axis=1, dtype=np.int64)
+
+    def frontier(self) -> Ints:
+        """The subsets that pay more than every cheaper one, by rising cost."""
+        order = np.lexsort((-self.benefits, self.costs.round(9)))
+        record = np.maximum.accumulate(self.benefits[order])
+        return order[np.diff(record, prepend=-np.inf) > 0]
+
+    def best_by_size(self) -> Ints:
+        order = np.lexsort((-self.utilities, self.sizes))
+        return order[np.unique(self.sizes[order], return_index=True)[1]]
+
+    def best_at(self, stakes: float) -> int:
+        """The best subset if the payoffs were multiplied by `stakes`, which changes no cutoff or call."""
+        return int(np.argmax(stakes * self.benefits - self.costs))
+
+    def cheapest_within(self, margin: float) -> int:
+        """The cheapest, and then the smallest, of the subsets within a margin of the answer."""
+        near = np.flatnonzero(self.utilities >= self.utilities[0] - margin)
+        return int(near[np.lexsort((-self.utilities[near], self.sizes[near], self.costs[near].round(9)))[0]])
+
+
+def survey(problem: VariableSelection, result: Result) -> tuple[Survey, Survey]:
+    """Explore on a few splits, and then score the notable subsets on many fresh ones. Returns both."""
+    top = np.array([candidate.solution for candidate in result.top[:20]], dtype=np.int8)
+    rough = _explore(problem, top, stream_key(result.seed, "survey"))
+    leaders = [np.argsort(rough.costs - stakes * rough.benefits)[:5] for stakes in STAKES]
+    notable = np.unique(np.concatenate([range(len(top)), rough.frontier(), rough.best_by_size(), *leaders]))
+    stream = stream_key(result.seed, "survey again")
+    return rough, _measure(problem, rough.subsets[notable], stream, split_count(problem, 100))
+
+
+def _measure(problem: VariableSelection, subsets: Array, stream: int, splits: int) -> Survey:
+    costs = problem.costs(subsets)
+    return Survey(subsets, costs, score(problem, subsets, stream, splits).mean(axis=1) + costs)
+
+
+def _explore(problem: VariableSelection, top: Array, stream: int) -> Survey:
+    """Best-first search over single changes, at each of the stakes in turn. Constraints hold throughout."""
+    splits, flips = split_count(problem, 8), np.eye(top.shape[1], dtype=np.int8)
+    found = _measure(problem, top, stream, splits)
+    positions = {subset.tobytes(): position for position, subset in enumerate(top)}
+
+    def visit(subsets: Array) -> list[int]:
+        nonlocal found
+        subsets = problem.repair(subsets)
+        if fresh := {key: subset for subset in subsets if (key := subset.tobytes()) not in positions}:
+            positions.update({key: position for position, key in enumerate(fresh, len(positions))})
+            more = _measure(problem, np.array(list(fresh.values())), stream, splits)
+            found = Survey(*map(np.concatenate, zip(vars(found).values(), vars(more).values(), strict=True)))
+        return [positions[subset.tobytes()] for subset in subsets]
+
+    visit(np.vstack([np.zeros_like(top[:1]), flips]))
+    # Dropping the answer's variables, the least useful first, fills in the smaller sizes.
+    dropped = visit(top[0] ^ flips[top[0] == 1])
+    visit(top[0] ^ flips[top[0] == 1][np.argsort(-found.utilities[dropped])].cumsum(axis=0, dtype=np.int8))
+
+    # A fit's work grows with the subset, so large answers get fewer neighbours.
+    limit = len(positions) + _EXPLORED * 10 // max(10, int(top[0].sum()))
+    expanded: list[int] = []
+    for stakes in cycle(STAKES):
+        if len(positions) >= limit or len(expanded) == min(len(positions), 200):
+            break
+        merits = stakes * found.benefits - found.costs
+        merits[expanded] = -np.inf
+        expanded.append(int(merits.argmax()))
+        visit(found.subsets[expanded[-1]] ^ flips)
+    return found

@@ -1,0 +1,45 @@
+"""Scoring a new file with a saved rule."""
+
+from pathlib import Path
+
+from pydantic import Field
+
+from hyopt.app.task import Outcome, Run, Task
+from hyopt.core.errors import InputError
+from hyopt.core.files import replacing
+from hyopt.core.registry import register
+from hyopt.problems.selection.sources import Columns
+
+
+@register("task", "predict")
+class Predict(Task):
+    """Score the rows of a new file with the rule that a run saved."""
+
+    tracked = False
+
+    rule: Path = Field(description="A run's folder, or its rule.json.")
+    data: Path = Field(description="A CSV, TSV, Excel or Parquet file that has the chosen columns.")
+    keep: Columns = Field((), description="Columns to copy beside the predictions, such as an identifier.")
+    output: Path | None = Field(
+        None, description="A new CSV file. By default predictions.csv in the run's folder."
+    )
+
+    def run(self, run: Run) -> Outcome:
+        from hyopt.analysis.rule import Rule
+        from hyopt.problems.selection.reading import read_table
+        from hyopt.reports.predictions import describe_predictions, predictions_csv
+
+        output = (self.output or run.folder / "predictions.csv").expanduser()
+        if output.exists():
+            raise InputError(f"{output} already exists. Remove it, or set task.output to a new file.")
+        rule = Rule.load(self.rule)
+        frame = read_table(self.data, [*rule.names, *self.keep])
+        predictions = rule.predict(frame)
+        content = predictions_csv(frame, predictions, self.keep)
+        try:
+            with replacing(output) as stream:
+                stream.write(content)
+        except OSError as error:
+            raise InputError(f"Cannot write {output}: {error.strerror}.") from None
+        record, lines = describe_predictions(rule, frame, predictions)
+        return Outcome(record, "\n".join([*lines, f"Predictions: {output}"]))

@@ -1,0 +1,55 @@
+"""A rule's predictions as a file, and what to tell about them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from hyopt.analysis.rule import Rule
+from hyopt.problems.selection.cells import Sheet, match_name
+from hyopt.reports.page import safe_csv
+from hyopt.reports.selection_words import counted, listed, printable
+
+FORMAT = 1
+
+
+def predictions_csv(frame: pd.DataFrame, predictions: pd.DataFrame, keep: Sequence[str]) -> bytes:
+    """One row for each case, led by its line in the file (or its row, in Parquet) and the kept columns."""
+    sheet = Sheet(frame)
+    place = (
+        ("line", frame.index.tolist()) if frame.index.name == "line" else ("row", range(1, len(frame) + 1))
+    )
+    kept = [sheet[match_name("column to keep", name, sheet.names)] for name in keep]
+    copied = [(cells.name, cells.series.astype(object).where(cells.series.notna(), "")) for cells in kept]
+    header, columns = zip(place, *copied, *predictions.items(), strict=True)
+    return safe_csv(header, zip(*columns, strict=True))
+
+
+def describe_predictions(
+    rule: Rule, frame: pd.DataFrame, predictions: pd.DataFrame
+) -> tuple[dict[str, Any], list[str]]:
+    """Counts for result.json, and the same in words."""
+    pairs = list(zip(rule.variables, rule.read(frame), strict=True))
+    unseen = {column.name: int(variable.coding.unseen(column).sum()) for variable, column in pairs}
+    missing = {column.name: int(column.missing.sum()) for _, column in pairs}
+    rows, called = len(frame), int((predictions["probability"] > rule.cutoff).sum())
+    lines = [
+        f"Scored {counted(rows, 'row')} on {listed(rule.names, 'no variables')}, "
+        f"with the rule from {rule.fitted_on or 'a table'}.",
+        f"{called:,} are called {rule.outcome.name} = {rule.outcome.positive}, "
+        f"at a cutoff of {rule.cutoff:.3g}.",
+        f"Cells with an unseen level, which counts as the reference level: {_tally(unseen)}.",
+        f"Missing cells: {_tally(missing)}.",
+    ]
+    record = {
+        "format": FORMAT,
+        "rows": rows,
+        "called_positive": called,
+        "unseen_levels": unseen,
+        "missing": missing,
+    }
+    return record, [printable(line) for line in lines]
+
+
+def _tally(counts: dict[str, int]) -> str:
+    return listed((f"{count:,} in {name}" for name, count in counts.items() if count), "none")
