@@ -17,8 +17,11 @@ lint: $(VENV)/.with-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# Ray asks cloud metadata addresses when it starts, so its tests need a network with only loopback.
+ISOLATED = $(if $(shell command -v unshare),unshare --map-root-user --net sh -c 'ip link set lo up && exec "$$@"' -)
+
 test-slow: $(VENV)/.with-test $(VENV)/.with-ray $(VENV)/.with-slurm
-	$(BIN)/python -m pytest -m slow $(ARGS)
+	$(ISOLATED) $(BIN)/python -m pytest -m slow $(ARGS)
 
 benchmarks: $(VENV)/.with-benchmarks
 	$(BIN)/python -m benchmarks $(ARGS)

@@ -10,6 +10,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from hyopt.app.entry import FORMAT, Entry
+from hyopt.core import result
 from hyopt.core.errors import InputError
 from hyopt.core.files import replacing
 
@@ -44,8 +45,8 @@ class Parcel:
     @classmethod
     def pending(cls, folder: Path) -> "Parcel | None":
         """What MLflow has missed of the run in this folder."""
-        content, result = read_json(folder / PENDING), read_json(folder / RESULT)
-        if content.get("format") != FORMAT or result.get("run", {}).get("id") != content["id"]:
+        content, record = read_json(folder / PENDING), read_json(folder / RESULT)
+        if content.get("format") != FORMAT or record.get("run", {}).get("id") != content["id"]:
             return None
         names = [name for name in content["files"] if name in {path.name for path in folder.iterdir()}]
         return cls(folder, {name: (folder / name).read_bytes() for name in names}, Entry(**content))
@@ -69,7 +70,8 @@ def is_finished(folder: Path, key: str, seed: int) -> bool:
     """Whether the folder holds the whole result of this setting and seed."""
     record = read_json(folder / RESULT)
     run = record.get("run", {})
-    return (run.get("status"), run.get("setting_key"), record.get("seed")) == ("FINISHED", key, seed)
+    found = record.get("format"), record.get("seed"), run.get("setting_key"), run.get("status")
+    return found == (result.FORMAT, seed, key, "FINISHED")
 
 
 @contextmanager

@@ -36,8 +36,6 @@ class Given:
             raise unknown_name(group, name, choices(group))
         kind = choices(group)[name]
         for key in settings.keys() - kind.model_fields.keys():
-            if not any(key in sibling.model_fields for sibling in choices(group).values()):
-                raise unknown_name(f"setting of {kind.label()}", key, kind.model_fields)
             del settings[key]
         for key, value in settings.items():
             # `algo.member.population=20` adjusts the member that the class has by default.
@@ -60,5 +58,4 @@ class Given:
         return {key: self.config[key] for key in keys if self.config.get(key) is not None}
 
     def _node(self, group: str) -> Config:
-        node = self.config.get(group) or {}
-        return node if isinstance(node, dict) else {"name": node}
+        return self.config.get(group) or {}

@@ -20,6 +20,7 @@ from hyopt.app.setting import Setting
 from hyopt.app.task import Outcome, Run
 from hyopt.app.tracking import Mlflow
 from hyopt.core.errors import InputError
+from hyopt.core.result import FORMAT
 
 TRUTH = "truth.json"
 
@@ -101,7 +102,7 @@ class Worker:
             settings = setting.in_effect | outcome.record.get("settings", {})
             about = describe(job, seed, outcome.error, started) | {"fingerprint": setting.fingerprint}
             outcome.record = (
-                {"format": 1, "seed": seed} | outcome.record | {"settings": settings, "run": about}
+                {"format": FORMAT, "seed": seed} | outcome.record | {"settings": settings, "run": about}
             )
         return outcome
 

@@ -1,6 +1,5 @@
 """The plan of a sweep: its distinct settings, their seeds and their folders."""
 
-import json
 import re
 import time
 from contextlib import suppress
@@ -44,7 +43,7 @@ def settle(composer: Composer) -> list[Line]:
             settings.append(setting)
             keys |= dict.fromkeys(composer.must_be_used(point))
         except InputError as error:
-            setting, key = error, digest(str(error), json.dumps(point.config["algo"]))
+            setting, key = error, digest(str(error), point.config.get("problem"), point.config.get("algo"))
         line = lines.setdefault(key, Line(point, setting, key))
         if seeds := [seed for seed in Command.of(point.config).seeds if (key, seed) not in seen]:
             seen.update((key, seed) for seed in seeds)
@@ -118,7 +117,7 @@ def _label(lines: list[Line], points: list[Point]) -> None:
     for line in lines:
         used = line.setting.given.used if isinstance(line.setting, Setting) else None
         words = [
-            f"{each.key_or_group}={each.value()}"
+            f"{each.key_or_group}={'null' if each.value() is None else each.value()}"
             for each in line.point.overrides
             if each.key_or_group in varying - {"seed", "repeats"}
             and (used is None or each.is_add() or ".".join(each.key_or_group.split(".")[:2]) in used)

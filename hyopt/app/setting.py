@@ -108,10 +108,21 @@ def forget_problems() -> None:
 
 
 def check_keys(config: Config) -> None:
-    """Refuse a top-level key that nothing could use."""
+    """Refuse a key that nothing could use."""
     known = {*registry.groups(), *Command.model_fields, *RunOptions.model_fields, "start"}
     for key in config.keys() - known:
         raise unknown_name("key", key, known)
+    for group in registry.groups():
+        node, kinds = config.get(group) or {}, registry.choices(group)
+        if not isinstance(node, dict):
+            raise InputError(
+                f"{group} takes one name, as in {group}={next(iter(kinds))}, or settings under it."
+            )
+        fields = {field for kind in kinds.values() for field in kind.model_fields}
+        for key in node.keys() - fields - {"name"}:
+            if kind := kinds.get(str(node.get("name"))):
+                raise unknown_name(f"setting of {kind.label()}", key, kind.model_fields or fields)
+            raise unknown_name(f"setting of {group}", key, fields)
 
 
 def check_use(keys: Iterable[str], settings: Sequence[Setting]) -> None:

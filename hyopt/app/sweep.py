@@ -18,6 +18,7 @@ from hyopt.app.launch import JOURNAL, Launch
 from hyopt.app.logbook import Logbook, sync
 from hyopt.app.saved import SWEEP, save_config
 from hyopt.app.setting import Setting
+from hyopt.core import result
 from hyopt.core.errors import InputError
 from hyopt.reports.summary import overview
 from hyopt.reports.terminal import notify, progress_bar, show
@@ -139,7 +140,7 @@ class Batch:
         """Record runs that could not even start."""
         for seed in job.seeds:
             record = {
-                "format": 1,
+                "format": result.FORMAT,
                 "seed": seed,
                 "settings": {},
                 "run": describe(job, seed, error, time.time()),

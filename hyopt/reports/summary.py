@@ -1,5 +1,6 @@
 """Any result, and any set of results, in a few lines for the terminal."""
 
+import math
 import statistics
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -83,11 +84,11 @@ def _spread(numbers: list[float]) -> str:
     if not numbers:
         return ""
     deviation = statistics.stdev(numbers) if len(set(numbers)) > 1 else 0
-    return _short(statistics.fmean(numbers), 4) + (f" ± {_short(deviation, 2)}" if deviation else "")
-
-
-def _short(number: float, digits: int) -> str:
-    return f"{number:,.0f}" if 10**digits <= abs(number) < 1e15 else f"{number:,.{digits}g}"
+    mean = statistics.fmean(numbers)
+    if not 1e-9 < deviation < 1e15:
+        return f"{mean:,.0f}" if 1e4 <= abs(mean) < 1e15 else f"{mean:,.4g}"
+    places = max(0, 1 - math.floor(math.log10(deviation)))  # Two digits of the deviation.
+    return f"{mean:,.{places}f} ± {deviation:,.{places}f}"
 
 
 def _table(*headers: str) -> Table:

@@ -82,7 +82,8 @@ def test_settings_need_no_plus_and_go_on_top_of_what_the_algorithm_picks(desk):
 def test_users_config_files_compose_and_typed_overrides_win(desk):
     files = {
         "leap/thin.yaml": "name: sparse\nrate: 0.05\nspare: 4",
-        "experiment/mine.yaml": "# @package _global_\ndefaults: [{override /leap: thin}]\nseed: 5\nleap: {spare: '${seed}'}",
+        "experiment/mine.yaml": "# @package _global_\ndefaults: [{override /leap: thin}]\n"
+        "seed: 5\nleap: {spare: '${seed}'}",
     }
     for name, text in files.items():
         Path("my", name).parent.mkdir(parents=True)

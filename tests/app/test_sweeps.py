@@ -42,7 +42,8 @@ def test_a_mixed_sweep_applies_overrides_where_they_are_used_and_runs_equal_sett
 def test_grids_make_a_union_of_sweeps(desk):
     Path("my/experiment").mkdir(parents=True)
     Path("my/experiment/study.yaml").write_text(
-        "# @package _global_\ngrids: {a: {leap: even, leap.rate: '0.1,0.2'}, b: {leap: sparse, algo.batch: '3,4,5'}}"
+        "# @package _global_\ngrids: {a: {leap: even, leap.rate: '0.1,0.2'},"
+        " b: {leap: sparse, algo.batch: '3,4,5'}}"
     )
     assert desk.guess("tracking=none", "+experiment=study", "--config-dir", "my").status == 0
     assert Counter(record["run"]["grid"] for record in desk.records()) == {"a": 2, "b": 3}
@@ -132,7 +133,7 @@ def test_submitit_gives_the_serial_results(desk, serial):
 def test_ray_workers_without_the_drivers_disk_give_the_serial_results(
     desk, serial, blank_database, store_kind
 ):
-    # Ray asks cloud metadata addresses at start-up, so `make test-slow` gives it a network with only loopback.
+    # Ray asks cloud metadata addresses at start-up, so it gets a network with only loopback.
     interfaces = [line.split(":")[0].strip() for line in Path("/proc/net/dev").read_text().splitlines()[2:]]
     if interfaces != ["lo"]:
         pytest.skip("needs a network namespace with only loopback")
