@@ -1,5 +1,6 @@
 """The command line: from its words to a run, a set of repeats or a sweep."""
 
+import os
 import shlex
 import signal
 import sys
@@ -33,6 +34,8 @@ from hyopt.reports.terminal import compile_notice, notify, show
 
 def main(words: Sequence[str] | None = None) -> int:
     """Carry out a command, and return its exit status."""
+    # Arrow's own pool reserves a gigabyte of address space, which matters under a memory cap.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     try:
         with _stopping_on_sigterm(), compile_notice():
             return _dispatch(sys.argv[1:] if words is None else words)

@@ -83,6 +83,7 @@ class Worker:
         """Run one seed: the command's only one, unless there is a sweep's progress to `watch`."""
         job, setting, started = self.job, self.setting, time.time()
         run = Run(
+            config=job.config,
             parts={"problem": setting.source, **setting.parts},
             problem=setting.problem,
             seed=seed,

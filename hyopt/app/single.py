@@ -5,7 +5,7 @@ from contextlib import nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from hyopt.app.folders import occupying
+from hyopt.app.folders import CHECKPOINT, occupying
 from hyopt.app.job import Job, Worker
 from hyopt.app.logbook import Logbook
 from hyopt.app.saved import CONFIG
@@ -29,7 +29,7 @@ def run_single(job: Job, setting: Setting) -> int:
         worker = Worker(job, setting, logbook)
         outcome = worker.attempt(seed)
         if outcome.error and (not tracked or _was_refused(outcome)):
-            if is_new:
+            if is_new and not (folder / CHECKPOINT).exists():
                 _remove(folder)
             raise outcome.error
         parcel = worker.save(seed, outcome)

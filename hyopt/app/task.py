@@ -19,6 +19,8 @@ from hyopt.core.registry import Component
 class Run:
     """One setting with one seed."""
 
+    config: dict[str, Any]
+    """The config as it was written."""
     parts: dict[str, Any]
     """The components in use, by config group. A group that the user left open is absent."""
     problem: Problem

@@ -4,7 +4,6 @@ import itertools
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 from rich.console import Group, RenderableType
@@ -54,9 +53,9 @@ class Solve(Task):
             resume=checkpoint if run.resume and checkpoint.exists() else None,
         )
         result, error = _search(run, run.problem, hooks, "Searching")
-        if result is None:
-            return Outcome(error=error)
         algorithm: Algorithm = run.parts["algo"]
+        if result is None or (isinstance(error, InputError) and algorithm.truth_replicates()):
+            return Outcome(error=error)
         found = None
         if algorithm.truth_replicates() and result.stop_reason == "finished":
             found = Truth.of(result, run.problem)
@@ -126,26 +125,23 @@ def _decide(run: Run, result: Result, outcome: Outcome) -> RenderableType | None
     from hyopt.analysis.decision import decide
     from hyopt.reports import selection_summary
 
-    def search(title: str, problem: Problem) -> Result:
-        again, error = _search(run, problem, Hooks(), title)
+    numbers = itertools.count(1)
+
+    def search(problem: Problem) -> Result:
+        again, error = _search(run, problem, Hooks(), f"Outer fold {next(numbers)} of {folds}")
+        if isinstance(error, Interrupted):
+            outcome.error = error
         if error:
             raise error
         assert again
         return again
 
-    numbers = itertools.count(1)
-    try:
-        decision = decide(
-            run.problem, result, lambda part: search(f"Outer fold {next(numbers)} of {folds}", part), folds
-        )
-    except (KeyboardInterrupt, InputError) as error:  # The recommendation stands without the estimate.
-        outcome.error = error
-        decision = decide(run.problem, result, partial(search, ""), 0)
+    decision = decide(run.problem, result, search, folds)
 
     def report() -> dict[str, bytes]:
         from hyopt.reports import selection_report
 
-        return selection_report.files(decision, partial(search, "Varying the payoffs"))
+        return selection_report.files(decision)
 
     outcome.record |= decision.sections()
     outcome.files["rule.json"] = decision.rule.to_json().encode()
@@ -155,4 +151,5 @@ def _decide(run: Run, result: Result, outcome: Outcome) -> RenderableType | None
 
 def _method(run: Run) -> str:
     labels = dict.fromkeys(part.label() for part in run.parts["algo"].parts())
-    return " ".join([*labels, *([run.parts["noise"].label()] if "noise" in run.parts else [])])
+    method = " ".join([*labels, *([run.parts["noise"].label()] if "noise" in run.parts else [])])
+    return f"auto picked {method}" if run.config["algo"]["name"] == "auto" else method
