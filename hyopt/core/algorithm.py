@@ -15,7 +15,9 @@ from hyopt.core.spaces import Space
 class Part(Component):
     """An algorithm or an operator. A slot that is left at None is filled once the problem is known."""
 
-    def fitted(self, problem: Problem, chosen: Mapping[str, Any] | None = None, space: Space | None = None) -> Self:
+    def fitted(
+        self, problem: Problem, chosen: Mapping[str, Any] | None = None, space: Space | None = None
+    ) -> Self:
         """Check against the problem, and fill the slots of this part and of those inside it.
 
         A slot takes the first of: `chosen` for its group, what it holds, the problem's advice, `usual`.

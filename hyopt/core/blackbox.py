@@ -52,7 +52,9 @@ def settle(box: BlackBox, ledger: Ledger, count: int, steps_each: int) -> None:
     stored = len(box.store.keys) > 0
     make_room(box.store, count)
     seen = asked = 0
-    while seen < min(count, tally.max_steps - tally.steps) and asked < tally.max_evaluations - tally.evaluations:
+    while (
+        seen < min(count, tally.max_steps - tally.steps) and asked < tally.max_evaluations - tally.evaluations
+    ):
         row = seen
         seen += 1
         box.slots[row] = -1
@@ -85,7 +87,7 @@ def settle(box: BlackBox, ledger: Ledger, count: int, steps_each: int) -> None:
 
 @kernel()
 def settle_batch(box: BlackBox, ledger: Ledger, count: int) -> None:
-    settle(box, ledger, count, np.int64(1))  # type: ignore[arg-type]
+    settle(box, ledger, count, 1)
 
 
 @inlined

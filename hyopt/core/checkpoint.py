@@ -50,7 +50,9 @@ def load(path: Path, identity: dict[str, Any], root: object) -> None:
             raise InputError(f"{path} has checkpoint format {header['format']}. Upgrade hyopt to read it.")
         for key, ours in json.loads(json.dumps(identity)).items():
             if header["identity"][key] != ours:
-                raise InputError(f"{path} was made with another {key}. Resume with the same, or start afresh.")
+                raise InputError(
+                    f"{path} was made with another {key}. Resume with the same, or start afresh."
+                )
         for place in list(_leaves(root, "", None, None, set())):
             _restore(place, arrays, header["numbers"])
     except InputError:

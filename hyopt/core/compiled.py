@@ -6,7 +6,7 @@ import shutil
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, wraps
 from operator import itemgetter
 from pathlib import Path
 from typing import Any, TypeVar
@@ -74,7 +74,7 @@ def interface(protocol: Class) -> Class:
     """
     for name, declaration in vars(protocol).items():
         if callable(declaration) and not name.startswith("_"):
-            _declare_method(name)
+            _declare_method(name, declaration)
     return protocol
 
 
@@ -122,10 +122,14 @@ def _is_foreign(kind: types.Type) -> bool:
     return not kind.instance_class.__module__.startswith("hyopt.") or any(map(_is_foreign, kind))
 
 
-def _declare_method(name: str) -> None:
-    @overload_method(types.BaseNamedTuple, name, strict=False, jit_options={"forceinline": True, **_LEAN})
+def _declare_method(name: str, declaration: Callable[..., Any]) -> None:
+    @wraps(declaration)  # Numba reads the signature.
     def find(self: Any, *arguments: Any) -> Any:
         return getattr(self.instance_class, name, None)
+
+    overload_method(types.BaseNamedTuple, name, strict=False, jit_options={"forceinline": True, **_LEAN})(
+        find
+    )
 
 
 @cache

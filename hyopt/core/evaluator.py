@@ -1,7 +1,8 @@
 """The one way from an algorithm to the objective: counting, storage, noise and threads."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -46,7 +47,13 @@ class Evaluator:
     checkpointed = ("ledger", "store", "sampler", "rng", "starts_used", "forks")
 
     def __init__(self, problem: Problem, terms: Terms, rng: np.random.Generator, workers: Workers) -> None:
-        self.problem, self.space, self.terms, self.rng, self.workers = problem, problem.space, terms, rng, workers
+        self.problem, self.space, self.terms, self.rng, self.workers = (
+            problem,
+            problem.space,
+            terms,
+            rng,
+            workers,
+        )
         self.inline = problem.cheap_moves and not terms.store
         self.ledger = books.new_ledger(self.space.length, terms.top_k)
         self.tally = self.ledger.tally
@@ -84,7 +91,9 @@ class Evaluator:
         """Solutions to start from: the user's own first, then random ones, feasible where they can be found."""
         given = self.terms.starts[self.starts_used : self.starts_used + count]
         self.starts_used += len(given)
-        return np.concatenate([given, self.problem.sample(self.rng, count - len(given))], dtype=self.space.dtype)
+        return np.concatenate(
+            [given, self.problem.sample(self.rng, count - len(given))], dtype=self.space.dtype
+        )
 
     def evaluate(self, solutions: Array) -> Floats:
         """Score the rows, repairing them in place if the problem has constraints.
@@ -129,13 +138,40 @@ class Evaluator:
         """A walker that is not yet placed."""
         if self.inline:
             landscape = self.problem.landscape()
-            scorer: Inline | Whole = Inline(landscape.x, landscape, self._callbacks.box.sign)
+            scorer: Inline | Whole = Inline(
+                landscape.x, landscape, self._callbacks.box.sign, self.space.kind == "bits"
+            )
         elif SUGGESTED in grid.kinds:
             raise InputError("Suggested moves need store=false. Or choose another neighborhood.")
         else:
             callbacks = self._callbacks
             scorer = Whole(np.zeros(self.space.length), callbacks.box, callbacks.origin, callbacks.staged)
         return new_walker(scorer, self.ledger, grid, self.rng)
+
+    @contextmanager
+    def until(self, step: int = books.UNLIMITED, progress: float = math.inf) -> Iterator[None]:
+        """End the slice early for the algorithm that is advanced inside."""
+        tally = self.tally
+        outer = tally.pause_step, tally.pause_progress
+        tally.pause_step, tally.pause_progress = min(step, outer[0]), min(progress, outer[1])
+        try:
+            yield
+        finally:
+            tally.pause_step, tally.pause_progress = outer[0] if tally.pause_step else 0, outer[1]
+
+    @contextmanager
+    def phase(self, start: float, end: float) -> Iterator[None]:
+        """Show the algorithm that is advanced inside a progress of 0 at `start`, and of 1 at `end`."""
+        tally = self.tally
+        names = ("base_progress", "pause_progress", "progress_per_evaluation", "progress_per_step")
+        outer = [tally[name] for name in names]
+        for name, value, origin in zip(names, outer, (start, start, 0, 0), strict=True):
+            tally[name] = (value - origin) / (end - start)
+        try:
+            yield
+        finally:
+            for name, value in zip(names, outer, strict=True):
+                tally[name] = value
 
     def finish(self) -> None:
         """End the run, because the method has nothing more to do."""
@@ -147,7 +183,11 @@ class Evaluator:
         budget = self.terms.budget
         count = count if budget.timed else min(count, int(budget.limit))
         for index, seed in enumerate(self.rng.integers(2**63, size=count)):
-            share = budget if budget.timed else budget.replace(limit=(int(budget.limit) + count - 1 - index) // count)
+            share = (
+                budget
+                if budget.timed
+                else budget.replace(limit=(int(budget.limit) + count - 1 - index) // count)
+            )
             terms = replace(self.terms, budget=share, starts=self.terms.starts[index::count])
             workers = Workers(1, self.workers.executor)
             self.forks.append(Evaluator(self.problem, terms, np.random.default_rng(seed), workers))

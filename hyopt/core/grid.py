@@ -40,6 +40,13 @@ class Grid(NamedTuple):
     def cells(self) -> int:
         return len(self.kinds) * len(self.low)
 
+    def size_at(self, stage: int) -> int:
+        """The moves that can be proposed at a stage, up to 2^40. A cell of several flips stands for many."""
+        used, length = np.diff(self.cumulative[stage], prepend=0) > 0, len(self.low)
+        several = self.reaches[used & (self.kinds == FLIPS)].tolist()
+        strings = sum(math.comb(length, int(count)) for count in several)
+        return min(length * (int(used.sum()) - len(several)) + strings, 2**40)
+
 
 @inlined
 def random_column(grid: Grid, stage: int, bits: Any) -> int:

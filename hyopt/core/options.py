@@ -65,6 +65,8 @@ class Hooks:
     checkpoint: Path | None = None
     """Where to save the state: every `checkpoint_seconds`, on a stop from outside, and at the end."""
     checkpoint_seconds: float = 30.0
+    checkpoint_at_end: bool = True
+    """Whether to save a run that ends by itself, so that it can go on with a larger budget."""
     resume: Path | None = None
     """A checkpoint to continue from."""
 

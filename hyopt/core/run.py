@@ -24,6 +24,7 @@ from hyopt.core.streams import stream_key
 from hyopt.core.workers import Workers
 
 MIN_RANKING = 20
+TRUTH_RANKING = 200
 _REASONS: Mapping[int, StopReason] = {
     books.BUDGET: "budget",
     books.TARGET: "target",
@@ -75,13 +76,17 @@ class Run:
         self._terms = Terms(
             budget=self.budget,
             noise=noise,
-            stream=stream_key(None, "truth") if algorithm.truth_replicates() else stream_key(options.seed, "search"),
-            top_k=max(options.top_k, MIN_RANKING),
+            stream=stream_key(None, "truth")
+            if algorithm.truth_replicates()
+            else stream_key(options.seed, "search"),
+            top_k=max(options.top_k, TRUTH_RANKING if algorithm.truth_replicates() else MIN_RANKING),
             store=store,
             starts=starts if hooks.start is None else space.checked(hooks.start, "start"),
             check_solutions=any(not type(part).__module__.startswith("hyopt.") for part in algorithm.parts()),
         )
-        self._workers = Workers(options.threads or (available_cores() if problem.thread_safe else 1), hooks.executor)
+        self._workers = Workers(
+            options.threads or (available_cores() if problem.thread_safe else 1), hooks.executor
+        )
         self._evaluator = Evaluator(problem, self._terms, np.random.default_rng(options.seed), self._workers)
         self._state = algorithm.start(self._evaluator)
         self._pacer = Pacer(self._evaluator)
@@ -96,7 +101,8 @@ class Run:
             try:
                 with signals:
                     self._search(signals)
-                self._save()
+                if signals.received or self.hooks.checkpoint_at_end:
+                    self._save()
                 if not signals.received:
                     return self._result()
             except KeyboardInterrupt:  # In mid-step, so the last checkpoint stays.
@@ -157,7 +163,9 @@ class Run:
             try:
                 checkpoint.save(path, self._identity(), self)
             except OSError as error:  # The answer matters more than the checkpoint.
-                logging.getLogger("hyopt").warning("Could not save the checkpoint %s: %s", path, error.strerror)
+                logging.getLogger("hyopt").warning(
+                    "Could not save the checkpoint %s: %s", path, error.strerror
+                )
 
     def _salvage(self, rescoring_seconds: float) -> Result | None:
         self._evaluator.tally.stop = books.INTERRUPTED
@@ -184,13 +192,17 @@ class Run:
             settings=self.settings,
         )
 
-    def _finalists(self, solutions: Array, values: Floats, seconds: float | None) -> tuple[list[Candidate], int]:
+    def _finalists(
+        self, solutions: Array, values: Floats, seconds: float | None
+    ) -> tuple[list[Candidate], int]:
         problem, options = self.problem, self.options
         solutions = solutions[: options.top_k]
         evaluations, truth = int(self._evaluator.tally.evaluations), self.algorithm.truth_replicates()
         size = options.rescore or truth or min(max(evaluations // (2 * len(solutions)), 4), 200)
         if seconds is not None:
-            size = min(size, int(seconds * evaluations / max(self._pacer.seconds, 1e-9) / (2 * len(solutions))))
+            size = min(
+                size, int(seconds * evaluations / max(self._pacer.seconds, 1e-9) / (2 * len(solutions)))
+            )
         if problem.noisy and size >= 2:
             seed = None if truth else options.seed
             return standings.rescored(problem, self._workers, solutions, size, seed, reorder=not truth)

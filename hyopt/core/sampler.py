@@ -33,7 +33,9 @@ def replicate(
         rows = slice(np.searchsorted(ends, start, "right"), np.searchsorted(ends, end, "left") + 1)
         begins = ends[rows] - counts[rows]
         low, high = np.maximum(begins, start), np.minimum(ends[rows], end)
-        return partial(problem.replicates, solutions[rows], streams[rows], first[rows] + low - begins, high - low)
+        return partial(
+            problem.replicates, solutions[rows], streams[rows], first[rows] + low - begins, high - low
+        )
 
     return list(workers.spread(total, task_for, halted))
 

@@ -3,8 +3,6 @@
 import math
 from typing import Any, NamedTuple, Protocol
 
-import numpy as np
-
 from hyopt.core.arrays import Array, Floats, Ints
 from hyopt.core.blackbox import BlackBox, settle
 from hyopt.core.compiled import copy_into, inlined, interface
@@ -33,17 +31,23 @@ class Scorer(Protocol):
     def score(self, ledger: Ledger, grid: Grid, current: float, move: Move) -> float:
         """The value after a move."""
 
-    def scan(self, ledger: Ledger, grid: Grid, current: float, cells: Ints, salt: Any, values: Floats) -> None:
+    def scan(
+        self, ledger: Ledger, grid: Grid, current: float, cells: Ints, salt: Any, values: Floats
+    ) -> None:
         """Score the moves in many cells at once."""
 
     def make(self, ledger: Ledger, grid: Grid, move: Move, value: float) -> float:
         """Make a scored move, and return the value reached."""
+
+    def go_to(self, solution: Array) -> None:
+        """Return to a solution whose value is known."""
 
 
 class Inline(NamedTuple):
     x: Array
     landscape: Landscape
     sign: float
+    flips: bool
 
     def move_at(self, grid: Grid, position: int, column: int, salt: Any) -> Move:
         return _inline_move(self, grid, position, column, salt)
@@ -62,7 +66,9 @@ class Inline(NamedTuple):
         pay(ledger.tally, 1, 1)
         return current + self.sign * _delta(self.landscape, grid, move)
 
-    def scan(self, ledger: Ledger, grid: Grid, current: float, cells: Ints, salt: Any, values: Floats) -> None:
+    def scan(
+        self, ledger: Ledger, grid: Grid, current: float, cells: Ints, salt: Any, values: Floats
+    ) -> None:
         allowed, scored = allowance(ledger.tally), 0
         for index in range(len(cells)):
             move = _inline_move(self, grid, cells[index] & POSITION, cells[index] >> 32, salt)
@@ -77,6 +83,15 @@ class Inline(NamedTuple):
         for part in range(move.j if move.kind == FLIPS else 1):
             self.landscape.apply(flip_of(grid.picks[part]) if move.kind == FLIPS else move)
         return value
+
+    def go_to(self, solution: Array) -> None:
+        if self.flips:  # A few flips are cheaper than a refresh.
+            for position in range(len(solution)):
+                if self.x[position] != solution[position]:
+                    self.landscape.apply(flip_of(position))
+        else:
+            copy_into(self.x, solution)
+            self.landscape.refresh()
 
 
 class Whole(NamedTuple):
@@ -93,8 +108,8 @@ class Whole(NamedTuple):
         return grid_move(grid, self.x, position, column, salt)
 
     def score_start(self, ledger: Ledger, steps: int) -> float:
-        _stage(self, np.int64(0), 0.0, Move(NONE, 0, 0, 0, 0.0), self.box.asked)
-        settle(self.box, ledger, np.int64(1), steps)
+        _stage(self, 0, 0.0, Move(NONE, 0, 0, 0, 0.0), self.box.asked)
+        settle(self.box, ledger, 1, steps)
         copy_into(self.x, self.box.rows[0])
         return self.box.values[0]
 
@@ -102,21 +117,23 @@ class Whole(NamedTuple):
         if move.kind == NONE:
             pay(ledger.tally, 0, 1)
             return math.nan
-        _stage(self, np.int64(0), current, move, grid.picks)
-        settle(self.box, ledger, np.int64(1), np.int64(1))
+        _stage(self, 0, current, move, grid.picks)
+        settle(self.box, ledger, 1, 1)
         return self.box.values[0]
 
-    def scan(self, ledger: Ledger, grid: Grid, current: float, cells: Ints, salt: Any, values: Floats) -> None:
+    def scan(
+        self, ledger: Ledger, grid: Grid, current: float, cells: Ints, salt: Any, values: Floats
+    ) -> None:
         box, steps = self.box, ledger.tally.steps
         for first in range(0, len(cells), len(box.rows)):
-            last, rows = min(first + len(box.rows), len(cells)), np.int64(0)
+            last, rows = min(first + len(box.rows), len(cells)), 0
             for index in range(first, last):
                 move = self.move_at(grid, cells[index] & POSITION, cells[index] >> 32, salt)
                 values[index] = math.nan if move.kind == NONE else rows
                 if move.kind != NONE:
                     _stage(self, rows, current, move, grid.picks)
                     rows += 1
-            settle(box, ledger, rows, np.int64(1))
+            settle(box, ledger, rows, 1)
             for index in range(first, last):
                 if not math.isnan(values[index]):
                     row = int(values[index])
@@ -126,13 +143,16 @@ class Whole(NamedTuple):
             pay(ledger.tally, 0, 1)
 
     def make(self, ledger: Ledger, grid: Grid, move: Move, value: float) -> float:
-        _stage(self, np.int64(0), value, move, grid.picks)
+        _stage(self, 0, value, move, grid.picks)
         if self.box.repair:  # The value belongs to the repaired solution, which the store still has.
-            settle(self.box, ledger, np.int64(1), np.int64(0))
+            settle(self.box, ledger, 1, 0)
             value = self.box.values[0]
         if not math.isnan(value):
             copy_into(self.x, self.box.rows[0])
         return value
+
+    def go_to(self, solution: Array) -> None:
+        copy_into(self.x, solution)
 
 
 @inlined

@@ -63,18 +63,18 @@ def require_any(solutions: Array, evaluator: Evaluator) -> None:
 def curve(evaluator: Evaluator) -> tuple[Ints, Floats]:
     """The evaluations at which the best value rose, and those values, ending at the last evaluation."""
     pool = _joint_pool(evaluator) if evaluator.problem.noisy else None
-    members = [member for member in evaluator.family() if not member.forks]
     counts, values = [], []
-    for member in members:
+    for member in evaluator.family():
+        pace = 1 if member is evaluator else len(evaluator.forks)  # Forks keep level with each other.
         if pool is not None and member.sampler:  # The latest estimates are the least flattering.
             entries = [pool.entry(solution) for solution in member.sampler.leaders]
-            counts.append(member.sampler.led_since)
+            counts.append(pace * member.sampler.led_since)
             values.append(pool.estimates()[entries])
         else:
-            counts.append(member.ledger.curve_evaluations)
+            counts.append(pace * member.ledger.curve_evaluations)
             values.append(member.ledger.curve_values)
     total = int(evaluator.tally.evaluations)
-    when, value = np.minimum(np.concatenate(counts) * len(members), total), np.concatenate(values)
+    when, value = np.minimum(np.concatenate(counts), total), np.concatenate(values)
     order = np.flatnonzero((when > 0) & ~np.isnan(value))
     order = order[np.argsort(when[order], kind="stable")]
     when, value = when[order], np.maximum.accumulate(value[order])
@@ -113,6 +113,7 @@ def _joint_pool(evaluator: Evaluator) -> Pool:
     if not evaluator.forks:
         return evaluator.sampler.pool
     pool = Pool(evaluator.space, evaluator.terms.noise.shared)
-    for fork in evaluator.forks:
-        pool.absorb(_joint_pool(fork))
+    for member in evaluator.family():
+        assert member.sampler
+        pool.absorb(member.sampler.pool)
     return pool

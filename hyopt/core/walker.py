@@ -9,7 +9,7 @@ from hyopt.core.arrays import Array, Floats, Ints
 from hyopt.core.compiled import copy_into, inlined, kernel, record
 from hyopt.core.grid import Grid, random_column
 from hyopt.core.ledger import RUNNING, Ledger, keep_best, note_record, offer
-from hyopt.core.moves import NONE, Move
+from hyopt.core.moves import Move
 from hyopt.core.scorers import POSITION, Scorer
 from hyopt.core.streams import below, draw
 
@@ -54,6 +54,12 @@ def new_walker(scorer: Scorer, ledger: Ledger, grid: Grid, rng: np.random.Genera
     return Walker(scorer, ledger, grid, here, scorer.x.copy())
 
 
+def first_cells(grid: Grid) -> Ints:
+    """The cells of a whole neighborhood in order, or the first `MAX_SCAN`."""
+    columns, positions = np.divmod(np.arange(min(grid.cells, MAX_SCAN)), len(grid.low))
+    return columns << 32 | positions
+
+
 @inlined
 def random_cell(walker: Walker) -> int:
     bits = draw(walker.here)
@@ -68,14 +74,19 @@ def next_cell(walker: Walker) -> int:
     here.position += 1
     if here.position == len(walker.best):
         here.position = 0
-        here.column = (here.column + 1) % len(walker.grid.kinds)
+        here.column = here.column + 1 if here.column + 1 < len(walker.grid.kinds) else 0
     return cell
 
 
 @inlined
-def move_in(walker: Walker, cell: int) -> Move:
-    """A cell's move. Its random part stays the same until the walker next draws a number."""
-    return walker.scorer.move_at(walker.grid, cell & POSITION, cell >> 32, walker.here.random)
+def move_in(walker: Walker, cell: int, salt: Any) -> Move:
+    return walker.scorer.move_at(walker.grid, cell & POSITION, cell >> 32, salt)
+
+
+@inlined
+def random_move(walker: Walker) -> Move:
+    cell = random_cell(walker)
+    return move_in(walker, cell, walker.here.random)
 
 
 @inlined
@@ -84,9 +95,23 @@ def score(walker: Walker, move: Move) -> float:
 
 
 @inlined
-def scan(walker: Walker, cells: Ints, values: Floats) -> None:
-    draw(walker.here)
-    walker.scorer.scan(walker.ledger, walker.grid, walker.here.value, cells, walker.here.random, values)
+def scan(walker: Walker, cells: Ints, values: Floats) -> Any:
+    """Score the moves in many cells, and return the salt with which `move_in` finds them again."""
+    salt = draw(walker.here)
+    walker.scorer.scan(walker.ledger, walker.grid, walker.here.value, cells, salt, values)
+    return salt
+
+
+@inlined
+def highest(walker: Walker, values: Floats) -> int:
+    """The index of the highest feasible value, with ties broken at random, or -1."""
+    best, best_value, ties = -1, -math.inf, 0
+    for index in range(len(values)):
+        if values[index] >= best_value and values[index] > -math.inf:
+            ties = ties + 1 if values[index] == best_value else 1
+            if ties == 1 or below(draw(walker.here), ties) == 0:
+                best, best_value = index, values[index]
+    return best
 
 
 @inlined
@@ -125,15 +150,18 @@ def rest(walker: Walker) -> None:
 
 
 @kernel()
-def kick(walker: Walker, moves: int) -> None:
+def kick(walker: Walker, moves: int, from_best: bool) -> None:
     """Offer the current state to the archive, then make random moves whatever they lose."""
     sample_for_top(walker)
+    if from_best and walker.here.value < walker.here.best_value:
+        walker.scorer.go_to(walker.best)
+        walker.here.value = walker.here.best_value
     for _ in range(moves):
         if walker.ledger.tally.stop != RUNNING:
             break
-        move = move_in(walker, random_cell(walker))
+        move = random_move(walker)
         value = score(walker, move)
-        if move.kind != NONE and value > -math.inf:
+        if value > -math.inf:
             take(walker, move, value)
     rest(walker)
 

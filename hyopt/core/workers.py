@@ -27,7 +27,9 @@ class Workers:
         if self._pool:
             self._pool.shutdown(wait=False, cancel_futures=True)
 
-    def spread(self, total: int, task_for: Callable[[int, int], Task], halted: Callable[[], bool]) -> Iterator[Any]:
+    def spread(
+        self, total: int, task_for: Callable[[int, int], Task], halted: Callable[[], bool]
+    ) -> Iterator[Any]:
         """Cut `total` evaluations into ranges, and yield the results of their tasks in order until halted."""
         start = clock.wall()
         size = max(1, int(PIECE_SECONDS / self._seconds_each))

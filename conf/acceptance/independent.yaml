@@ -1,0 +1,2 @@
+# Accept any loss with the same probability, at any temperature above 0.
+name: independent

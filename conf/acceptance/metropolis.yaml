@@ -1,0 +1,2 @@
+# Accept a loss with probability exp(−loss / T).
+name: metropolis

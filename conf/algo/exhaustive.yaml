@@ -1,0 +1,2 @@
+# Score every feasible solution. With noise, all get the same replicates, whatever the seed.
+name: exhaustive

@@ -1,0 +1,2 @@
+# Genitor: select by rank, make one child, and let it replace the worst member.
+name: genitor

@@ -1,0 +1,2 @@
+# Independent searches from different starts, of which the best wins.
+name: independent

@@ -1,0 +1,2 @@
+# Populations that evolve apart, and exchange members at the end of each epoch.
+name: islands

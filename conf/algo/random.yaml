@@ -1,0 +1,2 @@
+# Random search: independent draws from the problem's starting distribution.
+name: random

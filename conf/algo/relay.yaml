@@ -1,0 +1,2 @@
+# One method, then a single-solution method from the best that it found.
+name: relay

@@ -1,0 +1,2 @@
+# Parallel chains while most proposals pass, then one chain with simultaneous proposals.
+name: switching

@@ -1,0 +1,2 @@
+# Processor time of all the run's threads, without loading and compilation.
+name: cpu

@@ -1,0 +1,2 @@
+# Time on the clock, without loading and compilation.
+name: seconds

@@ -1,0 +1,2 @@
+# Each entry of a solution is a gene.
+name: direct

@@ -1,0 +1,2 @@
+# A binary coding in which neighboring numbers differ in one bit.
+name: gray

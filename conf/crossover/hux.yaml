@@ -1,0 +1,2 @@
+# Exchange exactly half of the genes that differ, rounded up.
+name: hux

@@ -1,0 +1,2 @@
+# Exchange the tails after a random cut.
+name: one_point

@@ -1,0 +1,2 @@
+# Exchange the piece between two random cuts.
+name: two_point

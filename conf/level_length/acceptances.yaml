@@ -1,0 +1,2 @@
+# A level ends after so many acceptances, or at its cap: an equal share of the budget that is left.
+name: acceptances

@@ -1,0 +1,2 @@
+# Every temperature gets the same share of the budget.
+name: fixed

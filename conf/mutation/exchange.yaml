@@ -1,0 +1,2 @@
+# Exchange two items.
+name: exchange

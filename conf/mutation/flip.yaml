@@ -1,0 +1,2 @@
+# Flip each bit with a small probability.
+name: flip

@@ -1,0 +1,2 @@
+# Reverse a run of genes.
+name: reversal

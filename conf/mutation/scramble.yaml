@@ -1,0 +1,2 @@
+# Shuffle a run of genes.
+name: scramble

@@ -1,0 +1,2 @@
+# Move one gene some places to the left or right.
+name: shift

@@ -1,0 +1,2 @@
+# Exchange a one and a zero, which the paper calls inversion. A constant string stays as it is.
+name: swap

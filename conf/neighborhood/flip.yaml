@@ -1,0 +1,2 @@
+# Flip one bit.
+name: flip

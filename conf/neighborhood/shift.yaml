@@ -1,0 +1,2 @@
+# Move one item to another position.
+name: shift

@@ -1,0 +1,2 @@
+# Add one of ±1 to ±`size` to an entry. A step out of bounds is rejected, and counts as a step.
+name: steps

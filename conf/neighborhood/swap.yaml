@@ -1,0 +1,2 @@
+# Exchange two items, or two unequal bits.
+name: swap

@@ -1,0 +1,2 @@
+# Reverse a run of items.
+name: two_opt

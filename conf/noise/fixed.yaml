@@ -1,0 +1,2 @@
+# The same number for every solution.
+name: fixed

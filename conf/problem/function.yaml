@@ -1,0 +1,2 @@
+# Your own objective, as `module:name` or `file.py:name`.
+name: function

@@ -1,0 +1,2 @@
+# Count the ones, with a valley just before the optimum.
+name: jump

@@ -1,0 +1,2 @@
+# Count the ones.
+name: onemax

@@ -1,0 +1,2 @@
+# Any function of the number of ones.
+name: unitation

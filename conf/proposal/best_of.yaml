@@ -1,0 +1,2 @@
+# The best of a small random sample of neighbors.
+name: best_of

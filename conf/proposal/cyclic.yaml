@@ -1,0 +1,2 @@
+# Each neighbor in turn, so that all are tried before any is tried again.
+name: cyclic

@@ -1,0 +1,2 @@
+# A random neighbor.
+name: random

@@ -1,0 +1,2 @@
+# The same rates throughout.
+name: fixed

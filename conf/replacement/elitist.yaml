@@ -1,0 +1,2 @@
+# The best members stay, and children replace the others.
+name: elitist

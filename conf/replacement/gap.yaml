@@ -1,0 +1,2 @@
+# A share of the members, drawn at random, makes way for children.
+name: gap

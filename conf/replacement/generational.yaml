@@ -1,0 +1,2 @@
+# The children replace all members, so the best may be lost.
+name: generational

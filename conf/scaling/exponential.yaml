@@ -1,0 +1,2 @@
+# g = exp(βf), computed from the gap to the best so that it cannot overflow.
+name: exponential

@@ -1,0 +1,2 @@
+# Keep the mean, and give the best μ times as much, or less where the worst would fall below 0.
+name: linear

@@ -1,0 +1,2 @@
+# β = a exp(bt) at level t.
+name: beta_exponential

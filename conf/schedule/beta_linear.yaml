@@ -1,0 +1,2 @@
+# β = a (t + b) at level t.
+name: beta_linear

@@ -1,0 +1,2 @@
+# β = a log(t + b) at level t.
+name: beta_logarithmic

@@ -1,0 +1,2 @@
+# Cool after each acceptance and heat after each rejection, which settles at one acceptance in `ratio` + 1.
+name: dowsland

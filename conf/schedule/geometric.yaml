@@ -1,0 +1,2 @@
+# The temperature falls by equal factors.
+name: geometric

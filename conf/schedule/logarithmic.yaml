@@ -1,0 +1,2 @@
+# 1/T rises with log(level + 1).
+name: logarithmic

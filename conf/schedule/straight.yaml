@@ -1,0 +1,2 @@
+# The temperature falls by equal amounts.
+name: straight

@@ -1,0 +1,2 @@
+# Draw in proportion to scaled fitness. Equal members are drawn evenly.
+name: proportional

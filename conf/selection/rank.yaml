@@ -1,0 +1,2 @@
+# Draw in proportion to rank, from 1 for the worst. Ties share their ranks.
+name: rank

@@ -1,0 +1,2 @@
+# Proportional selection, with each member's fitness shared among those near it.
+name: sharing

@@ -1,0 +1,2 @@
+# A list of fixed size.
+name: constant

@@ -1,0 +1,2 @@
+# A small, a medium and a large list in turn.
+name: ranges

@@ -1,0 +1,2 @@
+# A list of √p moves, rounded.
+name: sqrt

@@ -1,0 +1,121 @@
+"""Simulated annealing."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from pydantic import Field
+
+from hyopt.algorithms.local import LocalMethod, new_patience, walk
+from hyopt.core.arrays import Array
+from hyopt.core.evaluator import Evaluator
+from hyopt.core.ledger import UNLIMITED
+from hyopt.core.problem import Problem
+from hyopt.core.registry import register
+from hyopt.core.spaces import Space
+from hyopt.core.walker import Walker
+from hyopt.operators.acceptance import Acceptance
+from hyopt.operators.level_lengths import LevelLength
+from hyopt.operators.proposals import Proposal, Proposer
+from hyopt.operators.schedules import Schedule
+from hyopt.operators.thermostat import Thermostat, new_thermostat, record_losses, temperatures_for
+
+CALIBRATION_SHARE = 0.05
+
+
+@dataclass
+class AnnealingState:
+    walker: Walker
+    proposer: Proposer
+    thermostat: Thermostat
+    patience: Any
+    hot: float = math.nan
+    cold: float = math.nan
+    limit: float = math.nan
+    """The budget that the schedule was laid over."""
+
+
+@register("algo", "sa")
+class Annealing(LocalMethod):
+    """Simulated annealing: accept worse neighbors less and less often. The best solution seen is returned.
+
+    Unless the schedule fixes its temperatures, the run opens with a greedy climb of at most 5% of the budget.
+    The losses that it meets near its top set the temperatures, and the schedule fills the rest of the budget.
+    """
+
+    source = "Fouskakis and Draper, Algorithm 2"
+    schedule: Schedule | None = Field(None, description="`geometric` by default.")
+    level_length: LevelLength | None = Field(None, description="`fixed` by default.")
+    acceptance: Acceptance | None = Field(None, description="`metropolis` by default.")
+    proposal: Proposal | None = Field(
+        None, description="`random` by default, unless the problem advises another."
+    )
+    coolings: int = Field(
+        1, ge=1, le=1000, description="How many times the schedule is run through, in equal parts."
+    )
+    warmth: float = Field(
+        1,
+        gt=0,
+        le=100,
+        description="A factor on the calibrated first temperature. Lower it for a good start.",
+    )
+
+    def usual(self, slot: str, problem: Problem, space: Space) -> Any:
+        usual = {
+            "schedule": "geometric",
+            "level_length": "fixed",
+            "acceptance": "metropolis",
+            "proposal": "random",
+        }
+        return usual.get(slot) or super().usual(slot, problem, space)
+
+    def start(self, evaluator: Evaluator) -> AnnealingState:
+        assert self.schedule and self.level_length and self.acceptance and self.proposal
+        walker, space = self.new_walker(evaluator), evaluator.space
+        lengths = np.tile(self.level_length.lengths(self.schedule.levels), self.coolings)
+        quota = self.level_length.quota(space.length)
+        thermostat = new_thermostat(self.acceptance, lengths, quota, self.schedule.by_state(space))
+        state = AnnealingState(
+            walker, self.proposal.proposer(evaluator.problem, walker.grid), thermostat, new_patience()
+        )
+        if self.schedule.calibrates():
+            state.patience.left = state.patience.renewal = max(self.proposal.round_length(walker.grid), 30)
+            record_losses(thermostat, state.patience.left)
+        else:
+            state.hot = state.cold = 1.0
+        return state
+
+    def begin(self, state: AnnealingState, solution: Array) -> None:
+        state.walker.place(solution, forget=True)
+
+    def proceed(self, state: AnnealingState, evaluator: Evaluator) -> bool:
+        if math.isnan(state.hot):
+            self._calibrate(state, evaluator)
+            return False
+        if state.limit != evaluator.terms.budget.limit:  # At first, and when resumed with a larger budget.
+            self.follow_schedule(state, evaluator)
+        walk(state.walker, state.proposer, state.thermostat, state.patience)
+        return False
+
+    def follow_schedule(self, state: AnnealingState, evaluator: Evaluator, level: int = 0) -> None:
+        """Lay the schedule, from `level` on, over the budget that is left."""
+        assert self.schedule
+        state.limit = evaluator.terms.budget.limit
+        state.patience.left = state.patience.renewal = UNLIMITED
+        cooling = self.schedule.cooling(state.hot, state.cold)
+        state.thermostat.follow(
+            cooling._replace(temperatures=np.tile(cooling.temperatures, self.coolings)), level
+        )
+
+    def _calibrate(self, state: AnnealingState, evaluator: Evaluator) -> None:
+        with evaluator.until(progress=CALIBRATION_SHARE):
+            walk(state.walker, state.proposer, state.thermostat, state.patience)
+        if state.patience.left == 0 or evaluator.progress >= CALIBRATION_SHARE:
+            # The more moves a position has, the smaller the share of them that should pass.
+            rates = np.array(RATES) / math.sqrt(len(state.walker.grid.kinds))
+            hot, state.cold = temperatures_for(state.thermostat, rates).tolist()
+            state.hot = max(hot * self.warmth, state.cold)
+
+
+RATES = [0.2, 0.002]

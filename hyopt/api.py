@@ -1,0 +1,145 @@
+"""hyopt from Python: the same components, with no Hydra run, MLflow run or file."""
+
+import signal
+from collections.abc import Callable, Mapping
+from concurrent.futures import Executor
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from hyopt.catalog import build, groups
+from hyopt.core.algorithm import Algorithm
+from hyopt.core.arrays import Array
+from hyopt.core.errors import InputError, unknown_name
+from hyopt.core.interrupts import Interrupted
+from hyopt.core.options import Hooks, RunOptions, Status
+from hyopt.core.problem import Problem
+from hyopt.core.result import Result
+from hyopt.core.run import run
+from hyopt.core.spaces import Space
+from hyopt.problems.function import Function
+
+_UNITS = ("evaluations", "steps", "seconds", "cpu")
+
+
+def solve(
+    problem: Problem,
+    algo: str | Mapping[str, Any] | Algorithm = "auto",
+    *,
+    target: float | None = None,
+    start: ArrayLike | None = None,
+    callback: Callable[[Status], object] | None = None,
+    callback_every: int | None = None,
+    processes: int | None = None,
+    executor: Executor | None = None,
+    checkpoint: str | Path | None = None,
+    resume: str | Path | None = None,
+    **settings: Any,
+) -> Result:
+    """Search for the best solutions of a problem.
+
+    Parameters
+    ----------
+    algo
+        A name, a mapping of `name` and settings, or a component from `hyopt.build`.
+    target
+        Stop on reaching this value.
+    start
+        One solution or several to start from.
+    callback
+        Gets a `Status` every `callback_every` steps (100, or 100,000 cheap ones). A true answer stops the run.
+    processes, executor
+        Spread a slow objective over so many processes, or over any `concurrent.futures` executor.
+    checkpoint, resume
+        A file to save the run's state in, and one to continue from. A resumed run saves to the file it read.
+    **settings
+        One budget: `evaluations`, `steps`, `seconds` or `cpu`. Options of the run: `seed`, `threads`, `top_k`,
+        `rescore`, `store` and `noise`. Operators by their group, such as `crossover="hux"`.
+    """
+    if not isinstance(problem, Problem):
+        raise InputError("solve takes a hyopt problem. For a function, use hyopt.maximize or hyopt.minimize.")
+    settings = {key: value for key, value in settings.items() if value is not None}
+    limits = {unit: settings.pop(unit) for unit in _UNITS if unit in settings}
+    options = RunOptions(**{key: settings.pop(key) for key in RunOptions.model_fields if key in settings})
+    algorithm = _with_operators(build("algo", algo), problem, settings)
+    if len(limits) > 1:
+        raise InputError(f"Give one budget, not {' and '.join(limits)}.")
+    budget = algorithm.usual_budget(problem)
+    for unit, limit in limits.items():
+        budget = build("budget", unit, limit=limit)
+    if processes is not None:
+        executor = _process_pool(processes)
+    checkpoint = checkpoint or resume
+    hooks = Hooks(
+        start=start,
+        callback=callback,
+        callback_every=callback_every,
+        executor=executor,
+        checkpoint=Path(checkpoint) if checkpoint else None,
+        resume=Path(resume) if resume else None,
+    )
+    try:
+        return run(
+            problem, algorithm, budget if target is None else budget.replace(target=target), options, hooks
+        )
+    except Interrupted as interruption:
+        if (
+            interruption.signal_number == signal.SIGTERM
+        ):  # The state is saved, so let it take its usual course.
+            signal.raise_signal(signal.SIGTERM)
+        raise
+
+
+def maximize(objective: Callable[..., Any], space: Space, algo: Any = "auto", **settings: Any) -> Result:
+    """Search a space for the solutions with the highest `objective(x)`.
+
+    The settings are those of `solve`, and `noisy`, `batch`, `feasible` and `repair`: see `hyopt.Function`.
+    """
+    return _optimize(objective, space, algo, True, **settings)
+
+
+def minimize(objective: Callable[..., Any], space: Space, algo: Any = "auto", **settings: Any) -> Result:
+    """Search a space for the solutions with the lowest `objective(x)`. The settings are those of `maximize`."""
+    return _optimize(objective, space, algo, False, **settings)
+
+
+def _optimize(
+    objective: Callable[..., Any],
+    space: Space,
+    algo: Any,
+    upwards: bool,
+    noisy: bool = False,
+    batch: bool = False,
+    feasible: Callable[[Array], Any] | None = None,
+    repair: Callable[[Array], Any] | None = None,
+    **settings: Any,
+) -> Result:
+    problem = Function(
+        objective, space, maximize=upwards, noisy=noisy, batch=batch, feasible=feasible, repair=repair
+    )
+    return solve(problem, algo, **settings)
+
+
+def _with_operators(algorithm: Algorithm, problem: Problem, operators: dict[str, Any]) -> Algorithm:
+    known = [group for group in groups() if group not in ("algo", "budget", "problem", "task", "tracking")]
+    for key in operators.keys() - set(known):
+        if key in type(algorithm).model_fields:
+            algorithm = algorithm.replace(**{key: operators.pop(key)})
+        else:
+            raise unknown_name(
+                "setting", key, [*known, *_UNITS, *RunOptions.model_fields, *type(algorithm).model_fields]
+            )
+    algorithm = algorithm.fitted(problem, operators)
+    if unused := operators.keys() - {part.group for part in algorithm.parts()}:
+        raise InputError(f"{algorithm.label()} uses no {unused.pop()}. Leave it out, or choose another algo.")
+    return algorithm
+
+
+def _process_pool(processes: int) -> Executor:
+    # Unlike the standard pool, this one can send lambdas and functions from a notebook.
+    from joblib.externals.loky import get_reusable_executor
+
+    if not isinstance(processes, int) or processes < 1:
+        raise InputError(f"processes must be a whole number from 1, not {processes!r}.")
+    return get_reusable_executor(processes)

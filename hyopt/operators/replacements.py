@@ -1,0 +1,125 @@
+"""Ways to form the next generation from the members and their children."""
+
+from abc import abstractmethod
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+from pydantic import Field
+
+from hyopt.core.algorithm import Part
+from hyopt.core.arrays import Array, Floats, Ints
+from hyopt.core.errors import InputError
+from hyopt.core.registry import register
+
+
+class Contest(NamedTuple):
+    """The `size` members, followed by their children. Children 2k and 2k + 1 have the same parents."""
+
+    solutions: Array
+    values: Floats
+    size: int
+    parents: Ints
+    """For each pair of children, the rows of its two parents."""
+
+
+class Replacement(Part):
+    group: ClassVar[str] = "replacement"
+    source = "Fouskakis and Draper, section 4.4.2"
+
+    def children(self, size: int) -> int:
+        """How many children a population of this size has in a generation."""
+        return size
+
+    @abstractmethod
+    def __call__(self, contest: Contest, rng: np.random.Generator) -> Ints:
+        """The rows that survive."""
+
+
+@register("replacement", "generational")
+class Generational(Replacement):
+    """The children replace all members, so the best may be lost."""
+
+    source = "Fouskakis and Draper, Algorithm 3"
+
+    def __call__(self, contest: Contest, rng: np.random.Generator) -> Ints:
+        return np.arange(contest.size, 2 * contest.size)
+
+
+@register("replacement", "gap")
+class GenerationGap(Replacement):
+    """A share of the members, drawn at random, makes way for children."""
+
+    share: float = Field(0.5, gt=0, le=1, description="R, the share that is replaced.")
+
+    def children(self, size: int) -> int:
+        return max(1, round(self.share * size))
+
+    def __call__(self, contest: Contest, rng: np.random.Generator) -> Ints:
+        staying = rng.permutation(contest.size)[self.children(contest.size) :]
+        return np.concatenate([staying, np.arange(contest.size, len(contest.values))])
+
+
+@register("replacement", "elitist")
+class Elitist(Replacement):
+    """The best members stay, and children replace the others."""
+
+    elites: int = Field(2, ge=1, description="k, the members that stay.")
+
+    def children(self, size: int) -> int:
+        if self.elites >= size:
+            raise InputError(
+                f"replacement.elites={self.elites} needs algo.population of at least {self.elites + 1}."
+            )
+        return size - self.elites
+
+    def __call__(self, contest: Contest, rng: np.random.Generator) -> Ints:
+        elites = best_first(contest.values[: contest.size])[: self.elites]
+        return np.concatenate([elites, np.arange(contest.size, len(contest.values))])
+
+
+@register("replacement", "family")
+class Family(Replacement):
+    """The best two of each two parents and their two children go on. This is the paper's elitist strategy."""
+
+    def __call__(self, contest: Contest, rng: np.random.Generator) -> Ints:
+        children = np.minimum(contest.size + np.arange(contest.parents.size), len(contest.values) - 1)
+        families = np.hstack([children.reshape(-1, 2), contest.parents])
+        places = np.argsort(-contest.values[families], axis=1, kind="stable")[:, :2]
+        return np.take_along_axis(families, places, axis=1).ravel()[: contest.size]
+
+
+@register("replacement", "distinct")
+class Distinct(Replacement):
+    """The best of members and children go on, with no duplicates while there are enough others."""
+
+    children_first: bool = Field(True, description="Let children win ties, so that plateaus are crossed.")
+
+    def __call__(self, contest: Contest, rng: np.random.Generator) -> Ints:
+        values, solutions = contest.values, contest.solutions
+        order = len(values) - 1 - best_first(values[::-1]) if self.children_first else best_first(values)
+        keys = solutions.view(f"V{solutions.strides[0]}").ravel().tolist()
+        firsts: dict[bytes, int] = {}
+        for row in order.tolist():
+            firsts.setdefault(keys[row], row)
+            if len(firsts) == contest.size:
+                break
+        return np.resize(list(firsts.values()), contest.size)
+
+
+@register("replacement", "steady_state")
+class SteadyState(Replacement):
+    """One child at a time replaces the worst member."""
+
+    source = "Fouskakis and Draper, section 4.5"
+
+    def children(self, size: int) -> int:
+        return 1
+
+    def __call__(self, contest: Contest, rng: np.random.Generator) -> Ints:
+        survivors = np.arange(contest.size)
+        survivors[contest.values[: contest.size].argmin()] = contest.size
+        return survivors
+
+
+def best_first(values: Floats) -> Ints:
+    return np.argsort(-values, kind="stable")

@@ -1,0 +1,78 @@
+"""Fitness scalings: from values of any sign to weights that are never negative and never favour the worse."""
+
+from abc import abstractmethod
+from typing import ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from hyopt.core.algorithm import Part
+from hyopt.core.arrays import Floats
+from hyopt.core.registry import register
+
+
+class Scaling(Part):
+    group: ClassVar[str] = "scaling"
+
+    @abstractmethod
+    def __call__(self, values: Floats) -> Floats:
+        """The fitness of finite values that are not all equal."""
+
+    def fitness(self, values: Floats) -> Floats:
+        """The fitness of any values. Infeasible members get none, unless all are infeasible."""
+        usable = np.isfinite(values)
+        best = values == values.max()
+        if not np.isfinite(values.max()) or np.all(best == usable):
+            return best.astype(float)
+        fitness = np.zeros(len(values))
+        fitness[usable] = self(values[usable])
+        return fitness if fitness.any() else best.astype(float)
+
+
+@register("scaling", "shift")
+class Shifted(Scaling):
+    """g = f + M. Where that would be negative, M grows until the worst member has fitness 0."""
+
+    source = "Fouskakis and Draper, section 4.3"
+    offset: float = Field(0, allow_inf_nan=False, description="M.")
+
+    def __call__(self, values: Floats) -> Floats:
+        return values + max(self.offset, -values.min())
+
+
+@register("scaling", "exponential")
+class Exponential(Scaling):
+    """g = exp(βf), computed from the gap to the best so that it cannot overflow."""
+
+    source = "Fouskakis and Draper, section 4.3"
+    beta: float = Field(1, gt=0, allow_inf_nan=False, description="β.")
+
+    def __call__(self, values: Floats) -> Floats:
+        return np.exp(self.beta * (values - values.max()))
+
+
+@register("scaling", "min_max")
+class MinMax(Scaling):
+    """From 0 for the worst member to 1 for the best."""
+
+    source = "Fouskakis and Draper, eq. 17"
+
+    def __call__(self, values: Floats) -> Floats:
+        return (values - values.min()) / np.ptp(values)
+
+
+@register("scaling", "linear")
+class LinearScaling(Scaling):
+    """Keep the mean, and give the best μ times as much, or less where the worst would fall below 0.
+
+    The printed max g = μ − max f can reverse the ranking, so this takes max g = μ mean f.
+    """
+
+    source = "Fouskakis and Draper, eq. 20 and 21"
+    copies: float = Field(2, gt=1, description="μ, the copies that the best member expects.")
+
+    def __call__(self, values: Floats) -> Floats:
+        values = values - min(values.min(), 0)
+        mean = values.mean()
+        slope = 1 / max((values.max() - mean) / (self.copies - 1), mean - values.min())
+        return np.maximum(mean * (1 + slope * (values - mean)), 0)

@@ -1,0 +1,139 @@
+"""The temperature of a walk: following a schedule, deciding on acceptance, and calibration."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hyopt.core.arrays import Floats, constant
+from hyopt.core.compiled import inlined, record
+from hyopt.core.ledger import UNLIMITED, progress
+from hyopt.core.streams import draw
+from hyopt.core.walker import Walker, sample_for_top, set_stage
+from hyopt.operators.acceptance import Acceptance, tolerance, tolerance_table
+from hyopt.operators.schedules import Cooling
+
+HOTTEST = 1e200
+"""Stands in for infinity, at which even an infeasible move would be tolerated."""
+_LOSSES = 2048
+
+
+class Thermostat(NamedTuple):
+    dial: Any
+    tolerances: Floats
+    temperatures: Floats
+    portions: Floats
+    """Each level's share of the budget that is left when it begins."""
+    by_state: Floats
+    losses: Floats
+    """A ring of the latest losses proposed, while `dial.record_every` is set."""
+
+    def follow(self, cooling: Cooling, level: int = 0) -> None:
+        """Enter a schedule, and begin at `level` with the next proposal."""
+        dial = self.dial
+        self.temperatures[:] = np.minimum(cooling.temperatures, HOTTEST)
+        dial.temperature = self.temperatures[0]
+        dial.cool, dial.heat, dial.record_every = cooling.cool, cooling.heat, 0
+        dial.level, dial.level_end = level - 1, -math.inf
+        dial.watchful = bool(cooling.cool or len(self.by_state))
+
+
+def new_thermostat(
+    acceptance: Acceptance, lengths: Floats, quota: int, by_state: Floats, *, ties: bool = True
+) -> Thermostat:
+    """A thermostat at temperature 0, until it is told to follow a schedule."""
+    dial = record(
+        temperature=0.0,
+        ties=ties,
+        level=0,
+        level_start=0.0,
+        level_end=math.inf,
+        quota=quota,
+        accepted=0,
+        level_accepted=0,
+        watchful=False,  # Whether `observe` has anything to do.
+        cool=0.0,
+        heat=0.0,
+        record_every=0,
+        losses=0,
+    )
+    portions = constant(lengths / np.cumsum(lengths[::-1])[::-1], float)
+    by_state = constant(np.minimum(by_state, HOTTEST), float)
+    return Thermostat(
+        dial, tolerance_table(acceptance), np.zeros(len(lengths)), portions, by_state, np.zeros(_LOSSES)
+    )
+
+
+def greedy_thermostat(acceptance: Acceptance, ties: bool) -> Thermostat:
+    return new_thermostat(acceptance, np.ones(1), UNLIMITED, np.empty(0), ties=ties)
+
+
+def record_losses(thermostat: Thermostat, proposals: int) -> None:
+    """Keep a sample of the losses among the latest so many proposals."""
+    thermostat.dial.record_every = 1 + proposals // _LOSSES
+    thermostat.dial.watchful = True
+
+
+def temperatures_for(thermostat: Thermostat, rates: Floats) -> Floats:
+    """The temperatures at which the recorded losses would be accepted at these rates, by Metropolis's rule."""
+    losses = thermostat.losses[thermostat.losses > 0]
+    if not len(losses):
+        return np.ones(len(rates))
+    # Losses are binned by eighths of a doubling, which keeps this cheap beside the shortest runs.
+    bins, counts = np.unique(np.round(8 * np.log2(losses)), return_counts=True)
+    trials = np.linspace(bins[0] - 32, bins[-1] + 32, 48)
+    ratios = np.exp2(np.minimum((bins - trials[:, None]) / 8, 9))
+    accepted = np.exp(-ratios) @ counts / len(losses)
+    return np.exp2(np.clip(np.interp(np.log(rates), np.log(accepted), trials) / 8, -1000, 1000))
+
+
+@inlined
+def accepts(thermostat: Thermostat, walker: Walker, value: float) -> bool:
+    dial = thermostat.dial
+    floor = walker.here.value - dial.temperature * tolerance(thermostat.tolerances, draw(walker.here))
+    return value >= floor and (dial.ties or value > floor)
+
+
+@inlined
+def next_level(thermostat: Thermostat, walker: Walker) -> None:
+    dial, now = thermostat.dial, progress(walker.ledger.tally)
+    last = len(thermostat.temperatures) - 1
+    # A level that ran its course hands over at its planned end, so that short budgets skip levels.
+    dial.level_start = dial.level_end if 0 <= dial.level_end < now else now
+    while dial.level < last:
+        dial.level += 1
+        dial.level_end = dial.level_start + (1 - dial.level_start) * thermostat.portions[dial.level]
+        if dial.level_end > now:
+            break
+        dial.level_start = dial.level_end
+    if dial.level == last:
+        dial.level_end = math.inf
+    dial.level_accepted = dial.accepted
+    if not dial.cool:
+        dial.temperature = thermostat.temperatures[dial.level]
+    set_stage(walker, (dial.level + 0.5) / (last + 1))
+    sample_for_top(walker)
+
+
+@inlined
+def follow_state(thermostat: Thermostat, walker: Walker) -> None:
+    if len(thermostat.by_state):
+        state = 0
+        for position in range(len(walker.best)):
+            state += int(walker.scorer.x[position]) - int(walker.grid.low[position])
+        thermostat.dial.temperature = thermostat.by_state[state]
+
+
+@inlined
+def observe(thermostat: Thermostat, walker: Walker, loss: float, accepted: bool) -> None:
+    """Let a proposal's fate change the temperature, or the sample of losses."""
+    dial = thermostat.dial
+    if dial.record_every:
+        if 0 < loss < math.inf:
+            thermostat.losses[dial.losses // dial.record_every % _LOSSES] = loss
+            dial.losses += 1
+    elif dial.cool:
+        beta = 1 / dial.temperature + (dial.cool if accepted else -dial.heat)
+        dial.temperature = 1 / max(beta, 1 / thermostat.temperatures[0])
+    elif accepted:
+        follow_state(thermostat, walker)

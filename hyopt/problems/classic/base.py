@@ -1,0 +1,89 @@
+"""What the classic problems share."""
+
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from pydantic import Field, model_validator
+
+from hyopt.core.arrays import Array, Floats, digest
+from hyopt.core.errors import InputError
+from hyopt.core.landscape import score_rows
+from hyopt.core.problem import Problem, ProblemSource
+
+
+class CompiledProblem(Problem):
+    """A problem that is defined once, by its landscape."""
+
+    thread_safe = True
+
+    def values(self, solutions: Array) -> Floats:
+        values = np.empty(len(solutions))
+        score_rows(self.landscape(), np.ascontiguousarray(solutions, self.space.dtype), values)
+        return values
+
+    def evaluate(self, solution: ArrayLike) -> float:
+        """The value of one solution."""
+        return float(self.values(self.space.checked(solution, "The solution"))[0])
+
+    def fingerprint(self) -> str:
+        data = [
+            part
+            for part in self.landscape()
+            if not isinstance(part, np.ndarray | np.void) or _is_constant(part)
+        ]
+        return digest(type(self).__name__, self.maximize, *data)
+
+
+class InstanceSource(ProblemSource):
+    """An instance from a file or, without one, a generated one."""
+
+    file: Path | None = Field(None, description="The instance; it may be compressed with gzip.")
+    n: int | None = Field(None, ge=3, description="The size of a generated instance.")
+    instance: int = Field(
+        1, ge=1, description="Which of a file's instances, or of the generated ones, from 1."
+    )
+
+    @model_validator(mode="after")
+    def _check_one_origin(self) -> Self:
+        if self.file and self.n:
+            raise InputError(
+                "problem.n sets the size of a generated instance. Leave it out with problem.file."
+            )
+        return self
+
+    def only_file(self) -> Path:
+        """The file, for formats that hold one instance."""
+        assert self.file
+        if self.instance != 1:
+            raise InputError(f"{self.file} holds one instance. Leave problem.instance out.")
+        return self.file
+
+    def size(self, usual: int, most: int) -> int:
+        if (self.n or usual) > most:
+            raise InputError(f"{self.label()} generates instances up to problem.n={most}.")
+        return self.n or usual
+
+    def rng(self) -> np.random.Generator:
+        return np.random.default_rng(self.instance)
+
+
+def finite_matrix(values: ArrayLike, name: str, *, square: bool = False) -> Floats:
+    try:
+        matrix = np.asarray(values, dtype=float)
+    except (TypeError, ValueError):
+        raise InputError(f"{name} must be a matrix of numbers.") from None
+    if matrix.ndim != 2 or (square and matrix.shape[0] != matrix.shape[1]):
+        raise InputError(f"{name} must be a {'square ' * square}matrix, not of shape {matrix.shape}.")
+    if not np.isfinite(matrix).all():
+        raise InputError(f"{name} must hold only finite numbers.")
+    return matrix
+
+
+def moves_budget(moves: int) -> dict[str, Any]:
+    return {"name": "evaluations", "limit": moves}
+
+
+def _is_constant(array: Any) -> bool:
+    return isinstance(array, np.ndarray) and not array.flags.writeable

@@ -1,0 +1,144 @@
+"""The quadratic assignment problem."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hyopt.core.arrays import Array, Floats, Ints, constant
+from hyopt.core.compiled import copy_into, inlined, subroutine
+from hyopt.core.errors import InputError
+from hyopt.core.moves import NONE, SWAP, Move, edit
+from hyopt.core.problem import Problem
+from hyopt.core.registry import register
+from hyopt.core.spaces import Permutations
+from hyopt.problems.classic.base import CompiledProblem, InstanceSource, finite_matrix, moves_budget
+from hyopt.problems.classic.formats.qaplib import read_qap
+
+
+class _Assignment(NamedTuple):
+    x: Ints
+    placing: Floats
+    """The cost of each item at each position, given where the others are. With it a swap costs six look-ups."""
+    trial: Ints
+    changes: Floats
+    flows: Floats
+    """A, its transpose, and A[r, r] + A[s, s] − A[r, s] − A[s, r]; `distances` has the same for B."""
+    distances: Floats
+
+    def value(self, x: Array) -> float:
+        return _cost(self.flows[0], self.distances[0], x)
+
+    def refresh(self) -> None:
+        for position in range(len(self.x)):
+            for item in range(len(self.x)):
+                self.placing[position, item] = 0
+        for other in range(len(self.x)):
+            item = self.x[other]
+            _add_products(
+                self.placing,
+                self.flows[1, other],
+                self.distances[1, item],
+                self.flows[0, other],
+                self.distances[0, item],
+            )
+
+    def delta(self, move: Move) -> float:
+        if move.kind != SWAP:
+            copy_into(self.trial, self.x)
+            edit(self.trial, move)
+            return self.value(self.trial) - self.value(self.x)
+        r, s = np.uint64(move.i), np.uint64(move.j)
+        u, v, placing = np.uint64(self.x[r]), np.uint64(self.x[s]), self.placing
+        moved = placing[r, v] + placing[s, u] - placing[r, u] - placing[s, v]
+        return moved + self.flows[2, r, s] * self.distances[2, u, v]
+
+    def apply(self, move: Move) -> None:
+        copy_into(self.trial, self.x)
+        edit(self.trial, move)
+        for position in range(len(self.x)):
+            other = position
+            while self.x[other] != self.trial[position]:
+                other += 1
+            if other != position:
+                _swap(self, position, other)
+
+    def suggest(self, position: int, number: int) -> Move:
+        return Move(NONE, 0, 0, 0, 0.0)
+
+
+@subroutine
+def _cost(flows: Floats, distances: Floats, x: Array) -> float:
+    total = 0.0
+    for one in range(len(x)):
+        row, subtotal = distances[x[one]], 0.0
+        for other in range(len(x)):
+            subtotal += flows[one, other] * row[np.uint64(x[other])]
+        total += subtotal
+    return total
+
+
+@inlined
+def _swap(landscape: _Assignment, r: int, s: int) -> None:
+    x, changes = landscape.x, landscape.changes
+    for side in range(2):
+        for index in range(len(x)):
+            changes[2 * side, index] = landscape.flows[side, r, index] - landscape.flows[side, s, index]
+            changes[2 * side + 1, index] = (
+                landscape.distances[side, x[s], index] - landscape.distances[side, x[r], index]
+            )
+    _add_products(landscape.placing, changes[0], changes[1], changes[2], changes[3])
+    x[r], x[s] = x[s], x[r]
+
+
+@subroutine
+def _add_products(matrix: Floats, a: Floats, b: Floats, c: Floats, d: Floats) -> None:
+    """Add the outer products of a with b and of c with d."""
+    for index in range(len(a)):
+        row, first, second = matrix[index], a[index], c[index]
+        if first or second:
+            for column in range(len(b)):
+                row[column] += first * b[column] + second * d[column]
+
+
+class Qap(CompiledProblem):
+    """Minimise the sum of `flows[i, j] * distances[x[i], x[j]]` over permutations x."""
+
+    maximize = False
+
+    def __init__(self, flows: ArrayLike, distances: ArrayLike) -> None:
+        matrices = (
+            finite_matrix(flows, "flows", square=True),
+            finite_matrix(distances, "distances", square=True),
+        )
+        if matrices[0].shape != matrices[1].shape:
+            raise InputError("flows and distances must have the same size.")
+        self.space = Permutations(len(matrices[0]))
+        self._matrices = [
+            constant([m, m.T, np.add.outer(m.diagonal(), m.diagonal()) - m - m.T], float) for m in matrices
+        ]
+        self.advice = {
+            "algo": "sa",
+            "neighborhood": "swap",
+            "crossover": "pmx",
+            "mutation": "exchange",
+            "proposal": "cyclic",
+            "tabu_rule": {"name": "dynamic", "unit": "length", "low": 0.05, "high": 0.5},
+            "budget": moves_budget(50_000_000),
+        }
+
+    def landscape(self) -> _Assignment:
+        n = self.space.length
+        return _Assignment(np.arange(n), np.empty((n, n)), np.arange(n), np.empty((4, n)), *self._matrices)
+
+
+@register("problem", "qap")
+class QapSource(InstanceSource):
+    """Quadratic assignment, from a QAPLIB file, or with 30 items and random symmetric matrices."""
+
+    def load(self) -> Problem:
+        if self.file:
+            return Qap(*read_qap(self.only_file()))
+        n = self.size(30, 2000)
+        halves = np.triu(self.rng().integers(100, size=(2, n, n)), 1)
+        return Qap(*(halves + halves.transpose(0, 2, 1)))

@@ -1,0 +1,157 @@
+"""A user's own objective as a problem."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from hyopt.core.arrays import Array, Flags, Floats, Ints, digest
+from hyopt.core.errors import InputError
+from hyopt.core.moves import FLIP, REVERSE, STEP, SWAP, Move
+from hyopt.core.problem import Problem
+from hyopt.core.spaces import Space
+from hyopt.problems.identity import identity
+from hyopt.problems.native import native_address, native_values
+
+_DELTAS = {
+    FLIP: ("flip_delta", "flip"),
+    STEP: ("step_delta", "strides"),
+    SWAP: ("swap_delta", "swap"),
+    REVERSE: ("reverse_delta", "two_opt"),
+}
+_START_ATTEMPTS = 200
+
+
+class Function(Problem):
+    """Wraps a function of one solution, or of a batch of them. Each call gets its own copy of the array.
+
+    Parameters
+    ----------
+    objective
+        `f(x)`, or `f(x, rng)` if it is noisy. It may be compiled with Numba. If it is an object with any of
+        `flip_delta(x, i)`, `step_delta(x, i, new)`, `swap_delta(x, i, j)` and `reverse_delta(x, i, j)`,
+        those moves are scored by the change that the method returns.
+    batch
+        Whether `x` is a matrix with a solution in each row, for which `f` returns a value each.
+        A noisy batch function gets a list with one generator for each row.
+    feasible, repair
+        `feasible(x)` tells whether a solution may be scored; `repair(x)` returns one that may.
+    """
+
+    def __init__(
+        self,
+        objective: Callable[..., Any],
+        space: Space,
+        *,
+        maximize: bool = True,
+        noisy: bool = False,
+        batch: bool = False,
+        feasible: Callable[[Array], Any] | None = None,
+        repair: Callable[[Array], Any] | None = None,
+    ) -> None:
+        if not callable(objective):
+            raise InputError(f"The objective must be a function, not {type(objective).__name__}.")
+        if not isinstance(space, Space):
+            raise InputError(
+                "The space must be hyopt.Bits, Permutations, Integers or Reals, such as Bits(40)."
+            )
+        _check_arguments(objective, noisy)
+        self.objective, self.space, self.maximize, self.noisy = objective, space, maximize, noisy
+        self.whole_batches, self._feasible, self._repair = batch, feasible, repair
+        self.constrained = bool(feasible or repair)
+        if not noisy and not batch:
+            self.value = objective
+        offered = [neighborhood for method, neighborhood in _DELTAS.values() if hasattr(objective, method)]
+        if offered and not noisy:
+            self.delta = self._delta
+            neighborhood = offered[0] if len(offered) == 1 else {"name": "mixture", "members": offered}
+            self.advice = {"algo": "sa", "neighborhood": neighborhood}
+
+    @property
+    def native(self) -> int:  # type: ignore[override]
+        return native_address(self.value, self.space.public_dtype)
+
+    def values(self, solutions: Array) -> Floats:
+        if self.whole_batches:
+            return _one_each(self.objective(self._public(solutions)), len(solutions))
+        if not (address := self.native):
+            return super().values(solutions)
+        values = native_values(address, self._public(solutions))
+        suspect = np.isnan(values)  # NaN may stand for an exception, which only a call from Python can raise.
+        values[suspect] = super().values(solutions[suspect])
+        return values
+
+    def replicates(self, solutions: Array, streams: Ints, first: Ints, counts: Ints) -> Floats:
+        rows = self._public(np.repeat(solutions, counts, axis=0))
+        generators = (
+            np.random.default_rng([stream, number])
+            for stream, start, count in zip(streams.tolist(), first.tolist(), counts.tolist(), strict=True)
+            for number in range(start, start + count)
+        )
+        if self.whole_batches:
+            return _one_each(self.objective(rows, list(generators)), len(rows))
+        return np.array([float(self.objective(row, rng)) for row, rng in zip(rows, generators, strict=True)])
+
+    def repair(self, solutions: Array) -> Array:
+        if not self._repair or not len(solutions):
+            return solutions
+        rows = self._public(solutions)
+        # A rule that returns nothing has changed its argument.
+        repaired = [row if (fixed := self._repair(row)) is None else fixed for row in rows]
+        return self.space.checked(repaired, "repair")
+
+    def feasible(self, solutions: Array) -> Flags:
+        if not self._feasible:
+            return super().feasible(solutions)
+        return np.array([bool(self._feasible(row)) for row in self._public(solutions)], dtype=bool)
+
+    def sample(self, rng: np.random.Generator, count: int) -> Array:
+        solutions, pending = self.space.sample(rng, count), np.arange(count)
+        for attempt in range(_START_ATTEMPTS if self._feasible and not self._repair else 0):
+            if not len(pending := pending[~self.feasible(solutions[pending])]):
+                break
+            solutions[pending] = self.space.sample(rng, len(pending))
+            if attempt >= 5 and self.space.kind != "permutations":
+                # Limits such as "at most two" leave only a corner, so move most entries to a bound.
+                kept = rng.random((len(pending), self.space.length)) < self.space.length ** -rng.random(
+                    (len(pending), 1)
+                )
+                solutions[pending] = np.where(
+                    kept, solutions[pending], self.space.low if attempt % 3 else self.space.high
+                )
+        return solutions
+
+    def fingerprint(self) -> str:
+        """Covers the code of the functions and the data that they name; not files or services that they read."""
+        functions = [identity(function) for function in (self.objective, self._feasible, self._repair)]
+        return digest(self.space.kind, self.space.low, self.space.high, self.maximize, self.noisy, functions)
+
+    def _public(self, solutions: Array) -> Array:
+        return solutions.astype(self.space.public_dtype)
+
+    def _delta(self, x: Array, move: Move) -> float | None:
+        method = getattr(self.objective, _DELTAS[move.kind][0], None) if move.kind in _DELTAS else None
+        if not method:
+            return None
+        if move.kind == FLIP:
+            return method(x, move.i)
+        return method(x, move.i, x.dtype.type(move.amount) if move.kind == STEP else move.j)
+
+
+def _check_arguments(objective: Callable[..., Any], noisy: bool) -> None:
+    try:
+        inspect.signature(objective).bind(*range(1 + noisy))
+    except ValueError:
+        return  # Some built-in functions have no signature.
+    except TypeError:
+        raise InputError("The objective must be f(x), or f(x, rng) together with noisy=True.") from None
+
+
+def _one_each(values: Any, count: int) -> Floats:
+    numbers = np.array(values, dtype=float).ravel()
+    if values is None or len(numbers) != count:
+        raise InputError(
+            f"A batch objective must return one number for each row: {count}, not {np.shape(values)}."
+        )
+    return numbers
