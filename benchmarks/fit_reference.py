@@ -90,4 +90,4 @@ def reference_utilities(
     """What `problem.utilities` should give."""
     x, outcome = design_matrix(problem, names), problem.table.outcome
     payoffs = [split_payoff(problem, fit(x, outcome, modeling), modeling) for modeling in splits]
-    return np.array(payoffs) - problem.table.costs.of(problem.table.subset(names))
+    return np.array(payoffs) - problem.costs(problem.table.subset(names))

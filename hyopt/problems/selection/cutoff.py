@@ -9,15 +9,15 @@ import numpy as np
 from hyopt.core.arrays import Array, Floats, Ints
 from hyopt.core.compiled import inlined, subroutine
 from hyopt.core.errors import InputError, unknown_name
-from hyopt.problems.selection.design import INTERCEPT, TILE, Design
-from hyopt.problems.selection.fit import Work
-from hyopt.problems.selection.likelihood import exp_of_minus_abs, f32, tile_logits
+from hyopt.problems.selection.lanes import LANES, ceiling, if_above, load, store, total
+from hyopt.problems.selection.likelihood import block_logits, odds
 from hyopt.problems.selection.payoff import Payoff
+from hyopt.problems.selection.splits import MODELING, VALIDATION
 
 Cutoff: TypeAlias = Literal["modeling", "validation", "payoff"] | float
-VALIDATION, MODELING = 0, 1
 BINS = 103
 """A row's bin is the number of cutoffs that its probability exceeds, out of 102."""
+TALLIES = 2
 
 
 class Decision(NamedTuple):
@@ -59,45 +59,54 @@ def build_decision(payoff: Payoff, cutoff: Cutoff, prevalence: float | None) -> 
 
 
 @subroutine
-def prevalence_shift(decision: Decision, design: Design, modeling: Array) -> float:
+def prevalence_shift(decision: Decision, blocks: Array, modeling: Array) -> float:
     """What moves the intercept from the modeling rows' rate of positives to the population's."""
     if not decision.prevalence:
         return 0.0
     rows, excess = 0.0, 0.0
-    for number, tile in enumerate(design.tiles):
-        signs, weights = tile[INTERCEPT], modeling[number * TILE :]
-        for row in range(TILE):
-            rows += f32(weights[row])
-            excess += f32(weights[row]) * signs[row]
+    for number in range(len(blocks)):
+        weight = load(modeling, number * LANES)
+        rows += total(weight)
+        excess += total(weight * load(blocks[number], 0))
     return math.log(decision.prevalence / (1 - decision.prevalence) * (rows + excess) / (rows - excess))
 
 
 @subroutine
 def count_calls(
-    decision: Decision, design: Design, modeling: Array, coefficients: Floats, work: Work, counts: Array
+    decision: Decision, blocks: Array, modeling: Array, rounded: Array, slots: Array, counts: Array
 ) -> None:
-    """Fill `counts[side, class, i]` with the number of rows whose probability is at most cutoff i."""
-    logit, flat = work.rows.logit, counts.reshape(-1)
-    slots, favorite = work.rows.single.view(np.uint32), f32(decision.favorite)
+    """Fill `counts[0, side, class, i]` with the number of rows whose probability is at most cutoff i.
+
+    `slots` is scratch space with one entry for each row, and room to fill the last block.
+    """
+    logits, flat = slots.view(np.float32), counts.reshape(-1)
     for slot in range(len(flat)):
         flat[slot] = 0
-    for number, tile in enumerate(design.tiles):
-        tile_logits(tile, work.columns, coefficients, logit)
-        signs, sides = tile[INTERCEPT], modeling[number * TILE :]
-        for row in range(TILE):
-            z = logit[row] * signs[row]
-            small = exp_of_minus_abs(z)
-            probability = (f32(1) if z > f32(0) else small) / (f32(1) + small)
-            exceeded = np.ceil(f32(100) * probability) + (f32(1) if probability > favorite else f32(0))
-            section = f32(sides[row]) * f32(2 * BINS) + (f32(BINS) if signs[row] < f32(0) else f32(0))
-            slots[row] = np.int32(section + exceeded)
-        for row in range(min(TILE, design.row_count - number * TILE)):
-            flat[slots[row]] += 1
-    for section_start in range(0, len(flat), BINS):
-        total = 0
-        for slot in range(section_start, section_start + BINS):
-            total += flat[slot]
-            flat[slot] = total
+    # The three stages work on successive blocks, so that none waits for the one before.
+    for number in range(len(blocks) + 2):
+        if number < len(blocks):
+            store(logits, number * LANES, block_logits(blocks[number], rounded))
+        if 0 < number <= len(blocks):
+            signs, start = load(blocks[number - 1], 0), (number - 1) * LANES
+            probability = 1.0 / (1.0 + odds(0.0 - load(logits, start) * signs))
+            exceeded = ceiling(100.0 * probability) + if_above(probability, decision.favorite, 1.0, 0.0)
+            section = if_above(signs, 0.0, 0.0, 1.0 * BINS) + load(modeling, start) * (2.0 * BINS)
+            store(slots, start, section + exceeded)
+        if number >= 2:
+            ready = slots[(number - 2) * LANES :]
+            if len(ready) >= LANES:
+                # Neighbouring rows often share a slot, and would wait for each other in a single tally.
+                for row in range(LANES):
+                    flat[ready[row] + np.uint64(row % TALLIES * 4 * BINS)] += 1
+            else:
+                for row in range(len(ready)):
+                    flat[ready[row]] += 1
+    for section in range(4):
+        running = 0
+        for slot in range(section * BINS, (section + 1) * BINS):
+            for tally in range(TALLIES):
+                running += flat[slot + tally * 4 * BINS]
+            flat[slot] = running
 
 
 @subroutine
@@ -118,11 +127,11 @@ def choose_cutoff(decision: Decision, counts: Array) -> int:
 @subroutine
 def mean_payoff(decision: Decision, counts: Array, position: int) -> float:
     """The payoff for each case on one side's counts, at the cutoff in this position."""
-    total = 0.0
+    mean = 0.0
     for truth, weight in enumerate(_case_weights(decision, counts)):
         cleared, called = counts[truth, position], counts[truth, -1] - counts[truth, position]
-        total += weight * (cleared * decision.payoffs[truth, 0] + called * decision.payoffs[truth, 1])
-    return total
+        mean += weight * (cleared * decision.payoffs[truth, 0] + called * decision.payoffs[truth, 1])
+    return mean
 
 
 @inlined

@@ -1,150 +1,132 @@
-"""Logistic regression under a very diffuse prior: Newton's method, with BFGS updates between Hessians."""
+"""Logistic regression under a very diffuse prior: Newton's method, with BFGS updates between Hessians.
 
-from typing import NamedTuple
+Every split of a subset starts from one rough fit on all rows, the anchor. Its Hessian there is the
+anchor's less that of the validation rows. A Hessian merely borrowed from the anchor would overlook a
+direction of which the modeling rows say nothing, such as a level that only validation rows have.
+"""
+
+import math
 
 import numpy as np
 
-from hyopt.core.arrays import Array, Floats, Ints
+from hyopt.core.arrays import Array, Floats
 from hyopt.core.compiled import inlined, subroutine
-from hyopt.problems.selection.design import TILE, Design
-from hyopt.problems.selection.likelihood import Rows, add_derivatives, tile_logits, tile_loss
+from hyopt.problems.selection.curvature import add_scaled, dot, factorise, newton_step
+from hyopt.problems.selection.likelihood import (
+    add_hessian,
+    measure_curvatures,
+    round_coefficients,
+    sum_gradient,
+)
+from hyopt.problems.selection.splits import list_rows
+from hyopt.problems.selection.work import Work
 
 PRIOR_PRECISION = 1e-4
 """Every standardised coefficient, and the intercept, is normal with a standard deviation of 100."""
-TOLERANCE = 1e-3
-"""The size of the last step, in standard errors. The error that it leaves is some 20 times smaller."""
-_COLLINEAR = 1e-3  # The share of a column that others must leave unexplained for float32 sums to do.
+_TOLERANCE = 4e-4
+"""The error that a fit may leave, in standard errors. About one split in 500 then has another utility."""
+_ANCHOR_TOLERANCE = 0.15  # Splits differ from the fit on all rows by about a standard error anyway.
+_COLLINEAR = 1e-3  # The share of a column that the others must leave unexplained for float32 sums to do.
 _MAX_PASSES = 400
-
-
-class Work(NamedTuple):
-    """Scratch space for fits of one subset. Vectors are as long as `columns`, and zero past `count`."""
-
-    columns: Ints
-    count: int
-    rows: Rows
-    gradient: Floats
-    previous: Floats
-    step: Floats
-    bent: Floats
-    diagonal: Floats
-    inverse: Floats
-    """(count, len(columns)): the Hessian while it is summed, and then its inverse."""
+_NO = np.bool_(False)  # For a literal, Numba would compile the callee once more.
 
 
 @subroutine
-def fit(design: Design, modeling: Array, coefficients: Floats, tolerance: float, work: Work) -> float:
-    """Minimise the penalised loss on the modeling rows, starting from `coefficients`, and return it.
+def fit(work: Work, modeling: Array, anchored: bool) -> None:
+    """Move the current point to the most probable coefficients, given the modeling rows.
 
-    The first Hessian is always exact. A borrowed one would overlook a direction in which these rows
-    say nothing, such as a level that only validation rows have, and leave the start's value there.
+    Until the anchor is set, the fit is only rough.
     """
-    count, gradient, previous, step = work.count, work.gradient, work.previous, work.step
-    hessian_lifetime = 6 + count // 4  # A Hessian costs about count / 4 passes.
-    age, precise, best, decrement = hessian_lifetime, False, np.inf, 0.0
-    for _ in range(_MAX_PASSES):
-        fresh = age >= hessian_lifetime
-        loss = _evaluate(design, modeling, coefficients, work, fresh, precise)
-        if loss > best + 1e-6 * (best + len(design.tiles)):
-            # Overshot, by more than rounding explains. Go back to the minimum of a parabola.
-            kept = max(0.05, decrement / (2 * (loss - best + decrement)))
-            for j in range(count):
-                coefficients[j] -= (1 - kept) * step[j]
-                step[j] *= kept
-            decrement *= kept
-            age = hessian_lifetime
+    coefficients, gradient, previous, step = (
+        work.current.coefficients,
+        work.gradient,
+        work.previous,
+        work.step,
+    )
+    curvature, count, lifetime = work.curvature, len(coefficients), len(work.curvature.steps)
+    tolerance = _TOLERANCE if anchored else _ANCHOR_TOLERANCE
+    _copy(work.anchor.coefficients, coefficients)
+    age, precise, descent = lifetime, _NO, np.inf
+    for passes in range(_MAX_PASSES):
+        at_anchor = anchored and passes == 0
+        _measure_gradient(work, modeling, at_anchor, precise)
+        ascent = dot(step, gradient)
+        if ascent > 0.3 * descent:
+            # The step went well past the minimum along it. Go part of the way back.
+            kept = min(max(descent / (descent + ascent), 0.1), 0.5)
+            add_scaled(coefficients, kept - 1, step)
+            add_scaled(step, kept - 1, step)
+            descent *= kept
             continue
-        if fresh:
-            if _invert(work) < _COLLINEAR and not precise:
-                precise = True
+        if age < lifetime and ascent + descent > 0:
+            for j in range(count):
+                curvature.steps[age, j], curvature.changes[age, j] = step[j], gradient[j] - previous[j]
+            age += 1
+        else:
+            _measure_hessian(work, modeling, at_anchor, precise)
+            totals = work.anchor.hessian if at_anchor else curvature.factor
+            if factorise(curvature.factor, count, PRIOR_PRECISION, totals) < _COLLINEAR and not precise:
+                age, precise, descent = lifetime, True, np.inf
                 continue
             age = 0
-        else:
-            _update_inverse(work)
-        age += 1
-        best, decrement, settled = loss, 0.0, True
+        newton_step(curvature, age, gradient, step)
+        decrement, stride, settled = -dot(step, gradient), 1.0, True
+        # The error that this step leaves is smaller than it by about as much as it is smaller than the last.
+        allowed = tolerance / (min(1.0, max(0.02, math.sqrt(decrement / descent))) if age else 1.0)
         for j in range(count):
-            step[j] = -_dot(work.inverse[j], gradient)
-            decrement -= step[j] * gradient[j]
-            coefficients[j] += step[j]
-            previous[j] = gradient[j]
-            # Near separation the loss is flat while the logits still move, so they must settle too.
-            reach = design.reach[work.columns[j]]
-            settled &= abs(step[j]) * reach <= 10 * tolerance * (1 + abs(coefficients[j]) * reach / 4)
-        if settled and decrement <= tolerance**2:
+            previous[j], size = gradient[j], abs(coefficients[j])
+            # Near separation the loss is flat: a full step may fly far, and a small gain prove nothing.
+            stride = max(stride, abs(step[j]) / (4 + size))
+            settled &= abs(step[j]) <= allowed * (4 / work.reach[j] + size / 4)
+        add_scaled(step, 1 / stride - 1, step)
+        add_scaled(coefficients, 1.0, step)
+        descent = decrement / stride
+        if settled and decrement <= allowed**2:
             break
-    return best - decrement / 2
 
 
 @subroutine
-def _evaluate(
-    design: Design, modeling: Array, coefficients: Floats, work: Work, with_hessian: bool, precise: bool
-) -> float:
-    """Return the penalised loss, and store its gradient and, if asked, its Hessian."""
-    columns, rows, gradient = work.columns, work.rows, work.gradient
-    hessian = work.inverse[: work.count * with_hessian]
-    for j in range(len(columns)):
-        gradient[j] = PRIOR_PRECISION * coefficients[j]
+def set_anchor(work: Work, everyone: Array) -> None:
+    """Measure all rows at the current point, and keep that as the anchor."""
+    _measure_gradient(work, everyone, _NO, _NO)
+    _measure_hessian(work, everyone, _NO, _NO)
+    _copy(work.current.coefficients, work.anchor.coefficients)
+    _copy(work.current.errors, work.anchor.errors)
+    _copy(work.current.curvatures, work.anchor.curvatures)
+    for j in range(len(work.anchor.hessian)):
+        _copy(work.current.hessian[j], work.anchor.hessian[j])
+
+
+@subroutine
+def _measure_gradient(work: Work, modeling: Array, at_anchor: bool, precise: bool) -> None:
+    point, gradient = work.anchor if at_anchor else work.current, work.gradient
+    round_coefficients(point.coefficients, work.rounded)
+    for j in range(len(gradient)):
+        gradient[j] = PRIOR_PRECISION * point.coefficients[j]
+    single = work.parts.view(np.float32)
+    if precise:
+        sum_gradient(work.blocks, modeling, work.rounded, point.errors, at_anchor, work.parts, gradient)
+    else:
+        sum_gradient(work.blocks, modeling, work.rounded, point.errors, at_anchor, single, gradient)
+
+
+@subroutine
+def _measure_hessian(work: Work, modeling: Array, at_anchor: bool, precise: bool) -> None:
+    """Sum the modeling rows' Hessian, without the prior, where the gradient was last measured."""
+    point, hessian = work.anchor if at_anchor else work.current, work.current.hessian
+    if not at_anchor:
+        measure_curvatures(point.errors, point.curvatures)
     for j in range(len(hessian)):
-        for k in range(len(columns)):
-            hessian[j, k] = PRIOR_PRECISION * (j == k)
-    loss = _dot(gradient, coefficients) / 2
-    for number, tile in enumerate(design.tiles):
-        tile_logits(tile, columns, coefficients, rows.logit)
-        loss += tile_loss(modeling[number * TILE :], rows)
-        if precise:
-            add_derivatives(tile, columns, rows, rows.double, gradient, hessian)
-        else:
-            add_derivatives(tile, columns, rows, rows.single, gradient, hessian)
-    return loss
-
-
-@subroutine
-def _invert(work: Work) -> float:
-    """Invert the Hessian in place (Gauss-Jordan), and return the smallest pivot as a share of its entry."""
-    matrix, count, pivot_row = work.inverse, work.count, work.bent
-    for j in range(count):
-        work.diagonal[j] = matrix[j, j]
-        for k in range(j):
-            matrix[k, j] = matrix[j, k]
-    smallest = 1.0
-    for j in range(count):
-        smallest = min(smallest, matrix[j, j] / work.diagonal[j])
-        pivot = max(matrix[j, j], PRIOR_PRECISION, 1e-14 * work.diagonal[j])
-        matrix[j, j] = 1.0
-        for k in range(len(pivot_row)):
-            pivot_row[k] = matrix[j, k] / pivot
-        for i in range(count):
-            row = matrix[i]
-            factor, row[j] = row[j], 0.0
-            for k in range(len(row)):
-                row[k] -= factor * pivot_row[k]
-        for k in range(len(pivot_row)):
-            matrix[j, k] = pivot_row[k]
-    return smallest
-
-
-@subroutine
-def _update_inverse(work: Work) -> None:
-    """The BFGS update, from the last step and the change in the gradient that it made."""
-    step, bent, change = work.step, work.bent, work.previous
-    for j in range(work.count):
-        change[j] = work.gradient[j] - change[j]
-    curvature = _dot(step, change)
-    if not curvature > 0:
-        return
-    for j in range(work.count):
-        bent[j] = _dot(work.inverse[j], change) / curvature
-    weight = (1 + _dot(bent, change)) / curvature
-    for j in range(work.count):
-        row, along, across = work.inverse[j], weight * step[j] - bent[j], step[j]
-        for k in range(len(row)):
-            row[k] += along * step[k] - across * bent[k]
+        for k in range(len(hessian)):
+            hessian[j, k] = work.anchor.hessian[j, k] if at_anchor else 0.0
+    listed, sign = work.listed[: list_rows(modeling, at_anchor, work.listed)], -1.0 if at_anchor else 1.0
+    if precise:
+        add_hessian(work.rows, listed, point.curvatures, sign, work.parts, hessian)
+    else:
+        add_hessian(work.rows, listed, point.curvatures, sign, work.parts.view(np.float32), hessian)
 
 
 @inlined
-def _dot(left: Floats, right: Floats) -> float:
-    total = 0.0
-    for j in range(len(left)):
-        total += left[j] * right[j]
-    return total
+def _copy(source: Floats, target: Floats) -> None:
+    for j in range(len(source)):
+        target[j] = source[j]

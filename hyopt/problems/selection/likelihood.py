@@ -1,114 +1,106 @@
-"""The logistic loss and its derivatives, one tile at a time, in loops that the compiler vectorises.
+"""The derivatives of the logistic loss. These loops are where a search spends its time.
 
-Sums are float32 within a tile and float64 across tiles.
+Sums run in the precision of their scratch array for a limited number of rows, and then in float64.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any
 
-import numpy as np
-
-from hyopt.core.arrays import Array, Floats, Ints
+from hyopt.core.arrays import Array, Floats
 from hyopt.core.compiled import inlined, subroutine
-from hyopt.problems.selection.design import GROUP, TILE
+from hyopt.problems.selection import lanes
+from hyopt.problems.selection.lanes import LANES, PARTS, add_dot, if_above, load, store, tiled, widened
 
-FAST_MATH = {"reassoc", "contract", "nsz"}
-"""What kernels must allow for these loops to vectorise. Infinity and NaN keep their meaning."""
-
-f32 = np.float32
-_ZERO, _ONE = f32(0), f32(1)
-_LOG2_E = f32(math.log2(math.e))
-_SATURATED = f32(60)  # Smaller exponentials would make subnormal products, which are slow.
-# 2**x for |x| <= 1/2, to the precision of float32. The highest power comes first.
-_EXP2 = tuple(map(f32, [0.0013390863, 0.009676032, 0.05550357, 0.24022107, 0.6931472, 1.0]))
-
-
-class Rows(NamedTuple):
-    """Scratch space, with one entry for each row of a tile."""
-
-    logit: Array
-    slope: Array
-    curvature: Array
-    single: Array
-    double: Floats
+_LOG2_E = math.log2(math.e)
+_SATURATED = 80.0  # In powers of two. Farther out, products would be subnormal, which is slow.
+_BLOCKS_A_SUM, _ROWS_A_SUM = 128, 512
 
 
 @inlined
-def exp_of_minus_abs(x: f32) -> f32:
-    """exp(-|x|). The library's exp does not vectorise."""
-    power = -min(abs(x), _SATURATED) * _LOG2_E
-    whole = np.rint(power)
-    part = power - whole
-    c = _EXP2
-    value = ((((c[0] * part + c[1]) * part + c[2]) * part + c[3]) * part + c[4]) * part + c[5]
-    return value * np.int32((np.int32(whole) + 127) << 23).view(f32)
+def round_coefficients(coefficients: Floats, rounded: Array) -> None:
+    """Convert to what `block_logits` takes: float32, with logarithms to base 2."""
+    for j in range(len(coefficients)):
+        rounded[j] = coefficients[j] * _LOG2_E
 
 
-@subroutine
-def tile_logits(tile: Array, columns: Ints, coefficients: Floats, logit: Array) -> None:
+@inlined
+def block_logits(block: Array, rounded: Array) -> Any:
     """Each row's linear predictor, negated for positive rows."""
-    for row in range(TILE):
-        logit[row] = _ZERO
-    for j in range(0, len(columns), GROUP):
-        x0, x1, x2, x3 = tile[columns[j]], tile[columns[j + 1]], tile[columns[j + 2]], tile[columns[j + 3]]
-        b0, b1 = f32(coefficients[j]), f32(coefficients[j + 1])
-        b2, b3 = f32(coefficients[j + 2]), f32(coefficients[j + 3])
-        for row in range(TILE):
-            logit[row] += b0 * x0[row] + b1 * x1[row] + b2 * x2[row] + b3 * x3[row]
-
-
-@subroutine
-def tile_loss(modeling: Array, rows: Rows) -> float:
-    """Sum log(1 + exp(logit)) over the modeling rows, and store each row's first two derivatives."""
-    logit, slope, curvature, factors = rows.logit, rows.slope, rows.curvature, rows.single
-    linear = _ZERO
-    for row in range(TILE):
-        z, weight = logit[row], f32(modeling[row])
-        small = exp_of_minus_abs(z)
-        inverse = _ONE / (_ONE + small)
-        small *= weight
-        slope[row] = inverse * (weight if z > _ZERO else small)
-        curvature[row] = small * inverse * inverse
-        factors[row] = _ONE + small
-        linear += weight * max(z, _ZERO)
-    # One logarithm serves the whole tile: factors of at most 2 cannot overflow.
-    product = 1.0
-    for row in range(TILE // 4):
-        product *= (
-            factors[row] * factors[row + TILE // 4] * factors[row + TILE // 2] * factors[row + 3 * TILE // 4]
-        )
-    return linear + math.log(product)
-
-
-@subroutine
-def add_derivatives(
-    tile: Array, columns: Ints, rows: Rows, term: Array, gradient: Floats, hessian: Floats
-) -> None:
-    """Add a tile to the gradient and to the lower triangle of the Hessian, which may have no rows.
-
-    The type of the scratch array `term` sets the precision of the sums.
-    """
-    for row in range(TILE):
-        term[row] = rows.slope[row]
-    _add_dots(tile, columns, len(columns), term, gradient)
-    for j in range(len(hessian)):
-        x = tile[columns[j]]
-        for row in range(TILE):
-            term[row] = term.dtype.type(rows.curvature[row]) * x[row]
-        _add_dots(tile, columns, j + 1, term, hessian[j])
+    logits = load(block, 0) * rounded[0]
+    for j in range(1, len(block)):
+        logits = logits + load(block, j * LANES) * rounded[j]
+    return logits
 
 
 @inlined
-def _add_dots(tile: Array, columns: Ints, count: int, term: Array, sums: Floats) -> None:
-    for j in range(0, count, GROUP):
-        x0, x1, x2, x3 = tile[columns[j]], tile[columns[j + 1]], tile[columns[j + 2]], tile[columns[j + 3]]
-        s0 = s1 = s2 = s3 = term.dtype.type(0)
-        for row in range(TILE):
-            s0 += term[row] * x0[row]
-            s1 += term[row] * x1[row]
-            s2 += term[row] * x2[row]
-            s3 += term[row] * x3[row]
-        sums[j] += s0
-        sums[j + 1] += s1
-        sums[j + 2] += s2
-        sums[j + 3] += s3
+def odds(logits: Any) -> Any:
+    """2**logits to the precision of float32, by a polynomial on [-1, 0]."""
+    logits = if_above(logits, -_SATURATED, logits, -_SATURATED)
+    logits = if_above(logits, _SATURATED, _SATURATED, logits)
+    whole = lanes.ceiling(logits)
+    x = logits - whole
+    power = ((((0.000946877 * x + 0.00920918) * x + 0.05529812) * x + 0.24017896) * x + 0.6931431) * x + 1.0
+    return lanes.times_power_of_two(power, whole)
+
+
+@subroutine
+def sum_gradient(
+    blocks: Array, modeling: Array, rounded: Array, errors: Array, known: bool, parts: Array, gradient: Floats
+) -> None:
+    """Add the modeling rows' gradient to `gradient`.
+
+    `errors` gets the probability that each row gives to the wrong class, unless they are `known` already.
+    """
+    for begin in range(0, len(blocks), _BLOCKS_A_SUM):
+        for part in range(len(gradient) * PARTS):
+            parts[part] = 0.0
+        end = min(begin + _BLOCKS_A_SUM, len(blocks))
+        # The three stages work on successive blocks, so that none waits for the one before.
+        for number in range(begin, end + 2):
+            if not known and number < end:
+                store(errors, number * LANES, block_logits(blocks[number], rounded))
+            if not known and begin < number <= end:
+                against = odds(load(errors, (number - 1) * LANES))
+                store(errors, (number - 1) * LANES, against / (1.0 + against))
+            if number >= begin + 2:
+                block, start = blocks[number - 2], (number - 2) * LANES
+                slopes = widened(load(errors, start) * load(modeling, start), parts)
+                for j in range(len(gradient)):
+                    add_dot(parts, j * PARTS, slopes, load(block, j * LANES))
+        for j in range(len(gradient)):
+            for part in range(PARTS):
+                gradient[j] += parts[j * PARTS + part]
+
+
+@inlined
+def measure_curvatures(errors: Array, curvatures: Array) -> None:
+    """The second derivative of each row's loss."""
+    for start in range(0, len(errors), LANES):
+        store(curvatures, start, load(errors, start) * (1.0 - load(errors, start)))
+
+
+@subroutine
+def add_hessian(
+    rows: Array, listed: Array, curvatures: Array, sign: float, parts: Array, hessian: Floats
+) -> None:
+    """Add the listed rows to the lower triangle of `hessian`, a square of `PARTS` by `PARTS` at a time."""
+    width = rows.shape[1]
+    for begin in range(0, len(listed), _ROWS_A_SUM):
+        chunk = listed[begin : begin + _ROWS_A_SUM]
+        for j in range(0, width, PARTS):
+            for k in range(0, j + 1, PARTS):
+                straight = skew = widened(tiled(rows, 0) * 0.0, parts)
+                for position in range(len(chunk)):
+                    row = chunk[position]
+                    # Between them, these shuffles pair every entry of one run with every entry of the other.
+                    across = widened(tiled(rows, row * width + k), parts) * curvatures[row]
+                    down = lanes.crossed(tiled(rows, row * width + j))
+                    straight = straight + down * across
+                    skew = skew + down * lanes.swapped(across)
+                store(parts, 0, straight)
+                store(parts, LANES, skew)
+                for lane in range(LANES):
+                    run, i = lane // PARTS, lane % PARTS
+                    target = hessian[j + (i ^ run), k:]
+                    target[i] += sign * parts[lane]
+                    target[i ^ (PARTS // 2)] += sign * parts[LANES + lane]

@@ -12,11 +12,11 @@ from hyopt.core.errors import InputError
 from hyopt.core.problem import Problem
 from hyopt.core.spaces import Bits
 from hyopt.problems.selection.costs import CostsLike
-from hyopt.problems.selection.cutoff import MODELING, Cutoff, build_decision
-from hyopt.problems.selection.design import INTERCEPT, build_design
+from hyopt.problems.selection.cutoff import Cutoff, build_decision
+from hyopt.problems.selection.design import build_design
 from hyopt.problems.selection.payoff import Payoff
 from hyopt.problems.selection.pricing import build_pricing, repair_in_place, subset_costs
-from hyopt.problems.selection.splits import stratify
+from hyopt.problems.selection.splits import MODELING, stratify
 from hyopt.problems.selection.table import Names, Table, code_table
 from hyopt.problems.selection.utility import CUTOFF, PAYOFF, score_splits
 
@@ -143,8 +143,8 @@ class VariableSelection(Problem):
         everyone = np.ones((1, design.row_count), bool)
         scores, standardised = self._score_given(subset, everyone, judged_on=MODELING)
         chosen = design.starts[0] + np.flatnonzero(subset[0].repeat(np.diff(design.starts)))
-        columns = np.append(INTERCEPT, chosen)
-        coefficients = standardised[: len(columns)] / design.scale[columns]
+        columns = np.append(0, chosen)
+        coefficients = standardised / design.scale[columns]
         coefficients[0] -= coefficients @ design.center[columns]
         return Fit(coefficients, float(scores[CUTOFF, 0]))
 

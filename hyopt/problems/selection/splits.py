@@ -7,8 +7,13 @@ import numpy as np
 from hyopt.core.arrays import Array, Flags, Ints
 from hyopt.core.compiled import inlined, subroutine
 from hyopt.core.errors import InputError
+from hyopt.problems.selection.lanes import copy_plus
 
+VALIDATION, MODELING = 0, 1
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+_GATHER_BITS = np.uint64(0x0102040810204080)  # Moves the low bits of eight bytes into the top byte.
+_BITS = np.arange(256)[:, None] >> np.arange(8) & 1
+_SET_BITS, _BIT_COUNTS = np.argsort(-_BITS, kind="stable").astype(np.uint32), _BITS.sum(axis=1)
 
 
 class Strata(NamedTuple):
@@ -62,19 +67,26 @@ def below(word: np.uint64, bound: int) -> np.uint64:
 def draw_split(strata: Strata, stream: int, number: int, modeling: Array) -> None:
     """Set the bytes of `modeling`, in the strata's row order, to 0 for a third of each stratum's units."""
     state = scramble(scramble(np.uint64(stream)) ^ np.uint64(number))
-    for stratum in range(3):
-        units = modeling[strata.stratum_starts[stratum] : strata.stratum_starts[stratum + 1]]
-        for unit in range(len(units)):
-            units[unit] = 1
-        missing = (len(units) + 1) // 3
-        while missing:
-            # Redrawing repeats takes fewer steps than a shuffle. A word gives two draws.
-            word = scramble(state)
-            state += _GOLDEN
-            missing -= _hold_out(units, word)
-            if missing:
-                missing -= _hold_out(units, word << np.uint64(32))
+    words = modeling.view(np.uint64)
     unit_count = len(strata.unit_starts) - 1
+    for index in range((unit_count + 7) // 8):
+        words[index] = scramble(state + np.uint64(index) * _GOLDEN)
+    for row in range(unit_count, len(modeling)):
+        modeling[row] = 0
+    for stratum in range(3):
+        # Toss a biased coin for each unit, and then move random ones across until the count is right.
+        units = modeling[strata.stratum_starts[stratum] : strata.stratum_starts[stratum + 1]]
+        kept = np.int32(0)
+        for unit in range(len(units)):
+            units[unit] = units[unit] > 84
+            kept = np.int32(kept + units[unit])
+        excess = kept - (2 * len(units) + 1) // 3
+        side, left = np.uint8(excess < 0), abs(excess)
+        while left:
+            state -= _GOLDEN
+            unit = below(scramble(state), len(units))
+            left -= units[unit] != side
+            units[unit] = side
     if unit_count < len(strata.order):
         # Backwards, because a unit's rows never lie before its own byte.
         for unit in range(unit_count - 1, -1, -1):
@@ -83,9 +95,12 @@ def draw_split(strata: Strata, stream: int, number: int, modeling: Array) -> Non
                 modeling[row] = side
 
 
-@inlined
-def _hold_out(units: Array, word: np.uint64) -> int:
-    unit = below(word, len(units))
-    was_modeling = units[unit]
-    units[unit] = 0
-    return np.int64(was_modeling)  # type: ignore[return-value]
+@subroutine
+def list_rows(modeling: Array, held_out: bool, listed: Array) -> int:
+    """List the modeling rows, or those `held_out`, eight at a time, and count them."""
+    words, flip, count = modeling.view(np.uint64), np.uint64(255 if held_out else 0), 0
+    for index in range(len(words)):
+        bits = np.int64((words[index] * _GATHER_BITS >> np.uint64(56)) ^ flip)
+        copy_plus(listed, count, _SET_BITS, bits * 8, index * 8)
+        count += _BIT_COUNTS[bits]
+    return count

@@ -6,23 +6,23 @@ from hyopt.core.arrays import Array, Floats, Ints
 from hyopt.core.compiled import kernel
 from hyopt.problems.selection.cutoff import (
     BINS,
-    VALIDATION,
+    TALLIES,
     Decision,
     choose_cutoff,
     count_calls,
     mean_payoff,
     prevalence_shift,
 )
-from hyopt.problems.selection.design import GROUP, TILE, Design, select_columns
-from hyopt.problems.selection.fit import TOLERANCE, Work, fit
-from hyopt.problems.selection.likelihood import FAST_MATH, Rows
-from hyopt.problems.selection.splits import Strata, draw_split
+from hyopt.problems.selection.design import Design, select_columns
+from hyopt.problems.selection.fit import fit, set_anchor
+from hyopt.problems.selection.likelihood import round_coefficients
+from hyopt.problems.selection.splits import VALIDATION, Strata, draw_split
+from hyopt.problems.selection.work import gather
 
-PAYOFF, CUTOFF, LOSS = range(3)
-_START_TOLERANCE = 0.3  # Splits differ from the fit on all rows by about a standard error anyway.
+PAYOFF, CUTOFF = range(2)
 
 
-@kernel(_nrt=True, fastmath=FAST_MATH)
+@kernel(_nrt=True, fastmath={"reassoc", "contract", "nsz"})
 def score_splits(
     design: Design,
     strata: Strata,
@@ -36,40 +36,34 @@ def score_splits(
     """Fit each subset on `counts` splits from number `first` on.
 
     Splits are drawn from the subset's stream, unless `given` lists them as rows of modeling flags.
-    Returns the PAYOFF, CUTOFF and LOSS of each fit, as three rows, and the last fit's coefficients.
+    Returns the PAYOFF and CUTOFF of each fit, as two rows, and the last fit's coefficients.
     """
-    scores = np.empty((3, counts.sum()))
-    everyone = np.zeros(len(design.tiles) * TILE, np.uint8)
-    for row in range(design.row_count):
+    scores = np.empty((2, counts.sum()))
+    rows, padded = design.row_count, design.columns.shape[1]
+    everyone, modeling = np.zeros(padded, np.uint8), np.zeros(padded, np.uint8)
+    for row in range(rows):
         everyone[row] = 1
-    modeling = np.zeros(len(everyone), np.uint8)
-    columns = np.empty(design.starts[-1] + GROUP, np.int64)
-    scratch = np.empty((4, TILE), np.float32)
-    rows = Rows(scratch[0], scratch[1], scratch[2], scratch[3], np.empty(TILE))
-    calls = np.empty((2, 2, BINS), np.int32)
+    chosen, slots = np.empty(len(design.columns), np.int64), np.empty(padded, np.uint32)
+    calls = np.empty((TALLIES, 2, 2, BINS), np.int32)
     coefficients = np.empty(0)
     done = 0
     for index in range(len(subsets)):
-        count = select_columns(design, subsets[index], columns)
-        width = count + -count % GROUP
-        v = np.zeros((7 + count, width))
-        work = Work(columns[:width], count, rows, v[0], v[1], v[2], v[3], v[4], v[7:])
-        start, coefficients = v[5], v[6]
-        start[0] = design.base_logit
-        fit(design, everyone, start, _START_TOLERANCE, work)
+        work = gather(design, chosen[: select_columns(design, subsets[index], chosen)])
+        fit(work, everyone, np.bool_(False))
+        set_anchor(work, everyone)
+        blocks, coefficients, rounded = work.blocks, work.current.coefficients, work.rounded
         for number in range(first[index], first[index] + counts[index]):
             if len(given):
-                for row in range(design.row_count):
+                for row in range(rows):
                     modeling[row] = given[number, strata.order[row]]
             else:
                 draw_split(strata, streams[index], number, modeling)
-            for j in range(count):
-                coefficients[j] = start[j]
-            scores[LOSS, done] = fit(design, modeling, coefficients, TOLERANCE, work)
-            coefficients[0] += prevalence_shift(decision, design, modeling)
-            count_calls(decision, design, modeling, coefficients, work, calls)
-            position = choose_cutoff(decision, calls[decision.judged_on])
+            fit(work, modeling, np.bool_(True))
+            coefficients[0] += prevalence_shift(decision, blocks, modeling)
+            round_coefficients(coefficients, rounded)
+            count_calls(decision, blocks, modeling, rounded, slots[:rows], calls)
+            position = choose_cutoff(decision, calls[0, decision.judged_on])
             scores[CUTOFF, done] = decision.cutoffs[position]
-            scores[PAYOFF, done] = mean_payoff(decision, calls[VALIDATION], position)
+            scores[PAYOFF, done] = mean_payoff(decision, calls[0, VALIDATION], position)
             done += 1
     return scores, coefficients
