@@ -67,7 +67,7 @@ def _dispatch(words: Sequence[str]) -> int:
     with chdir(saved.directory) if saved and saved.directory.is_dir() else nullcontext():
         load_components()
         forget_problems()
-        composer = Composer(typed, flags.config_name or "config", config_dir, saved and saved.config)
+        composer = Composer(typed, flags.config_name or "config", config_dir, saved.config if saved else None)
         if _inform(flags, composer):
             return 0
         if not saved and (flags.multirun or composer.is_sweep):

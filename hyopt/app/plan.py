@@ -32,7 +32,9 @@ class Line:
 def settle(composer: Composer) -> list[Line]:
     """Validate every point of a sweep, and keep one of each group of points that come out identical."""
     lines: dict[str, Line] = {}
-    settings, seen, keys = [], set(), {}
+    settings: list[Setting] = []
+    seen: set[tuple[str, int]] = set()
+    keys: dict[str, None] = {}
     points = list(composer.points())
     for point in points:
         check_keys(point.config)
@@ -87,7 +89,7 @@ def jobs_of(lines: list[Line], name: str, folder: Path) -> list[tuple[Job, Setti
         if isinstance(setting, Setting) and setting.source:
             if setting.fingerprint not in truths:
                 found = find_truth(setting.problem, setting.command.outputs / "truth")
-                truths[setting.fingerprint] = found and found.to_dict()
+                truths[setting.fingerprint] = found.to_dict() if found else None
             truth = truths[setting.fingerprint]
         words = _slug("-".join(word.partition("=")[2] for word in line.label.split()))
         place = earlier.get(line.key[:8], folder / f"{words}-{line.key[:8]}")

@@ -20,7 +20,7 @@ def load_components() -> None:
     _search(Path.cwd())
 
 
-def load_plugins(names: str | list[str] | None) -> None:
+def load_plugins(names: object) -> None:
     """Import modules, given by name or as .py files."""
     for name in names if isinstance(names, list) else filter(None, [names]):
         _load(str(name))
@@ -29,15 +29,13 @@ def load_plugins(names: str | list[str] | None) -> None:
 def users_code() -> str:
     """A digest of the user's own loaded modules, so that no sweep is continued with other code."""
     installed = (sys.prefix, sys.base_prefix, site.getusersitepackages())
-    sources = [
-        Path(source).read_bytes()
+    files = [
+        str(getattr(module, "__dict__", {}).get("__file__"))  # Lazy modules would load on a plain getattr.
         for name, module in sorted(sys.modules.items())
         if name.partition(".")[0] not in ("hyopt", "__main__", "__mp_main__")
-        and str(source := getattr(module, "__dict__", {}).get("__file__")).endswith(".py")
-        and not source.startswith(installed)
-        and Path(source).is_file()
     ]
-    return digest(*sources)
+    own = [Path(file) for file in files if file.endswith(".py") and not file.startswith(installed)]
+    return digest(*(path.read_bytes() for path in own if path.is_file()))
 
 
 def _load(name: str) -> None:

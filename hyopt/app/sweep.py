@@ -162,7 +162,7 @@ class Batch:
             with self.logbook.reaching(tracking, self.folder):
                 store = tracking.connect()
                 for run in store.runs(self.name):
-                    folder = wanted.get((run.data.tags.get("setting_key"), run.data.params.get("seed")))
+                    folder = wanted.get((run.data.tags["setting_key"], run.data.params.get("seed", "")))
                     if folder and run.info.status == "FINISHED":
                         deliver(pack(folder, store.record(run), {}, None), self.outputs, self.logbook)
 

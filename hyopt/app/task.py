@@ -23,7 +23,7 @@ class Run:
     """The config as it was written."""
     parts: dict[str, Any]
     """The components in use, by config group. A group that the user left open is absent."""
-    problem: Problem
+    problem: Any
     """The loaded problem, for a task that uses that group."""
     seed: int
     folder: Path

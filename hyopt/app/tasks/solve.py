@@ -99,7 +99,9 @@ def _search(
 ) -> tuple[Result | None, BaseException | None]:
     """The result, or the best so far and what cut the search short."""
     parts = run.parts
-    settings = {key: parts[key] for key in _OPTIONS} | {"threads": parts["threads"] or run.threads}
+    settings: dict[str, Any] = {key: parts[key] for key in _OPTIONS} | {
+        "threads": parts["threads"] or run.threads
+    }
     options = RunOptions(**settings, seed=run.seed, noise=parts.get("noise"))
     update: Callable[[float, str], None]
     with progress_bar(title) if run.alone else nullcontext(lambda share, _: run.watch(share)) as update:
