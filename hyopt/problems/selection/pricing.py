@@ -9,8 +9,8 @@ import numpy as np
 from hyopt.core.arrays import Array, Flags, Floats, Ints
 from hyopt.core.compiled import kernel, subroutine
 from hyopt.core.errors import InputError
+from hyopt.core.streams import below, derive
 from hyopt.problems.selection.costs import Costs
-from hyopt.problems.selection.splits import below, scramble
 
 
 class Pricing(NamedTuple):
@@ -87,18 +87,17 @@ def repair_in_place(pricing: Pricing, subsets: Array) -> None:
     """
     paid, waiting = np.empty(len(pricing.group_cost), np.bool_), np.empty(subsets.shape[1], np.int64)
     for subset in subsets:
-        word, left, size = np.uint64(0), 0, 0
+        key, left, size = np.uint64(0), 0, 0
         for variable in range(len(subset)):
             if subset[variable] and not pricing.required[variable]:
-                word = scramble(word ^ np.uint64(variable))
+                key = derive(key, variable)
                 waiting[left] = variable
                 left += 1
             subset[variable] = pricing.required[variable]
             size += subset[variable]
         cost = subset_cost(pricing, subset, paid)
         while left and size < pricing.max_variables:
-            word = scramble(word)
-            drawn = below(word, left)
+            drawn = below(derive(key, left), left)
             variable = waiting[drawn]
             left -= 1
             waiting[drawn] = waiting[left]

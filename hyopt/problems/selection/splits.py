@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from hyopt.core.arrays import Array, Flags, Ints
-from hyopt.core.compiled import inlined, subroutine
+from hyopt.core.compiled import subroutine
 from hyopt.core.errors import InputError
+from hyopt.core.streams import below, derive, mix
 from hyopt.problems.selection.lanes import copy_plus
 
 VALIDATION, MODELING = 0, 1
-_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 _GATHER_BITS = np.uint64(0x0102040810204080)  # Moves the low bits of eight bytes into the top byte.
 _BITS = np.arange(256)[:, None] >> np.arange(8) & 1
 _SET_BITS, _BIT_COUNTS = np.argsort(-_BITS, kind="stable").astype(np.uint32), _BITS.sum(axis=1)
@@ -48,29 +48,15 @@ def stratify(outcome: Flags, clusters: Ints | None) -> Strata:
     )
 
 
-@inlined
-def scramble(word: np.uint64) -> np.uint64:
-    """SplitMix64's output function (Steele, Lea and Flood, 2014), of the state that follows `word`."""
-    word += _GOLDEN
-    word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return word ^ (word >> np.uint64(31))
-
-
-@inlined
-def below(word: np.uint64, bound: int) -> np.uint64:
-    """A whole number below `bound`, from the high half of a random word."""
-    return ((word >> np.uint64(32)) * np.uint64(bound)) >> np.uint64(32)
-
-
 @subroutine
 def draw_split(strata: Strata, stream: int, number: int, modeling: Array) -> None:
     """Set the bytes of `modeling`, in the strata's row order, to 0 for a third of each stratum's units."""
-    state = scramble(scramble(np.uint64(stream)) ^ np.uint64(number))
+    key = derive(mix(np.uint64(stream)), number)
     words = modeling.view(np.uint64)
     unit_count = len(strata.unit_starts) - 1
-    for index in range((unit_count + 7) // 8):
-        words[index] = scramble(state + np.uint64(index) * _GOLDEN)
+    drawn = (unit_count + 7) // 8
+    for index in range(drawn):
+        words[index] = derive(key, index)
     for row in range(unit_count, len(modeling)):
         modeling[row] = 0
     for stratum in range(3):
@@ -83,8 +69,8 @@ def draw_split(strata: Strata, stream: int, number: int, modeling: Array) -> Non
         excess = kept - (2 * len(units) + 1) // 3
         side, left = np.uint8(excess < 0), abs(excess)
         while left:
-            state -= _GOLDEN
-            unit = below(scramble(state), len(units))
+            unit = below(derive(key, drawn), len(units))
+            drawn += 1
             left -= units[unit] != side
             units[unit] = side
     if unit_count < len(strata.order):
