@@ -20,7 +20,11 @@ LINE_SECONDS = 10.0
 
 def show(content: RenderableType) -> None:
     """Print a result. Plain text is not wrapped, so that paths and commands can be copied."""
-    _results.print(content, soft_wrap=isinstance(content, str))
+    with _results.capture() as printed:
+        _results.print(content, soft_wrap=isinstance(content, str))
+    text = "".join(f"{line.rstrip()}\n" for line in printed.get().splitlines())  # Tables pad their rows.
+    _results.file.write(text.encode(_results.encoding, "replace").decode(_results.encoding))
+    _results.file.flush()
 
 
 def notify(message: str) -> None:

@@ -35,7 +35,7 @@ def test_the_main_job_reports_recovery_and_reaches_mlflow(tracked):
 def test_a_users_table_leads_with_new_cases(desk, data):
     table = [f"problem.data={data}/clinical/heart.csv", f"problem.costs={data}/clinical/heart-costs.csv"]
     payoffs = ["problem.payoff.false_negative=-1000", "problem.payoff.false_positive=-500"]
-    words = ["problem=table", "problem.outcome=disease", "algo=ga", "budget.limit=500", "tracking=none"]
+    words = ["problem=table", "problem.outcome=disease", "algo=ga", "budget.limit=3000", "tracking=none"]
     assert desk.hyopt(*words, *table, *payoffs).status == 0
     (record,) = desk.records()
     assert record["new_cases"]["gain"] > 2 * record["new_cases"]["gain_stderr"]

@@ -4,10 +4,10 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from hyopt.core.options import available_cores
 
 from hyopt.app import store
 from hyopt.app.tracking import Mlflow
+from hyopt.core.options import available_cores
 
 SWEEP = ["-m", "problem.n=8", "leap=even,sparse", "leap.spare=1,2", "repeats=2"]
 

@@ -1,0 +1,75 @@
+"""What a sweep adds to its searches, and what a second worker gains."""
+
+import json
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import hyopt
+from benchmarks.harness import Table, seconds
+
+ALGORITHMS = ["ga", "sa", "tabu"]
+SEEDS = 50
+EVALUATIONS = 500
+STUDY_REPEATS = 1
+
+
+def sweep(*words: str) -> tuple[float, list[dict]]:
+    """Run a sweep on an empty outputs folder. Return the command's time, and each run's result.json."""
+    with tempfile.TemporaryDirectory() as outputs:
+        command = [sys.executable, "-m", "hyopt", "-m", f"outputs={outputs}", *words]
+        took = seconds(lambda: subprocess.run(command, check=True, capture_output=True))
+        return took, [json.loads(path.read_bytes()) for path in Path(outputs, "sweeps").rglob("result.json")]
+
+
+def overhead() -> Table:
+    problem = hyopt.build("problem", "pneumonia14").load()
+
+    def searches(seeds: int) -> None:
+        for algo in ALGORITHMS:
+            for seed in range(seeds):
+                hyopt.solve(problem, algo, evaluations=EVALUATIONS, seed=seed, threads=1, rescore=2)
+
+    searches(1)
+    count = SEEDS * len(ALGORITHMS)
+    alone = seconds(lambda: searches(SEEDS)) / count
+    common = [f"algo={','.join(ALGORITHMS)}", f"budget.limit={EVALUATIONS}", "threads=1", "rescore=2"]
+    rows = []
+    for words in ([f"repeats={SEEDS}"], [f"seed=range({SEEDS})"], [f"repeats={SEEDS}", "tracking=none"]):
+        took, records = sweep(*common, *words)
+        settings: dict[str, list[float]] = {}
+        for record in records:
+            settings.setdefault(record["run"]["setting"], []).append(record["run"]["started"])
+        # A setting's first run also loads its kernels and, once, MLflow.
+        each = sum((max(starts) - sorted(starts)[1]) / (SEEDS - 2) for starts in settings.values()) / len(
+            settings
+        )
+        rows.append([f"`{' '.join(words)}`", f"{1000 * (each - alone):.0f}", f"{took - each * count:.1f}"])
+    return Table(
+        "Overhead",
+        f"""A serial sweep of {count} runs on pneumonia14, into a new SQLite store. The overhead is the
+        time from one run's start to the next, less the {1000 * alone:.0f} ms that the same search takes
+        through `hyopt.solve`. It covers scoring against the truth, the files and MLflow. The rest of the
+        command's time is imports, composing the configs and creating the store.""",
+        ["Sweep", "Overhead of a run (ms)", "Rest of the command (s)"],
+        rows,
+        ["hydra-core", "mlflow"],
+    )
+
+
+def speed_up() -> Table:
+    study = ["+experiment=fouskakis_draper", "algo=ga", "algo.population=30", "crossover=hux,uniform"]
+    serial, records = sweep(*study)
+    parallel, _ = sweep(*study, "hydra/launcher=joblib", "hydra.launcher.n_jobs=2")
+    return Table(
+        "Two workers",
+        f"`{' '.join(study)}`: {len(records)} runs of the study. Times are of the whole command.",
+        ["Serial (s)", "joblib on two workers (s)", "Ratio"],
+        [[f"{serial:.1f}", f"{parallel:.1f}", f"{serial / parallel:.2f}"]],
+        ["joblib"],
+    )
+
+
+def measure() -> list[Table]:
+    return [overhead(), speed_up()]
