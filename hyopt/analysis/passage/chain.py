@@ -47,6 +47,9 @@ class Chain:
     def resized(self, neighborhood: int) -> "Chain":
         return Chain(self.values, neighborhood, self.line)
 
+    def name(self, state: int) -> str:
+        return f"point {state + 1}" if self.line else f"{state} one{'' if state == 1 else 's'}"
+
     def time(self, beta: ArrayLike = math.inf, start: Start = 0) -> PassageTime:
         """The mean and standard deviation of the number of proposals until the optimum is reached."""
         log_moves = self.log_moves(self._betas(beta))
@@ -75,8 +78,8 @@ class Chain:
         closed = np.flatnonzero(chain.pivots < -NEVER)  # The last state of each set that is never left.
         if len(closed) > 1:
             raise InputError(
-                f"There is no single equilibrium: the search stays around state {closed[0]} or {closed[1]} "
-                "for ever. Use a finite beta or a larger neighborhood."
+                f"There is no single equilibrium: the search stays around {self.name(closed[0])} or "
+                f"{self.name(closed[1])} for ever. Use a finite beta or a larger neighborhood."
             )
         logs: Floats = np.full((len(self.values) + self.reach, 1), -np.inf)
         logs[closed] = 0
@@ -154,9 +157,8 @@ class Chain:
         entered = flood(set(range(len(self.values))) if start == "random" else {start}, backwards=False)
         trapped = entered - flood(set(np.flatnonzero(self.targets).tolist()), backwards=True)
         peak = max(trapped, key=lambda state: self.values[state])
-        place = f"point {peak + 1}" if self.line else f"{peak} ones"
         return (
-            f"The search can get stuck at {place}: with neighborhood size {self.size}, every way from there "
+            f"The search can get stuck at {self.name(peak)}: with size {self.size}, every way from there "
             "to the optimum needs a worse move, which beta=inf rejects."
         )
 

@@ -28,7 +28,7 @@ class PassageTime(float):
     def text(self, digits: int = 6) -> str:
         """The time to some significant digits, also beyond the range of a float."""
         if math.isfinite(self) or math.isinf(self.log10):
-            return f"{float(self):.{digits}g}"
+            return f"{self:.0f}" if 10**digits <= self < 1e7 else f"{float(self):.{digits}g}"
         if self.log10 > 1e5:
             return f"10^{self.log10:.{digits}g}"
         exponent, fraction = divmod(self.log10, 1)

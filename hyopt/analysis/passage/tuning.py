@@ -25,8 +25,7 @@ def beta_grid(chain: Chain) -> Floats:
 
 def best_beta(chain: Chain, start: Start = 0) -> float:
     """The constant β with the shortest mean time, to four digits."""
-    beta = _minimise(lambda betas: chain.log_means(betas[0], start)[None], beta_grid(chain))
-    return float(f"{beta[0]:.4g}")
+    return _rounded(_minimise(lambda betas: chain.log_means(betas[0], start)[None], beta_grid(chain))[0])
 
 
 def best_neighborhood(chain: Chain, beta: float = math.inf, start: Start = 0) -> int:
@@ -35,8 +34,11 @@ def best_neighborhood(chain: Chain, beta: float = math.inf, start: Start = 0) ->
     return min(times, key=times.__getitem__)
 
 
-def scan_sizes(chain: Chain, beta: float, start: Start) -> dict[int, float]:
-    """The log mean time by size: at every size up to 32, then on a ladder, refined at its best rung."""
+def scan_sizes(chain: Chain, beta: float, start: Start, margin: float = 0) -> dict[int, float]:
+    """The log mean time by size: at every size up to 32, then on a ladder, refined at its best rung.
+
+    It stops where no larger size can come within `margin` of the best log time.
+    """
     states = len(chain.values)
     largest = min(states - 1, math.isqrt(SCAN_WORK // states), MAX_BAND // states)
     times: dict[int, float] = {}
@@ -45,7 +47,9 @@ def scan_sizes(chain: Chain, beta: float, start: Start) -> dict[int, float]:
         times[size] = float(chain.resized(size).log_means(np.array([beta]), start)[0])
 
     size = 1
-    while size <= largest and not _hopeless(chain, size, start, min(times.values(), default=math.inf)):
+    while size <= largest and not _hopeless(
+        chain, size, start, min(times.values(), default=math.inf) + margin
+    ):
         measure(size)
         size = size + 1 if size < 32 or size == largest else min(round(size * 1.25), largest)
     while True:
@@ -71,7 +75,7 @@ def best_schedule(chain: Chain) -> Floats:
         betas = _improve(chain, betas, differences, grid)
         if np.array_equal(betas, best):
             break
-    return best
+    return np.array([_rounded(beta) for beta in best])
 
 
 def downhill_schedule(chain: Chain) -> Floats:
@@ -79,6 +83,11 @@ def downhill_schedule(chain: Chain) -> Floats:
     states, targets = np.arange(len(chain.values)), np.flatnonzero(chain.targets)
     nearest = targets[np.searchsorted((targets[:-1] + targets[1:]) / 2, states)]
     return np.where(chain.values[states + np.sign(nearest - states)] < chain.values, 0, np.inf)
+
+
+def _rounded(beta: float) -> float:
+    """Short enough to type, and the time is flat around its minimum."""
+    return float(f"{beta:.4g}")
 
 
 def _hopeless(chain: Chain, size: int, start: Start, best: float) -> bool:
@@ -109,7 +118,7 @@ def _minimise(costs_at: Callable[[Floats], Floats], grid: Floats) -> Floats:
             break
         colder = betas[rows, np.maximum(places - 1, 0)]
         hotter = betas[rows, np.minimum(places + 1, costs.shape[1] - 1)]
-        zoomed = np.linspace(np.minimum(colder, grid[1]), hotter, 13, axis=1)
+        zoomed = np.linspace(np.minimum(colder, grid[1]), np.minimum(hotter, grid[1]), 13, axis=1)
         betas = np.where(np.isinf(best)[:, None], np.inf, zoomed)
     return best
 

@@ -1,0 +1,2 @@
+# Exact times to the optimum: cool, or widen the neighborhood?
+name: passage

@@ -1,0 +1,2 @@
+# The tables and figures of Mühlenbein and Zimmermann.
+name: passage_paper

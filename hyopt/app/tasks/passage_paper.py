@@ -1,0 +1,21 @@
+"""`task=passage_paper`, which `+experiment=muehlenbein_zimmermann` runs."""
+
+from pydantic import Field
+from rich.console import Group
+
+from hyopt.app.task import Outcome, Run, Task
+from hyopt.core.registry import register
+
+
+@register("task", "passage_paper")
+class PassagePaper(Task):
+    """Regenerate the tables and figures of Mühlenbein and Zimmermann, with VNS and UMDA measured."""
+
+    runs: int = Field(30, ge=2, le=10_000, description="Runs of VNS and of UMDA on each function.")
+
+    def run(self, run: Run) -> Outcome:
+        from hyopt.analysis.passage.paper import exact_tables, measured_table
+        from hyopt.reports.passage_paper import paper_files, paper_sheets
+
+        tables = exact_tables() | {"measured": measured_table(self.runs, run.seed)}
+        return Outcome({}, Group(*paper_sheets(tables)), paper_files(tables))
