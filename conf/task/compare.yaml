@@ -1,0 +1,2 @@
+# Rank the settings of a sweep: a table, a tidy CSV and a report.
+name: compare
