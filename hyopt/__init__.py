@@ -6,6 +6,7 @@ from typing import Any
 # Names load on first use, so that `import hyopt` costs nothing.
 _MODULES = {
     "api": ["maximize", "minimize", "solve"],
+    "analysis.rule": ["Rule"],
     "analysis.passage": ["first_passage_time"],
     "catalog": ["build", "choices", "register"],
     "core.algorithm": ["Algorithm"],
@@ -27,6 +28,7 @@ _MODULES = {
     "problems.function": ["Function"],
     "problems.selection.payoff": ["Payoff"],
     "problems.selection.problem": ["VariableSelection"],
+    "problems.selection.reading": ["read_costs", "read_table"],
     "selector": ["CostAwareSelector"],
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}

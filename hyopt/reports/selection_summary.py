@@ -20,6 +20,8 @@ def summary(decision: Decision) -> RenderableType:
         "± is the Monte Carlo error of splitting these rows. "
         "It does not show that two subsets differ for future cases."
     )
+    if any(candidate.value > decision.result.value for candidate in decision.result.top[: 1 + RUNNERS_UP]):
+        note += " The order was fixed on other splits, so a runner-up can show a higher value."
     if decision.new_cases:
         headline.insert(0, _text(words.new_cases(), "bold green" if words.proven else "bold yellow"))
     else:
@@ -54,7 +56,7 @@ def _comparison(words: Words) -> Table:
             f"Runner-up {rank}" if rank else "Best",
             words.with_error(candidate.value, candidate.stderr),
             words.money(candidate.details["cost"]),
-            _text(f"best {' '.join(changes)}" if rank else listed(names, "none")),
+            _text(f"best {' '.join(changes)}" if 0 < len(changes) < len(names) else listed(names, "none")),
             style=None if rank else "bold",
         )
     count = len(decision.problem.names)

@@ -7,7 +7,6 @@ import numpy as np
 from hyopt.core.arrays import Flags
 from hyopt.core.errors import InputError
 from hyopt.problems.selection.cells import YES_NO, Cells, level_key, quoted
-from hyopt.problems.selection.limits import MIN_CLASS_ROWS
 
 _TRUTH = {**YES_NO, "1": 1, "0": 0}
 
@@ -21,7 +20,7 @@ class Target:
     negative: str
 
 
-def read_outcome(cells: Cells, positive: object) -> tuple[Target, Flags, Flags]:
+def read_outcome(cells: Cells, positive: object, fewest: int) -> tuple[Target, Flags, Flags]:
     """Give the outcome's description, which rows are positive, and which have an outcome at all."""
     codes, levels = cells.levels()
     keys = [_key(level) for level in levels]
@@ -49,10 +48,10 @@ def read_outcome(cells: Cells, positive: object) -> tuple[Target, Flags, Flags]:
             f"{subject} is {' or '.join(map(quoted, labels))}, never positive={quoted(positive)}."
         )
     event = classes.index(wanted)
-    if counts.min() < MIN_CLASS_ROWS:
+    if counts.min() < fewest:
         raise InputError(
             f"{subject} has {counts[event]:,} positive and {counts[1 - event]:,} negative rows. "
-            f"Each class needs at least {MIN_CLASS_ROWS}."
+            f"Each class needs at least {fewest}."
         )
     return Target(cells.name, labels[event], labels[1 - event]), codes == event, codes >= 0
 

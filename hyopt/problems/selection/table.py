@@ -85,11 +85,14 @@ def code_table(
     exclude: Names = None,
     categorical: Names = None,
     cluster: object = None,
+    min_class_rows: int = limits.MIN_CLASS_ROWS,
 ) -> Table:
     """Check and code a frame. `costs` lists the candidates; without it every other column is a free one."""
     sheet = Sheet(frame)
     limits.check_shape("The table", *frame.shape)
-    target, events, known = read_outcome(sheet[match_name("outcome column", outcome, sheet.names)], positive)
+    target, events, known = read_outcome(
+        sheet[match_name("outcome column", outcome, sheet.names)], positive, min_class_rows
+    )
     if not known.all():
         events, sheet = events[known], Sheet(frame, np.flatnonzero(known))
     roles = {target.name: "the outcome"}
