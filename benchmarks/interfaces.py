@@ -79,7 +79,7 @@ def measure() -> list[Table]:
     return [
         Table(
             "Waiting at the command line",
-            """Default settings, on all cores, one run each, with the kernels compiled unless a row says otherwise.
+            """Default settings, on all cores, one run each, and compiled kernels unless a row says otherwise.
             After the result is printed, a command writes its report and logs to MLflow. The first to log also
             creates the store.""",
             ["Command", "Result printed (s)", "Ended (s)"],

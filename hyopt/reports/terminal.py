@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from numba.core import event
-from rich.console import Console, RenderableType
+from rich.console import Console, Group, RenderableType
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
 # Users' text is never markup. Without a terminal, lines are not cut to 80 columns.
@@ -21,7 +21,8 @@ LINE_SECONDS = 10.0
 def show(content: RenderableType) -> None:
     """Print a result. Plain text is not wrapped, so that paths and commands can be copied."""
     with _results.capture() as printed:
-        _results.print(content, soft_wrap=isinstance(content, str))
+        for part in content.renderables if isinstance(content, Group) else [content]:
+            _results.print(part, soft_wrap=isinstance(part, str))
     text = "".join(f"{line.rstrip()}\n" for line in printed.get().splitlines())  # Tables pad their rows.
     _results.file.write(text.encode(_results.encoding, "replace").decode(_results.encoding))
     _results.file.flush()
