@@ -93,9 +93,13 @@ def _explore(problem: VariableSelection, top: Array, stream: int) -> Survey:
         return [positions[subset.tobytes()] for subset in subsets]
 
     visit(np.vstack([np.zeros_like(top[:1]), flips]))
-    # Dropping the answer's variables, the least useful first, fills in the smaller sizes.
+    # Two paths fill in the smaller sizes: down from the answer, the least useful first, and up from one.
     dropped = visit(top[0] ^ flips[top[0] == 1])
     visit(top[0] ^ flips[top[0] == 1][np.argsort(-found.utilities[dropped])].cumsum(axis=0, dtype=np.int8))
+
+    for size in range(1, min(top[0].sum(), 4)):
+        if (sized := np.flatnonzero(found.sizes == size)).size:
+            visit(found.subsets[sized[found.utilities[sized].argmax()]] ^ flips)
 
     # A fit's work grows with the subset, so large answers get fewer neighbours.
     limit = len(positions) + _EXPLORED * 10 // max(10, int(top[0].sum()))
