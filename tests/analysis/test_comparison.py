@@ -81,7 +81,7 @@ def test_anytime_curves_hold_each_value_until_the_next():
 
 def record(solutions, values, maximize):
     top = [{"solution": solution, "value": value} for solution, value in zip(solutions, values, strict=True)]
-    return {"maximize": maximize, "best": top[0], "top": top, "ranking": solutions}
+    return {"maximize": maximize, "best": top[0], "top": top}
 
 
 def test_the_best_known_of_an_exact_problem_follows_its_sense():

@@ -34,15 +34,15 @@ def score_against_pool(
     def place(solution: Sequence[float]) -> int:
         return places.setdefault(tuple(solution), len(places))
 
-    rankings = [[place(solution) for solution in record["ranking"][:TOP]] for record in records]
+    rankings = [[place(entry["solution"]) for entry in record["top"][:TOP]] for record in records]
     winners = np.array([place(record["best"]["solution"]) for record in records])
     if noisy:
         solutions = np.array(list(places), noisy.space.dtype)
         top, values = _rescore(noisy, solutions, winners)
     else:
-        found = {place(entry["solution"]): entry["value"] for record in records for entry in record["top"]}
-        values = sign * np.array([found.get(index) for index in range(len(places))], float)
-        top = np.argsort(-values, kind="stable")[: min(TOP, len(found))]
+        found = {place(entry["solution"]): entry["value"] for each in records for entry in each["top"][:TOP]}
+        values = sign * np.array([found[index] for index in range(len(places))], float)
+        top = np.argsort(-values, kind="stable")[:TOP]
         # Solutions that tie with the last of the top are as good a find.
         top = np.flatnonzero(values >= values[top[-1]])
     best = np.nanmax(values)
