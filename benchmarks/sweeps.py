@@ -12,7 +12,6 @@ from benchmarks.harness import Table, seconds
 ALGORITHMS = ["ga", "sa", "tabu"]
 SEEDS = 50
 EVALUATIONS = 500
-STUDY_REPEATS = 1
 
 
 def sweep(*words: str) -> tuple[float, list[dict]]:
@@ -59,14 +58,24 @@ def overhead() -> Table:
 
 
 def speed_up() -> Table:
-    study = ["+experiment=fouskakis_draper", "algo=ga", "algo.population=30", "crossover=hux,uniform"]
-    serial, records = sweep(*study)
-    parallel, _ = sweep(*study, "hydra/launcher=joblib", "hydra.launcher.n_jobs=2")
+    study = ["+experiment=fouskakis_draper_quick", "repeats=16"]
+    times = []
+    for launcher in ([], ["hydra/launcher=joblib", "hydra.launcher.n_jobs=2"]):
+        took, records = sweep(*study, *launcher)
+        # A process loads its kernels and MLflow around its first run, and so the tenth is past that.
+        starts = sorted(record["run"]["started"] for record in records)
+        times.append((took, starts[-1] - starts[10]))
+    rows = [
+        [title, f"{serial:.1f}", f"{parallel:.1f}", f"{serial / parallel:.2f}"]
+        for title, serial, parallel in zip(
+            ["The whole command", "From the tenth run on"], *times, strict=True
+        )
+    ]
     return Table(
         "Two workers",
-        f"`{' '.join(study)}`: {len(records)} runs of the study. Times are of the whole command.",
-        ["Serial (s)", "joblib on two workers (s)", "Ratio"],
-        [[f"{serial:.1f}", f"{parallel:.1f}", f"{serial / parallel:.2f}"]],
+        f"`{' '.join(study)}`: {len(records)} runs of the study, logged to a new SQLite store.",
+        ["Span", "Serial (s)", "joblib on two workers (s)", "Ratio"],
+        rows,
         ["joblib"],
     )
 

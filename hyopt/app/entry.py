@@ -49,7 +49,7 @@ class Entry:
             id=run["id"],
             uri=uri,
             experiment=experiment,
-            name=f"{run['setting']} seed={record['seed']}",
+            name=f"{run['setting'][:220]} seed={record['seed']}",
             status=run["status"],
             started=run["started"],
             ended=run["ended"],

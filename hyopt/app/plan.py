@@ -4,6 +4,7 @@ import re
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 
 from hyopt.analysis.truth import find_truth
@@ -65,7 +66,7 @@ def settle(composer: Composer) -> list[Line]:
 
 def sweep_folder(composer: Composer, lines: list[Line]) -> tuple[str, Path, str]:
     """The sweep's name, folder and digest. Those of an earlier sweep with the same plan are used again."""
-    plan = digest(sorted((line.key, sorted(sum(line.jobs, []))) for line in lines), users_code())  # noqa: RUF017
+    plan = digest(sorted((line.key, sorted(chain(*line.jobs))) for line in lines), users_code())
     config = lines[0].point.config
     command = Command.of(config)
     name = command.sweep
@@ -113,20 +114,27 @@ def jobs_of(lines: list[Line], name: str, folder: Path) -> list[tuple[Job, Setti
 
 
 def _label(lines: list[Line], points: list[Point]) -> None:
-    """Name each setting by those of its overrides that vary in the sweep and have an effect."""
-    written = [{each.key_or_group: each.input_line for each in point.overrides} for point in points]
-    varying = {key for key in set().union(*written) if len({row.get(key) for row in written}) > 1}
-    for line in lines:
-        used = line.setting.given.used if isinstance(line.setting, Setting) else None
-        words = [
-            f"{each.key_or_group}={'null' if each.value() is None else each.value()}"
-            for each in line.point.overrides
-            if each.key_or_group in varying - {"seed", "repeats"}
-            and (used is None or each.is_add() or ".".join(each.key_or_group.split(".")[:2]) in used)
-        ]
-        line.label = " ".join(words) or (
-            line.setting.label if isinstance(line.setting, Setting) else "invalid"
-        )
+    """Name each setting by those of its overrides that have an effect and vary in the sweep."""
+    values: dict[str, list[str | None]] = {}
+    for each in chain.from_iterable(point.overrides for point in points):
+        values.setdefault(each.key_or_group, []).append(each.input_line)
+    varying = {key for key, given in values.items() if len(set(given)) > 1}
+    in_some_grids = {key for key, given in values.items() if len(given) < len(points)}
+    for keys in (varying, varying | in_some_grids):
+        for line in lines:
+            line.label = _name(line, keys - {"seed", "repeats"})
+        if len({line.label for line in lines}) == len(lines):
+            break
+
+
+def _name(line: Line, keys: set[str]) -> str:
+    setting = line.setting if isinstance(line.setting, Setting) else None
+    words = [
+        f"{each.key_or_group}={'null' if each.value() is None else each.value()}"
+        for each in line.point.overrides
+        if each.key_or_group in keys and (not setting or each.is_add() or setting.uses(each.key_or_group))
+    ]
+    return " ".join(words) or (setting.label if setting else "invalid")
 
 
 def _slug(text: str) -> str:

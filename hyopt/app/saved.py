@@ -15,6 +15,7 @@ from hyopt.core.errors import InputError
 FORMAT = 1
 CONFIG = "config.yaml"
 SWEEP = "sweep.json"
+_DUMPER = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
 _MAY_CHANGE = ("budget.limit", "budget.target", "threads", "problem.outer_folds")
 
 
@@ -27,7 +28,7 @@ def save_config(folder: Path, setting: Setting, label: str) -> None:
         "fingerprint": setting.fingerprint,
         "in_effect": setting.in_effect,
     }
-    write(folder / CONFIG, yaml.safe_dump(content, sort_keys=False, allow_unicode=True).encode())
+    write(folder / CONFIG, yaml.dump(content, Dumper=_DUMPER, sort_keys=False, allow_unicode=True).encode())
 
 
 class SavedRun:

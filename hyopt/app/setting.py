@@ -67,6 +67,11 @@ class Setting:
         parts = [self.source, self.parts.get("algo", self.task)]
         return " ".join(part.label() for part in parts if part)
 
+    def uses(self, key: str) -> bool:
+        """Whether an override of this key has an effect."""
+        group, *fields = key.split(".")
+        return ".".join([group, *fields[: group in registry.groups()]]) in self.given.used
+
     @cached_property
     def in_effect(self) -> dict[str, Any]:
         """The settings by config group, as they are logged."""
@@ -127,30 +132,27 @@ def check_keys(config: Config) -> None:
 
 def check_use(keys: Iterable[str], settings: Sequence[Setting]) -> None:
     """Refuse an override that none of a command's settings uses."""
-    used = set().union(*(setting.given.used for setting in settings))
     for key in keys:
-        group, *fields = key.split(".")
-        if ".".join([group, *fields[:1]]) in used or group in used - set(registry.groups()):
-            continue
-        value = next((flattened(each.given.config).get(key) for each in settings), None)
-        typed = key if value is None else f"{key}={value}"
-        if owners := {type(part) for each in settings if (part := each.given.built.get(group))}:
-            names = " or ".join(sorted(owner.label() for owner in owners))
-            own = sorted({field for owner in owners for field in owner.model_fields})
-            others = [
-                name for name, kind in registry.choices(group).items() if fields[0] in kind.model_fields
-            ]
-            advice = (
-                f"It is a setting of {group}={', '.join(others)}. Here there are: {', '.join(own) or 'none'}."
+        if not any(setting.uses(key) for setting in settings):
+            value = flattened(settings[0].given.config).get(key)
+            raise InputError(
+                f"{key if value is None else f'{key}={value}'} is not used by {_why(key, settings)}"
             )
-        else:
-            names = " or ".join(sorted({each.parts.get("algo", each.task).label() for each in settings}))
-            users = [
-                name
-                for name, kind in registry.choices("algo").items()
-                if group in registry.slots(kind).values()
-            ]
-            advice = (
-                f"Remove it, or choose algo={', '.join(users)}." if users and "algo" in used else "Remove it."
-            )
-        raise InputError(f"{typed} is not used by {names}. {advice}")
+
+
+def _why(key: str, settings: Sequence[Setting]) -> str:
+    """The components that pass a key over, and those that would take it."""
+    group, _, field = key.partition(".")
+    passing = {each.given.built[group].label() for each in settings if group in each.given.built}
+    if passing:
+        kinds = registry.choices(group).values()
+        takers = [kind.label() for kind in kinds if field.partition(".")[0] in kind.model_fields]
+    else:
+        passing = {each.parts.get("algo", each.task).label() for each in settings}
+        kinds = registry.choices("algo").values()
+        takers = [kind.label() for kind in kinds if group in registry.slots(kind).values()]
+        if passing & set(takers) or "algo" not in settings[0].parts:
+            takers = []
+    return (
+        f"{' or '.join(sorted(passing))}. Remove it{', or choose ' if takers else ''}{' or '.join(takers)}."
+    )

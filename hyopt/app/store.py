@@ -7,7 +7,6 @@ import sqlite3
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
-from functools import cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -30,6 +29,7 @@ from hyopt.core.files import replacing
 logging.getLogger("mlflow").setLevel(logging.CRITICAL)
 MAX_PARAM_LENGTH = 6000
 PAGE = 1000
+_KIND = "custom_model_development"  # Makes the UI open on the table of runs.
 
 
 class Store:
@@ -144,10 +144,6 @@ class Store:
                 cause = deeper
             reason = passwords.scrubbed(str(cause)).strip().partition("\n")[0][:200]
             raise TrackingError(f"MLflow at {self.tracking.uri} failed: {reason.rstrip('.')}.") from None
-
-
-_KIND = "custom_model_development"  # Makes the UI open on the table of runs.
-open_store = cache(Store)
 
 
 def _create_database(path: Path) -> None:

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, Self
 from urllib.parse import quote, unquote, urlsplit
@@ -9,6 +10,7 @@ from urllib.parse import quote, unquote, urlsplit
 from pydantic import Field
 
 from hyopt.app import passwords
+from hyopt.app.imports import lasting_objects
 from hyopt.core.errors import InputError
 from hyopt.core.registry import Component, register
 
@@ -48,12 +50,7 @@ class Tracking(Component):
 
     def connect(self) -> "Store":
         """Open the store, once in each process."""
-        tracking = self.mlflow()
-        for name, value in MLFLOW_ENVIRONMENT.items():
-            os.environ.setdefault(name, value)
-        from hyopt.app.store import open_store
-
-        return open_store(tracking)
+        return _opened(self.mlflow())
 
 
 @register("tracking", "none")
@@ -115,3 +112,13 @@ class Mlflow(Tracking):
         if self.experiment != Mlflow().experiment:
             words.append(f"tracking.experiment={self.experiment}")
         return shlex.join(words)
+
+
+@cache
+def _opened(tracking: Mlflow) -> "Store":
+    for name, value in MLFLOW_ENVIRONMENT.items():
+        os.environ.setdefault(name, value)
+    with lasting_objects():
+        from hyopt.app.store import Store
+
+        return Store(tracking)
