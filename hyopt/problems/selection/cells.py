@@ -121,8 +121,10 @@ class Cells:
     def is_yes_no(self) -> bool:
         if self.series.dtype.kind in "biuf":
             return self.series.dtype.kind == "b"
-        words = pc.ascii_lower(self.text.drop_null())
-        return bool(pc.all(pc.is_in(words, pa.array(list(YES_NO)))).as_py())
+        present = self.text.drop_null()
+        if not len(present) or present[0].as_py().lower() not in YES_NO:
+            return False
+        return all(word.lower() in YES_NO for word in present.unique().to_pylist())
 
     @property
     def is_numeric(self) -> bool:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from charset_normalizer import from_bytes
+from bs4 import UnicodeDammit
 
 from hyopt.core.errors import InputError
 from hyopt.problems.selection.layout import HEAD_ROWS, Row, filled, find_header, names_any
@@ -15,7 +15,8 @@ from hyopt.problems.selection.limits import MAX_LINE_LENGTH, MAX_LINES, check_li
 
 SEPARATORS = "\t;|, "
 """Of those that fit equally well the first wins, so a decimal comma never splits a cell."""
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+ENCODINGS = ["utf-8", "windows-1252"]
+"""Tried in this order, where there is no byte-order mark."""
 _HEAD_BYTES = 1_000_000
 
 
@@ -29,16 +30,13 @@ def text_rows(path: Path, expected: Sequence[str]) -> tuple[Iterator[Row], str]:
 
 
 def _as_utf8(path: Path) -> bytes:
-    # A table is not prose, so no amount of punctuation counts against an encoding.
-    text = from_bytes(
-        path.read_bytes(), cp_isolation=ENCODINGS, threshold=100, preemptive_behaviour=False
-    ).best()
-    if text is None or "\0" in str(text):
+    text = UnicodeDammit(path.read_bytes(), user_encodings=ENCODINGS).unicode_markup or ""
+    if "\0" in text:
         raise InputError(
             f"{path.name} is not a text table. "
             "Save it as CSV (UTF-8), or name it .xlsx or .parquet if it is one."
         )
-    return str(text).encode()
+    return text.encode(errors="replace")
 
 
 def _lines(path: Path, content: bytes) -> Iterator[str]:

@@ -31,9 +31,8 @@ def find_header(head: list[Row], expected: Sequence[str]) -> int:
     """Skip titles: take the first well-filled row, preferring one that names an expected column."""
     counts = [sum(bool(cell.strip()) for cell in cells) for _, cells in head]
     typical = sorted(counts)[len(counts) // 2]
-    named = [index for index, (_, cells) in enumerate(head) if names_any(cells, expected)]
-    full = [index for index in named if 2 * counts[index] > typical]
-    return (full or [index for index, count in enumerate(counts) if 2 * count > typical])[0]
+    full = [index for index, count in enumerate(counts) if 2 * count > typical]
+    return next((index for index in full if names_any(head[index][1], expected)), full[0])
 
 
 def assemble(subject: str, rows: Iterable[Row], expected: Sequence[str], ragged: bool) -> pd.DataFrame:
