@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from hyopt.core.errors import InputError
+from hyopt.core.registry import choices
 
 if TYPE_CHECKING:
     from mlflow.entities import Run
@@ -77,7 +78,9 @@ def tidy(runs: Sequence["Run"]) -> tuple[pd.DataFrame, list[str]]:
 
 def describe(run: "Run") -> str:
     """The problem and the budget, as they would be typed."""
-    terms = {"problem": run.data.params["problem"]} | _budget(run)
+    name = run.data.params["problem"]
+    simulated = getattr(choices("problem").get(name), "simulated", False)
+    terms = {"problem": f"{name} (simulated)" if simulated else name} | _budget(run)
     return " ".join(f"{key}={value}" for key, value in terms.items())
 
 

@@ -31,7 +31,7 @@ def headline(comparison: Comparison) -> str:
     if tests.isna().all():
         return text + (" Tests need repeats=2 or more, on the same seeds." if len(tests) else "")
     if ties := int((~(tests < LEVEL)).sum()):
-        return text + f" These runs cannot tell it from {ties} of the {len(tests)} other settings."
+        return text + f" These runs cannot tell it from {ties} of the others."
     return text + " It differs significantly from every other setting."
 
 
