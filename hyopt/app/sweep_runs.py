@@ -29,7 +29,7 @@ def finished(runs: Sequence["Run"]) -> tuple[list["Run"], int]:
 
 def comparable(runs: Sequence["Run"], part: int | None) -> list["Run"]:
     """The runs, if they share a problem and a budget; otherwise the chosen part of them that does."""
-    parts = defaultdict(list)
+    parts: dict[tuple[Any, ...], list[Run]] = defaultdict(list)
     for run in runs:
         params = run.data.params
         # Without a fingerprint, only equal settings show that two problems are the same.

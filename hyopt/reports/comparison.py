@@ -71,7 +71,7 @@ def algorithm_sheets(comparison: Comparison) -> list[Sheet]:
         columns = ["algo", "settings", "best", "median", "worst", "std", "mean", "95% interval"]
         note = "Over the means of its settings. The best of many is a little lucky; all reflect the grid."
         sheets.append(Sheet("Algorithms", columns, rows, note))
-    if len(pairs := comparison.pairs):
+    if len(pairs := comparison.pairs) and len(comparison.settings) > 2:  # Else the ranking has the test.
         rows = [[row.first, row.second, number(row.difference), _p(row.p)] for row in pairs.itertuples()]
         note = "Paired t tests of the mean over settings, seed by seed, with Holm's correction."
         sheets.append(Sheet("Tests between algorithms", ["first", "second", "difference", "p"], rows, note))

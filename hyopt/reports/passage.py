@@ -107,7 +107,7 @@ def equilibrium_plot(chain: Chain, shares: Floats | None) -> bytes:
             axes.plot(np.arange(len(heights)) + chain.line, heights, marker="." if len(heights) < 100 else "")
             axes.set_ylabel(label)
         panels[-1].set_xlabel("point" if chain.line else "number of ones")
-        panels[-1].xaxis.get_major_locator().set_params(integer=True)
+        panels[-1].locator_params("x", integer=True)
         return png(drawing)
 
 
@@ -120,7 +120,7 @@ def draw_by_beta(axes: "Axes", chain: Chain, betas: Floats, start: Start = 0, **
 def draw_by_size(axes: "Axes", log_times: Mapping[int, float], **style: str) -> None:
     _draw_with_minimum(axes, np.array(list(log_times)), np.array(list(log_times.values())), style)
     axes.set_xlabel("neighborhood size")
-    axes.xaxis.get_major_locator().set_params(integer=True, min_n_ticks=1)
+    axes.locator_params("x", integer=True, min_n_ticks=1)
 
 
 def label_steps(axes: "Axes") -> None:
@@ -132,7 +132,7 @@ def label_steps(axes: "Axes") -> None:
         if len(shown := ticks[(ticks >= low) & (ticks <= high)]) > 1:
             axes.set_yticks(shown)
     else:
-        axes.yaxis.get_major_locator().set_params(integer=True)
+        axes.locator_params("y", integer=True)
     axes.yaxis.set_major_formatter(lambda log10, _: PassageTime.from_log(log10 * math.log(10)).text(4))
 
 

@@ -53,8 +53,8 @@ class Compare(Task):
         noisy = "best_stderr" in frame
 
         notes = [
-            f"{len(frame):,} runs of {frame['setting'].nunique():,} settings, "
-            f"with {sweep_runs.describe(runs[0])}."
+            f"Settings: {frame['setting'].nunique():,}. Runs: {len(frame):,}, "
+            f"all with {sweep_runs.describe(runs[0])}."
         ]
         if unfinished:
             notes.append(
@@ -88,7 +88,7 @@ class Compare(Task):
             for setting in comparison.leaders(CURVES)
         }
         summary = Group(
-            Text(" ".join([f"Sweep {sweep}:", *notes]) + "\n"),
+            Text(" ".join([f"Sweep {sweep}.", *notes]) + "\n"),
             tables.ranking_sheet(comparison, RANKED_IN_TERMINAL),
             *tables.algorithm_sheets(comparison),
             Text(tables.headline(comparison), "bold"),

@@ -66,7 +66,7 @@ class Passage(Task):
         summary = Group(
             report.settings_sheet(advice.settings, self.start), Text(answer + "\n", "bold"), *lines
         )
-        columns = {}
+        columns: dict[str, Any] = {}
         for setting in advice.find(CONSTANT):
             with suppress(InputError):  # At β = ∞ there may be several equilibria.
                 columns[f"equilibrium_size_{setting.chain.size}"] = setting.chain.equilibrium(setting.beta)
@@ -76,7 +76,7 @@ class Passage(Task):
         )
 
     def _time(self, chain: Chain, gap: int | None) -> Outcome:
-        beta = np.array(self.beta) if isinstance(self.beta, list) else self.beta
+        beta = self.beta if isinstance(self.beta, float) else np.array(self.beta)
         setting = Setting("as given", chain, beta, chain.time(beta, self.start))
         estimates, shares = _estimates(setting, gap), None
         lines = _estimate_lines(estimates)
