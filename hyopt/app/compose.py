@@ -60,6 +60,7 @@ class Composer:
         self._plain: dict[tuple[str, str], bool] = {}
         self.structural = [each.input_line or "" for each in fixed if self._is_structural(each)]
         self.master, base = self._composed(self.structural)
+        _refuse_unsupported(self.master.hydra)
         HydraConfig.instance().set_config(self.master)
         load_plugins((saved or base)["plugins"])
         self.shared = self.config(fixed, resolve=False)
@@ -182,6 +183,18 @@ def _start_hydra(folder: Path | None) -> Hydra:
         path.prepend("command-line", f"file://{folder}", SearchPathQuery(provider="main"))
     GlobalHydra.instance().clear()
     return Hydra.create_main_hydra2("hyopt", path)
+
+
+def _refuse_unsupported(settings: DictConfig) -> None:
+    """hyopt plans sweeps and starts runs itself, so these would silently do nothing."""
+    sweeper = settings.runtime.choices["hydra/sweeper"] != "basic"
+    asked = {
+        "hydra.job.chdir": settings.job.chdir,
+        "hydra.callbacks": settings.callbacks,
+        "hydra/sweeper": sweeper,
+    }
+    for key in filter(asked.get, asked):
+        raise InputError(f"hyopt does not support {key}. Remove it.")
 
 
 def _written(value: object) -> str:

@@ -15,6 +15,8 @@ from hyopt.core.errors import InputError
 from hyopt.core.files import replacing
 
 RESULT = "result.json"
+FAILURE = "failure.json"
+"""Takes the place of a result, for a run that ended before it had one."""
 CHECKPOINT = "checkpoint.npz"
 PENDING = ".mlflow-pending.json"
 
@@ -32,11 +34,13 @@ class Parcel:
     entry: Entry | None = None
 
     def save(self) -> None:
-        """result.json comes last: once it is there, nothing else can be missing."""
+        """The record comes last: once it is there, nothing else can be missing."""
         if self.entry:
             write(self.folder / PENDING, json.dumps(asdict(self.entry)).encode())
-        for name in sorted(self.files, key=RESULT.__eq__):
+        for name in sorted(self.files, key=lambda name: name in (RESULT, FAILURE)):
             write(self.folder / name, self.files[name])
+        if RESULT in self.files:
+            (self.folder / FAILURE).unlink(missing_ok=True)
 
     def mark_logged(self) -> None:
         with suppress(OSError):  # It was never saved.
@@ -45,7 +49,7 @@ class Parcel:
     @classmethod
     def pending(cls, folder: Path) -> "Parcel | None":
         """What MLflow has missed of the run in this folder."""
-        content, record = read_json(folder / PENDING), read_json(folder / RESULT)
+        content, record = read_json(folder / PENDING), latest_record(folder)
         if content.get("format") != FORMAT or record.get("run", {}).get("id") != content["id"]:
             return None
         names = [name for name in content["files"] if name in {path.name for path in folder.iterdir()}]
@@ -66,9 +70,14 @@ def read_json(path: Path) -> dict[str, Any]:
     return content if isinstance(content, dict) else {}
 
 
+def latest_record(folder: Path) -> dict[str, Any]:
+    """The record of the last attempt at a run."""
+    return read_json(folder / FAILURE) or read_json(folder / RESULT)
+
+
 def is_finished(folder: Path, key: str, seed: int) -> bool:
     """Whether the folder holds the whole result of this setting and seed."""
-    record = read_json(folder / RESULT)
+    record = latest_record(folder)
     run = record.get("run", {})
     found = record.get("format"), record.get("seed"), run.get("setting_key"), run.get("status")
     return found == (result.FORMAT, seed, key, "FINISHED")

@@ -12,7 +12,7 @@ from typing import Any
 from hyopt.analysis.truth import Truth, find_truth
 from hyopt.app import passwords
 from hyopt.app.entry import Entry, versions
-from hyopt.app.folders import RESULT, Parcel, is_finished, occupying
+from hyopt.app.folders import FAILURE, RESULT, Parcel, is_finished, occupying
 from hyopt.app.logbook import Logbook
 from hyopt.app.overrides import Config
 from hyopt.app.saved import save_config
@@ -144,7 +144,10 @@ def pack(folder: Path, record: dict[str, Any], files: dict[str, bytes], tracking
     """Put a record and its files together, with what MLflow is to show of them."""
     if record:
         lines = (f" {json.dumps(key)}: {json.dumps(value, default=str)}" for key, value in record.items())
-        files = files | {RESULT: ("{\n" + ",\n".join(lines) + "\n}\n").encode()}
+        ended_early = (
+            record.keys() == {"format", "seed", "settings", "run"} and record["run"]["status"] != "FINISHED"
+        )
+        files = files | {FAILURE if ended_early else RESULT: ("{\n" + ",\n".join(lines) + "\n}\n").encode()}
     if "run" in record and isinstance(tracking, Mlflow):
         return Parcel(folder, files, Entry.of(record, list(files), tracking.uri, tracking.experiment))
     return Parcel(folder, files)

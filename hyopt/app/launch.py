@@ -4,7 +4,7 @@ import copy
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,7 @@ from hyopt.app.plugins import load_components, load_plugins
 from hyopt.app.saved import SWEEP
 from hyopt.app.setting import Setting, forget_problems
 from hyopt.app.tracking import Mlflow, NoTracking, Tracking
+from hyopt.core.errors import InputError
 from hyopt.core.options import available_cores
 from hyopt.reports.terminal import compile_notice
 
@@ -44,19 +45,20 @@ class Launch:
                 del self._config[key]
         # SQLite is not safe across machines, so then the driver logs the runs as they arrive.
         logs = self.kind == "joblib" or not (isinstance(tracking, Mlflow) and tracking.database)
+        self._tracking = tracking.settings()  # Workers may have another environment.
         self._work = _Work(str(folder), attempt, logs)
 
     def run(self, jobs: Sequence[Job]) -> Iterator[list[Parcel] | BaseException]:
         """For each job, what it could not write to the driver's disk, or what kept it from running."""
         threads, size = self._share_cores(jobs)
-        callbacks = Callbacks(self._config)
-        context = HydraContext(_Loader(), callbacks)  # type: ignore[arg-type]
+        context = HydraContext(_Loader(), Callbacks())  # type: ignore[arg-type]
         launcher = Plugins.instance().instantiate_launcher(context, self._work, self._config)
-        HydraConfig.instance().cfg = None  # It travels with every job.
-        for first in range(0, len(jobs), size):
-            batch = [
-                [json.dumps(asdict(replace(job, threads=threads)))] for job in jobs[first : first + size]
-            ]
+        HydraConfig.instance().cfg = None  # It would travel with every job.
+        sent = [
+            replace(job, config=job.config | {"tracking": self._tracking}, threads=threads) for job in jobs
+        ]
+        for first in range(0, len(sent), size):
+            batch = [[json.dumps(vars(job))] for job in sent[first : first + size]]
             yield from (ended._return_value for ended in launcher.launch(batch, initial_job_idx=first))
 
     def _share_cores(self, jobs: Sequence[Job]) -> tuple[int, int]:
@@ -108,6 +110,8 @@ class _Work:
             _logbooks.clear()
             forget_problems()
         setting = Setting(job.config)
+        if setting.key != job.key:
+            raise InputError("The worker has other data, or another version of hyopt, than the driver.")
         tracking = setting.tracking if self.logs else NoTracking()
         logbook = _logbooks.setdefault(self.attempt, Logbook(tracking, setting.command.outputs))
         parcels = []

@@ -50,7 +50,7 @@ class Setting:
 
     def __init__(self, config: Config) -> None:
         self.given = Given(config)
-        self.given.used |= set(Command.model_fields)
+        self.given.used |= {*Command.model_fields, "threads"}
         self.command = Command.of(config)
         self.task: Task = self.given.build("task")
         self.tracking: Tracking = self.given.build("tracking").located(self.command.outputs)

@@ -12,7 +12,7 @@ from typing import Any
 
 from omegaconf import DictConfig
 
-from hyopt.app.folders import PENDING, RESULT, Parcel, occupying, read_json, write
+from hyopt.app.folders import FAILURE, PENDING, RESULT, Parcel, latest_record, occupying, write
 from hyopt.app.job import Job, Worker, deliver, describe, pack
 from hyopt.app.launch import JOURNAL, Launch
 from hyopt.app.logbook import Logbook, sync
@@ -38,7 +38,7 @@ class Batch:
         self.name = jobs[0][0].sweep
         self.total = sum(len(job.seeds) for job, _ in jobs)
         self._attempt = uuid.uuid4().hex
-        self._unsaved: dict[Path, Parcel] = {}
+        self._unsaved: dict[Path, dict[str, Any]] = {}
 
     def run(self, master: DictConfig, about: dict[str, str]) -> int:
         """Do what is missing, and return the exit status."""
@@ -151,7 +151,7 @@ class Batch:
 
     def _keep(self, parcel: Parcel) -> None:
         if self.logbook.unsaved:
-            self._unsaved[parcel.folder] = parcel
+            self._unsaved[parcel.folder] = json.loads(parcel.files.get(RESULT) or parcel.files[FAILURE])
 
     def _fetch(self) -> None:
         """Workers on other disks may have finished runs that an interrupted driver never received."""
@@ -178,8 +178,8 @@ class Batch:
         failures: dict[tuple[str, str], list[int]] = {}
         for job, _ in self.jobs:
             for seed in job.seeds:
-                kept = self._unsaved.get(job.folder_of(seed))
-                record = json.loads(kept.files[RESULT]) if kept else read_json(job.folder_of(seed) / RESULT)
+                folder = job.folder_of(seed)
+                record = self._unsaved.get(folder) or latest_record(folder)
                 run = record.get("run", {})
                 if run.get("status") == "FINISHED":
                     figures = {key: record[key] for key in ("best", "spent", "metrics") if key in record}
@@ -195,7 +195,7 @@ class Batch:
                 show(f"To compare them: {tracking.command('compare', self.outputs)} sweep={self.name}")
             show(f"To open MLflow: {tracking.command('ui', self.outputs)}")
         if failures:
-            notify(f"{failed:,} failed; each one's {RESULT} has the details:")
+            notify(f"{failed:,} failed; each one's folder has the details:")
         for (label, error), seeds in list(failures.items())[:MOST_FAILURES]:
             notify(f"  {label} seed={','.join(map(str, seeds))}: {error}")
         if len(failures) > MOST_FAILURES:

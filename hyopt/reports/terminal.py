@@ -24,8 +24,10 @@ def show(content: RenderableType) -> None:
         for part in content.renderables if isinstance(content, Group) else [content]:
             _results.print(part, soft_wrap=isinstance(part, str))
     text = "".join(f"{line.rstrip()}\n" for line in printed.get().splitlines())  # Tables pad their rows.
-    _results.file.write(text.encode(_results.encoding, "replace").decode(_results.encoding))
-    _results.file.flush()
+    try:
+        print(text.encode(_results.encoding, "replace").decode(_results.encoding), end="", flush=True)
+    except BrokenPipeError:  # As after `| head`. The run still has to be logged.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
 
 
 def notify(message: str) -> None:

@@ -30,6 +30,7 @@ from hyopt.core import registry
         ("budget.limit=-3", "budget.limit=-3 is not valid"),
         ("seed=-1", "seed=-1 is not valid"),
         ("repeats=0", "repeats=0 is not valid"),
+        ("hydra.job.chdir=true", "does not support hydra.job.chdir"),
         ("seed=0,1", "Add -m"),
         ("hydra/launcher=joblib", "Add -m"),
         ("-m seed=range(100000) threads=range(1,100)", "over 1,000,000 combinations"),

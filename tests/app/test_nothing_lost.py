@@ -100,6 +100,7 @@ def test_odd_paths_work(desk, blank_database):
 
 
 def test_eight_processes_on_empty_outputs_each_get_a_folder_and_a_run(desk):
+    desk.guess("tracking=none", "outputs=compiled")  # Or each of the eight would compile.
     for ended in map(desk.finish, [desk.start() for _ in range(8)]):
         assert ended.status == 0, ended.err
     assert len(desk.records()) == 8

@@ -59,9 +59,12 @@ def test_failures_are_recorded_and_listed_and_only_they_run_again(tracked):
     assert "problem.n=0 seed=0,1: A space of bits needs" in err
     assert Counter(run.info.status for run in tracked.logged()) == {"FINISHED": 2, "FAILED": 6}
 
+    assert len(list(Path("outputs/sweeps").rglob("failure.json"))) == 6
+
     Path("armed").unlink()
     assert "2 are already done" in tracked.guess(*words).err
     assert Counter(run.info.status for run in tracked.logged())["FINISHED"] == 4
+    assert len(list(Path("outputs/sweeps").rglob("failure.json"))) == 4
 
 
 def test_an_interrupted_sweep_does_only_what_is_missing(tracked):
@@ -155,7 +158,7 @@ def test_ray_workers_without_the_drivers_disk_give_the_serial_results(
     ]
 
     def check(uri):
-        ended = desk.finish(desk.start(*words, f"tracking.uri={uri}", env=environment))
+        ended = desk.finish(desk.start(*words, env=environment | {"MLFLOW_TRACKING_URI": uri}))
         assert ended.status == 0, ended.err
         assert desk.answers() == serial
         assert [run.info.status for run in desk.logged(uri)] == ["FINISHED"] * 6
