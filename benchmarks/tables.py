@@ -1,10 +1,12 @@
-"""Large tables from a file to a report, and the scikit-learn selector."""
+"""Tables from a file to a report, the honesty of the estimate for new cases, and the scikit-learn selector."""
 
 import os
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,7 +14,7 @@ import pyarrow as pa
 from pyarrow.csv import write_csv
 
 import hyopt
-from benchmarks.harness import Table, seconds
+from benchmarks.harness import Table, data_folder, seconds
 
 VARIABLES, SIGNALS = 200, 6
 PAYOFF = {"true_positive": 35, "false_negative": -140, "false_positive": -70, "true_negative": 9}
@@ -30,56 +32,89 @@ def simulate(rows: int, variables: int = VARIABLES) -> pd.DataFrame:
     return pd.DataFrame(columns | {"y": outcome.astype(int)})
 
 
-def command_line(rows: int, folder: Path) -> dict[str, float]:
-    """Run the default command on a CSV file, and give its processor time and peak memory."""
-    frame = simulate(rows)
-    write_csv(pa.Table.from_pandas(frame), folder / "table.csv")
-    pd.DataFrame({"variable": frame.columns[:-1], "cost": 0.3}).to_csv(folder / "costs.csv", index=False)
-    del frame
-    settings = ["problem=table", "problem.data=table.csv", "problem.costs=costs.csv", "problem.outcome=y"]
-    settings += [f"problem.payoff.{cell}={value}" for cell, value in PAYOFF.items()]
-    command = [sys.executable, "-m", "hyopt", *settings, "threads=1", "tracking=none", f"outputs=out{rows}"]
-    environment = os.environ | {"PYTHONPATH": str(Path(hyopt.__file__).parents[1])}
-    with subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.DEVNULL) as child:
-        _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        raise SystemExit(f"The run on {rows:,} rows failed.")
-    names = hyopt.Rule.load(next((folder / f"out{rows}").rglob("rule.json"))).names
-    signals = len({f"x{index}" for index in range(SIGNALS)} & set(names))
-    return {
-        "seconds": usage.ru_utime + usage.ru_stime,
-        "memory": usage.ru_maxrss / 1024,
-        "signals": signals,
-        "others": len(names) - signals,
-    }
-
-
-def scale() -> Table:
+def command_line(data: Path, costs: Path, outcome: str, payoff: dict[str, int], *more: str) -> dict[str, Any]:
+    """Run the default command. Gives its rule, its peak memory, and the seconds to its answer and its end."""
+    settings = {"data": f"'{data.resolve()}'", "costs": f"'{costs.resolve()}'", "outcome": outcome}
+    settings |= {f"payoff.{cell}": str(value) for cell, value in payoff.items()}
+    command = [sys.executable, "-u", "-m", "hyopt", "problem=table", "tracking=none", *more]
+    command += [f"problem.{key}={value}" for key, value in settings.items()]
     with tempfile.TemporaryDirectory() as folder:
-        runs = {rows: command_line(rows, Path(folder)) for rows in (10_000, 100_000)}
+        start = time.perf_counter()
+        with subprocess.Popen([*command, f"outputs={folder}"], stdout=subprocess.PIPE) as child:
+            child.stdout.readline()
+            answer = time.perf_counter() - start
+            child.stdout.read()
+            _, status, usage = os.wait4(child.pid, 0)
+        if status:
+            raise SystemExit(f"The run on {data.name} failed.")
+        return {
+            "answer": answer,
+            "end": time.perf_counter() - start,
+            "memory": usage.ru_maxrss / 1024,
+            "names": hyopt.Rule.load(next(Path(folder).rglob("rule.json"))).names,
+        }
+
+
+def whole_runs() -> Table:
+    clinical = data_folder() / "clinical"
+    runs = {
+        "heart.csv: 303 × 13": command_line(
+            clinical / "heart.csv",
+            clinical / "heart-costs.csv",
+            "disease",
+            {"false_negative": -1000, "false_positive": -400},
+            "problem.categorical=[cp,restecg,slope,thal]",
+        ),
+        "rhc.csv: 5,735 × 52": command_line(
+            clinical / "rhc.csv", clinical / "rhc-costs.csv", "dth30", PAYOFF
+        ),
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        data, costs = Path(folder, "table.csv"), Path(folder, "costs.csv")
+        costs.write_text("variable,cost\n" + "".join(f"x{index},0.3\n" for index in range(VARIABLES)))
+        for rows in (10_000, 100_000):
+            write_csv(pa.Table.from_pandas(simulate(rows)), data)
+            runs[f"Simulated: {rows:,} × {VARIABLES}"] = command_line(data, costs, "y", PAYOFF)
     return Table(
-        "Large tables",
-        f"""The whole default command with one thread, on a simulated CSV file of {VARIABLES} variables with
-        categories and missing values: reading, the search, five outer folds and the report. {SIGNALS} of
-        the variables predict the outcome. Times are processor time.""",
-        [
-            "Rows",
-            "Seconds",
-            "Against 10,000 rows",
-            "Peak memory (MiB)",
-            "True variables chosen",
-            "Others chosen",
-        ],
+        "From a file to a report",
+        f"""The default command on all cores, without tracking: start-up, reading a CSV file, the search, five
+        outer folds and the report. The simulated tables have categories and missing values, and x0 to
+        x{SIGNALS - 1} predict their outcome. For heart.csv the errors lose 1,000 and 400.""",
+        ["Table", "Seconds to the answer", "Seconds in all", "Peak memory (MiB)", "Chosen"],
         [
             [
-                f"{rows:,}",
-                f"{run['seconds']:.0f}",
-                f"{run['seconds'] / runs[10_000]['seconds']:.1f}×",
+                name,
+                f"{run['answer']:.1f}",
+                f"{run['end']:.1f}",
                 f"{run['memory']:,.0f}",
-                f"{run['signals']} of {SIGNALS}",
-                run["others"],
+                " ".join(run["names"]),
             ]
-            for rows, run in runs.items()
+            for name, run in runs.items()
+        ],
+    )
+
+
+def pure_noise(tables: int = 20) -> Table:
+    gains = []
+    for seed in range(tables):
+        rng = np.random.default_rng(seed)
+        frame = pd.DataFrame(rng.standard_normal((200, 100))).assign(y=rng.random(200) < 0.3)
+        problem = hyopt.VariableSelection(frame, "y", payoff=PAYOFF)
+        result = hyopt.solve(problem, evaluations=1_000, seed=seed, outer_folds=5)
+        nothing, new = result.sections["baselines"]["nothing"]["value"], result.sections["new_cases"]
+        own = result.value - nothing
+        gains.append([(own, own - 1.96 * result.best.stderr), (new["gain"], new["gain_interval"][0])])
+    means, claims = np.mean(gains, axis=0)[:, 0], (np.array(gains)[..., 1] > 0).sum(axis=0)
+    return Table(
+        "Pure noise",
+        f"""{tables} tables of 200 rows and 100 free variables that have nothing to do with the outcome, with
+        1,000 evaluations a search. No subset truly gains anything over collecting nothing.""",
+        ["Estimate", "Mean gain", "Tables whose 95% interval claims a gain"],
+        [
+            [name, f"{mean:+.2f}", f"{count} of {tables}"]
+            for name, mean, count in zip(
+                ["On the searched rows", "For new cases"], means, claims, strict=True
+            )
         ],
     )
 
@@ -122,4 +157,4 @@ def selector() -> Table:
 
 
 def measure() -> list[Table]:
-    return [selector(), scale()]
+    return [whole_runs(), pure_noise(), selector()]

@@ -88,13 +88,16 @@ def decide(
         obstacle = "The outer folds were interrupted."
     except InputError as error:
         obstacle = f"An outer fold could not be searched. {error}"
-    nothing, everything = (_baseline(problem, bit, result.seed) for bit in (0, 1))
+    nothing, everything = (_baseline(problem, result, bit) for bit in (0, 1))
     rule = Rule.fit(problem, result.solution)
     return Decision(problem, result, rule, nothing, everything, new_cases, sum(spent), obstacle)
 
 
-def _baseline(problem: VariableSelection, bit: int, seed: int) -> Estimate:
+def _baseline(problem: VariableSelection, result: Result, bit: int) -> Estimate:
+    for candidate in result.top:  # One subset is never shown with two values.
+        if (candidate.solution == bit).all() and candidate.stderr is not None:
+            return Estimate(candidate.value, candidate.stderr)
     subset = np.full((1, len(problem.names)), bit, dtype=np.int8)
     splits = split_count(problem, int(np.clip(10_000 // (1 + bit * problem.table.starts[-1]), 10, 200)))
-    values = score(problem, subset, stream_key(seed, "baselines"), splits)[0]
+    values = score(problem, subset, stream_key(result.seed, "baselines"), splits)[0]
     return Estimate(float(values.mean()), float(values.std(ddof=1) / np.sqrt(splits)))

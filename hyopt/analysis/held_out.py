@@ -37,12 +37,13 @@ def case_weights(problem: VariableSelection) -> Floats:
 def case_mean(problem: VariableSelection, values: Floats) -> Estimate:
     """The population mean of a figure for each case, with the error that comes from sampling cases."""
     outcome, clusters, weights = problem.table.outcome, problem.table.clusters, case_weights(problem)
-    mean = center = weights @ values
-    if problem.prevalence:  # The share of each class is then given, and adds no error.
-        center = np.where(outcome, values[outcome].mean(), values[~outcome].mean())
-    shares = weights * (values - center)
-    if clusters is not None:
-        shares = np.bincount(clusters, shares)
+    mean = weights @ values
+    # With a prevalence the share of each class is given, and adds no error.
+    center = (
+        np.where(outcome, values[outcome].mean(), values[~outcome].mean()) if problem.prevalence else mean
+    )
+    residuals = weights * (values - center)
+    shares = residuals if clusters is None else np.bincount(clusters, residuals)
     return Estimate(float(mean), float(np.sqrt(shares @ shares * len(shares) / (len(shares) - 1))))
 
 

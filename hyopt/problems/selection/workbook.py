@@ -4,9 +4,10 @@ import fnmatch
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError
 
@@ -53,7 +54,8 @@ def _check_size(path: Path) -> None:
 
 
 def _rows(sheet: CalamineSheet) -> Iterator[Row]:
-    for line, cells in enumerate(sheet.iter_rows(preserve_errors=True), 1):
+    rows: Iterable[Any] = sheet.iter_rows(preserve_errors=True)
+    for line, cells in enumerate(rows, 1):
         yield line, [_as_text(cell) for cell in cells]
 
 
