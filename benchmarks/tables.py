@@ -1,4 +1,4 @@
-"""Tables from a file to a report, the honesty of the estimate for new cases, and the scikit-learn selector."""
+"""Tables from a file to a report, the estimate for new cases on noise, and the selector."""
 
 import os
 import subprocess

@@ -41,6 +41,8 @@ def describe_predictions(
         f"Cells with an unseen level, which counts as the reference level: {_tally(unseen)}.",
         f"Missing cells: {_tally(missing)}.",
     ]
+    if frame.index.name == "line" and (gaps := frame.index[-1] - frame.index[0] + 1 - rows):
+        lines.append(f"Lines that start no case, such as empty ones, and have no prediction: {gaps:,}.")
     record = {
         "format": FORMAT,
         "rows": rows,

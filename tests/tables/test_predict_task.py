@@ -28,7 +28,9 @@ def test_from_two_files_to_calls_on_a_third(patients, run_folder, tmp_path, caps
     (tmp_path / "new.csv").write_text("site,marker\nNorth,2000\n\nMoon,100\n")
     command = ["task=predict", f"task.rule={run_folder}", "task.data=new.csv", "task.output=calls.csv"]
     assert main(command) == 0
-    assert "reference level: 1 in site" in capsys.readouterr().out
+    told = capsys.readouterr().out
+    assert "reference level: 1 in site" in told
+    assert "no prediction: 1." in told
     calls = (tmp_path / "calls.csv").read_bytes()
     assert pd.read_csv("calls.csv")[["line", "call", "unseen_levels"]].to_numpy().tolist() == [
         [2, 1, 0],

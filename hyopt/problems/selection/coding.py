@@ -33,7 +33,7 @@ class Column:
 def read_column(cells: Cells, categorical: bool) -> Column:
     """Decide what kind of variable a column holds, or refuse it where that is in doubt."""
     if not categorical and cells.is_numeric:
-        values = cells.numbers(", or list the column under categorical")
+        values = cells.numbers(", or list the column under categorical or exclude")
         return Column(cells.name, "yes/no" if cells.is_yes_no else "number", values)
     codes, levels = cells.levels()
     advice = "If it is an identifier, a date or free text, exclude it; otherwise merge its rare levels."
