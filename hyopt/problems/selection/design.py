@@ -18,6 +18,8 @@ class Design(NamedTuple):
 
     columns: Array
     """float32 (column, row), with the intercept first. Rows of zeros fill the last block of `LANES`."""
+    everyone: Array
+    """The flags of a split in which all rows are modeling rows."""
     starts: Ints
     """Variable j has the columns from `starts[j]` up to `starts[j + 1]`."""
     center: Floats
@@ -41,7 +43,10 @@ def build_design(table: Table, order: Ints) -> Design:
             center[j], scale[j] = center_and_scale(values)
             columns[j, :rows] = signs * np.clip((values[order] - center[j]) / scale[j], -_FARTHEST, _FARTHEST)
             reach[j] = max(1.0, np.abs(columns[j]).max())
-    return Design(columns, starts, center, scale, reach, rows, math.log(positives / (rows - positives)))
+    everyone = (columns[0] != 0).astype(np.uint8)
+    return Design(
+        columns, everyone, starts, center, scale, reach, rows, math.log(positives / (rows - positives))
+    )
 
 
 def center_and_scale(values: Floats) -> tuple[float, float]:

@@ -44,7 +44,8 @@ def fit(work: Work, modeling: Array, anchored: bool) -> None:
         work.step,
     )
     curvature, count, lifetime = work.curvature, len(coefficients), len(work.curvature.steps)
-    tolerance = _TOLERANCE if anchored else _ANCHOR_TOLERANCE
+    # In a small table one changed call weighs more, and another pass costs little.
+    tolerance = _TOLERANCE * min(1.0, 0.1 + len(modeling) / 2500) if anchored else _ANCHOR_TOLERANCE
     _copy(work.anchor.coefficients, coefficients)
     age, precise, descent = lifetime, _NO, np.inf
     for passes in range(_MAX_PASSES):

@@ -18,7 +18,7 @@ from hyopt.problems.selection.payoff import Payoff
 from hyopt.problems.selection.pricing import build_pricing, repair_in_place, subset_costs
 from hyopt.problems.selection.splits import MODELING, stratify
 from hyopt.problems.selection.table import Names, Table, code_table
-from hyopt.problems.selection.utility import CUTOFF, PAYOFF, score_splits
+from hyopt.problems.selection.utility import CUTOFF, PAYOFF, score_splits, smoothed_payoffs
 
 _OBJECTIVE_VERSION = 1
 """Part of the fingerprint. Raise it when a change to the splits or the prior outdates stored truths."""
@@ -120,6 +120,10 @@ class VariableSelection(Problem):
             self._design, self._strata, self._decision, subsets, streams, first, counts, _DRAWN
         )
         return scores[PAYOFF] - subset_costs(self._pricing, subsets).repeat(counts)
+
+    def proxy(self, solutions: Array) -> Floats:
+        subsets = self._subsets(solutions)
+        return smoothed_payoffs(self._design, self._decision, subsets) - subset_costs(self._pricing, subsets)
 
     def utilities(self, names: Names, modeling_rows: ArrayLike) -> Floats:
         """The utility of some variables on each of your own splits, given as flags shaped (splits, rows)."""
