@@ -20,6 +20,7 @@ for _module in [
     "algorithms.local_search",
     "algorithms.memetic",
     "algorithms.parallel",
+    "algorithms.race",
     "algorithms.relay",
     "algorithms.tabu",
     "operators.order_crossovers",

@@ -55,6 +55,14 @@ class Problem:
         """
         raise NotImplementedError
 
+    def proxy(self, solutions: Array) -> Floats:
+        """A stand-in for a noisy value that has no noise and costs about one replicate. It may be biased."""
+        raise NotImplementedError
+
+    @property
+    def has_proxy(self) -> bool:
+        return type(self).proxy is not Problem.proxy
+
     def repair(self, solutions: Array) -> Array:
         """Map each solution to a feasible one, leaving feasible ones as they are."""
         return solutions

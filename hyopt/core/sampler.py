@@ -8,7 +8,7 @@ from itertools import accumulate
 import numpy as np
 
 from hyopt.core.arrays import Array, Floats, Ints
-from hyopt.core.ledger import RUNNING, TARGET, Ledger, progress
+from hyopt.core.ledger import RUNNING, TARGET, Ledger, allowance, pay, progress
 from hyopt.core.noise import Noise
 from hyopt.core.pool import Pool
 from hyopt.core.problem import Problem
@@ -73,6 +73,17 @@ class Sampler:
         entries = [self.pool.entry(solution) for solution in solutions]
         self._top_up(dict(zip(entries, map(int, counts), strict=True)))
         return [self.pool.samples[entry] for entry in entries]
+
+    def proxies(self, solutions: Array) -> Floats:
+        """The problem's proxy, for one evaluation and one step each. It is short if the search had to stop."""
+        if not (count := min(len(solutions), allowance(self._tally))):
+            return np.empty(0)
+        pieces = self._workers.spread(
+            count, lambda start, end: partial(self._problem.proxy, solutions[start:end]), self._halted
+        )
+        values = np.concatenate([np.empty(0), *pieces])
+        pay(self._tally, len(values), len(values))
+        return values if self._problem.maximize else -values
 
     def estimates(self, solutions: Array) -> list[float]:
         """Estimate solutions by the noise rule. The list is short if the search had to stop."""
