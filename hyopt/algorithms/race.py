@@ -8,7 +8,8 @@ import numpy as np
 from pydantic import Field
 
 from hyopt.algorithms.race_belief import Belief
-from hyopt.algorithms.race_entrants import Entrants, Scout
+from hyopt.algorithms.race_entrants import Entrants
+from hyopt.algorithms.race_scout import Scout
 from hyopt.core import ledger as books
 from hyopt.core.algorithm import Algorithm
 from hyopt.core.arrays import Array, Floats, Ints
@@ -95,28 +96,34 @@ class Race(Algorithm):
             values = evaluator.sampler.proxies(solutions)
         usable = np.flatnonzero(np.isfinite(values))
         costs = evaluator.problem.costs(solutions[usable])
-        state.entrants.extend(Entrants.of(solutions[usable], costs, values[usable] + costs))
+        state.entrants.extend(Entrants.of(solutions[usable], costs, values[usable]))
 
     def _race(self, state: Standing, evaluator: Evaluator) -> None:
         entrants, rows, opening = state.entrants, state.called, self._opening(evaluator)
         wanted = opening + entrants.counts[rows] + state.extra
-        samples = [sample[opening:] for sample in evaluator.replicates(entrants.solutions[rows], wanted)]
-        for row, sample in zip(rows, samples, strict=True):
-            if len(sample) > entrants.counts[row]:
-                entrants.counts[row], entrants.means[row] = len(sample), sample.mean() + entrants.costs[row]
-        sound = np.flatnonzero(np.isfinite(entrants.means[rows]))
-        state.belief.learn_noise(entrants.solutions[rows[sound]], [samples[index] for index in sound])
-        if len(sound) < len(rows):
-            entrants.keep(np.isfinite(entrants.means))
+        samples = evaluator.replicates(entrants.solutions[rows], wanted)
+        entrants.counts[rows] = [len(sample[opening:]) for sample in samples]
+        if failed := [
+            row for row, sample in zip(rows, samples, strict=True) if not np.isfinite(sample.sum())
+        ]:
+            entrants.keep(np.delete(np.arange(len(entrants)), failed))
 
     def _plan(self, state: Standing, veterans: int, size: int, evaluator: Evaluator) -> None:
         """Score all entrants afresh, and share the next round out between scouting and racing."""
         entrants, top_k = state.entrants, min(evaluator.terms.top_k, _MAX_CONTESTED)
-        state.scout.learn(entrants)
-        trust = 0.5 if self._opening(evaluator) else 1.0
-        leaders, variances = state.belief.update(entrants, state.scout.effects, top_k, trust)
-        if not evaluator.sampler:
+        readings = entrants.tempered_readings()
+        state.scout.learn(entrants.solutions, readings)
+        if not (sampler := evaluator.sampler):
             return
+        pool, opening = sampler.pool, self._opening(evaluator)
+        leaders, variances = state.belief.update(
+            entrants,
+            readings,
+            additive=entrants.solutions @ state.scout.effects,
+            trust=0.5 if opening else 1.0,
+            top_k=top_k,
+            samples_of=lambda rows: [pool.samples[pool.entry(x)][opening:] for x in entrants.solutions[rows]],
+        )
         # Scouting lasts for as long as newcomers reach the top, and gives way towards the end.
         wished = state.scouting / 2 + _YIELD * np.count_nonzero(leaders[:top_k] >= veterans)
         most = _MOST_SCOUTING * min(1, 1.4 - evaluator.progress)
@@ -127,7 +134,7 @@ class Race(Algorithm):
         )
         state.called, state.extra = leaders[extra > 0], extra[extra > 0]
         for leader in leaders[entrants.counts[leaders] > 0][:1]:
-            evaluator.sampler.crown(entrants.solutions[leader], entrants.scores[leader])
+            sampler.crown(entrants.solutions[leader], entrants.scores[leader])
 
 
 def _trim(state: Standing, evaluator: Evaluator) -> None:
@@ -136,7 +143,7 @@ def _trim(state: Standing, evaluator: Evaluator) -> None:
     room = max(evaluator.terms.top_k, min(2048, 2**23 // evaluator.space.length))
     if len(entrants) > 3 * room:
         entrants.keep(np.union1d(entrants.best(room), np.arange(len(entrants) - room, len(entrants))))
-        state.scout.forget_all_but(entrants)
+        state.scout.forget_all_but(entrants.solutions)
 
 
 @cache

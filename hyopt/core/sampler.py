@@ -75,7 +75,7 @@ class Sampler:
         return [self.pool.samples[entry] for entry in entries]
 
     def proxies(self, solutions: Array) -> Floats:
-        """The problem's proxy, for one evaluation and one step each. It is short if the search had to stop."""
+        """The problem's proxy, for one evaluation and step each. It is short if the search had to stop."""
         if not (count := min(len(solutions), allowance(self._tally))):
             return np.empty(0)
         pieces = self._workers.spread(

@@ -1,0 +1,53 @@
+"""The noise of shared replicates, and how well-replicated solutions correct the means of others.
+
+A replicate adds luck that is common to all solutions, noise that near ones share, and noise of its own.
+These are the three variances of a `noise`.
+"""
+
+import numpy as np
+
+from hyopt.core.arrays import Array, Floats
+
+_REACH = 4.0
+"""The Hamming distance over which nearness falls by a factor of e."""
+_MOST_SHARED = 0.5
+"""The share of a difference's noise that may be put down to distance, which is a crude guide to it."""
+
+
+def nearness(solutions: Array, count: int) -> Floats:
+    """How alike each row is to each of the first `count`, from 1 down."""
+    bits = solutions.astype(np.float32)
+    sizes = bits.sum(axis=1)
+    return np.exp((2 * bits @ bits[:count].T - sizes[:, None] - sizes[:count]).astype(float) / _REACH)
+
+
+def split_noise(solutions: Array, samples: list[Floats]) -> Floats:
+    """Estimate the three variances, from how differences grow with distance. Longer samples come first."""
+    depth = min(len(samples[min(len(samples) * 2 // 3, 30)]), 256)
+    block = [values[:depth] for values in samples[:60] if len(values) >= depth]
+    covariance = np.atleast_2d(np.cov(block)) if depth > 1 else np.zeros((1, 1))
+    variances, pairs = covariance.diagonal(), np.triu_indices(len(covariance), 1)
+    if len(covariance) == 1:
+        return np.array([0, 0, variances[0]])
+    apart = np.maximum((variances[:, None] + variances) / 2 - covariance, 0)[pairs]
+    distance = 1 - nearness(solutions[: len(block)], len(block))[pairs]
+    slope = apart @ (distance - distance.mean()) / (len(apart) * distance.var() + 0.01)
+    near = np.clip(slope, 0, _MOST_SHARED * apart.mean() / distance.mean())
+    own = apart.mean() - near * distance.mean()
+    return np.array([max(variances.mean() - near - own, 0), near, own])
+
+
+def corrected_means(samples: list[Floats], covariance: Floats) -> tuple[Floats, Floats]:
+    """The best estimates of the means, and their covariance, given one replicate's. Longer samples come first.
+
+    A short sample was as lucky as the start of the longer ones, to the extent that they covary. What is new
+    in each sample, given those before it, is independent of the rest (Anderson, 1957).
+    """
+    counts = np.array([len(values) for values in samples])
+    center = samples[0].mean()
+    totals = np.zeros((len(samples), len(samples)))
+    for column, values in enumerate(samples):
+        totals[column:, column] = np.cumsum(values - center)[counts[column:] - 1]
+    factor = np.linalg.cholesky(covariance)
+    news = np.einsum("ij,ij->i", np.linalg.inv(factor), totals) / counts
+    return center + factor @ news, factor / counts @ factor.T

@@ -1,0 +1,121 @@
+"""How a race finds new entrants: variations of the leaders, sifted by a linear model of the readings."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hyopt.algorithms.race_entrants import Entrants
+from hyopt.core.arrays import Array, Floats, Ints, constant
+from hyopt.core.evaluator import Evaluator
+from hyopt.core.problem import Problem
+
+_AT_RANDOM = 0.25
+"""The share of a batch that is taken whatever the model says."""
+_FRESH = 0.05
+_WINDOW, _RIDGE = 500, 1.0
+_MAX_PRICED = 5000
+_MAX_SEEN = 2**20
+_MAX_CELLS = 2**22
+"""Bits in one batch of proposals, and in the rows that the effects are fitted to."""
+
+
+@dataclass
+class Scout:
+    effects: Floats
+    """What setting each bit adds to a reading."""
+    prices: Floats
+    """What each bit costs by itself."""
+    seen: Array
+    """Sorted hashes of what has been proposed, after a zero."""
+    salts: Array
+
+    @classmethod
+    def new(cls, problem: Problem) -> "Scout":
+        length = problem.space.length
+        prices = problem.costs(np.eye(length, dtype=np.int8)) if length <= _MAX_PRICED else np.zeros(length)
+        salts = np.random.default_rng(0).integers(2**64, size=-(-length // 8), dtype=np.uint64) | np.uint64(1)
+        return cls(
+            np.zeros(length), constant(prices, float), np.zeros(1, np.uint64), constant(salts, np.uint64)
+        )
+
+    def propose(self, entrants: Entrants, count: int, corrections: Floats, evaluator: Evaluator) -> Array:
+        """Up to `count` new feasible solutions. `corrections` turn effects on readings into those on benefits."""
+        problem, rng = evaluator.problem, evaluator.rng
+        tries = max(16, min(4 * count + 200, _MAX_CELLS // len(self.effects)))
+        if not len(entrants):
+            proposals = problem.repair(evaluator.sample(max(min(count, tries), len(evaluator.terms.starts))))
+            return self._remember(proposals[self._usable(proposals, problem)])
+
+        leaders = entrants.best(5 * evaluator.terms.top_k)
+        # The r-th best is a parent with a chance in proportion to 1 / r.
+        parents, mates = leaders[((len(leaders) + 1) ** rng.random((2, tries))).astype(int) - 1]
+        effects, origins = self.effects + corrections, entrants.solutions[parents]
+        proposals = _vary(origins, entrants.solutions[mates], effects > self.prices, rng)
+        fresh = 1 + int(_FRESH * tries)
+        proposals[:fresh] = problem.sample(rng, fresh)
+        proposals = problem.repair(proposals)
+        usable = self._usable(proposals, problem)
+        proposals, parents = proposals[usable], parents[usable]
+        promise = entrants.scores[parents] + entrants.costs[parents] - problem.costs(proposals)
+        promise += np.einsum("ij,j->i", proposals - origins[usable], effects)
+        promise[rng.permutation(len(promise))[: int(_AT_RANDOM * count)]] = np.inf
+        return self._remember(proposals[np.argsort(-promise, kind="stable")[:count]])
+
+    def learn(self, solutions: Array, readings: Floats) -> None:
+        """Move the effects towards a ridge regression on the latest readings, by conjugate gradients."""
+        length = len(self.effects)
+        recent = slice(-max(2, min(_WINDOW + 4 * length, _MAX_CELLS // length)), None)
+        x, y = solutions[recent].astype(np.float32), readings[recent] - readings[recent].mean()
+        x -= x.mean(axis=0)
+        scale = np.abs(y).max()
+        if not scale:
+            return
+        effects, y = np.clip(self.effects / scale, -2, 2).astype(np.float32), (y / scale).astype(np.float32)
+        diagonal = np.einsum("ij,ij->j", x, x) + _RIDGE
+        residual = (y - x @ effects) @ x - _RIDGE * effects
+        direction = residual / diagonal
+        for _ in range(6):
+            if not (size := residual @ (residual / diagonal)) > 1e-12:
+                break
+            pushed = (x @ direction) @ x + _RIDGE * direction
+            step = size / (direction @ pushed)
+            effects, residual = effects + step * direction, residual - step * pushed
+            direction = residual / diagonal + residual @ (residual / diagonal) / size * direction
+        self.effects = effects.astype(float) * scale
+
+    def forget_all_but(self, kept: Array) -> None:
+        """Let other solutions be proposed again, if there are too many to remember."""
+        if len(self.seen) > _MAX_SEEN:
+            self.seen = self.seen[:1]
+            self._remember(kept)
+
+    def _usable(self, proposals: Array, problem: Problem) -> Ints:
+        """The rows that are new and feasible, once each."""
+        hashes, rows = np.unique(self._hashes(proposals), return_index=True)
+        known = self.seen[np.searchsorted(self.seen, hashes, "right") - 1] == hashes
+        rows = np.sort(rows[~known])
+        return rows[problem.feasible(proposals[rows])]
+
+    def _remember(self, proposals: Array) -> Array:
+        self.seen = np.sort(np.concatenate([self.seen, self._hashes(proposals)]), kind="stable")
+        return proposals
+
+    def _hashes(self, solutions: Array) -> Array:
+        return (np.packbits(solutions, axis=1).astype(np.uint64) + np.uint64(1)) @ self.salts
+
+
+def _vary(parents: Array, mates: Array, favored: Array, rng: np.random.Generator) -> Array:
+    """Drop a bit, add one, do both, cross with the mate, flip many at random, or move towards the favored."""
+    count, length = parents.shape
+    draws, kinds = rng.random((count, length), np.float32), rng.random(count)
+    rates = (length ** -rng.random((count, 1))).astype(np.float32)
+    flips = np.zeros((count, length), bool)
+    for value, rows in [(1, kinds < 0.35), (0, (kinds > 0.1) & (kinds < 0.6))]:
+        flips[rows, (draws[rows] + (parents[rows] == value)).argmax(axis=1)] = True
+    rows = (kinds >= 0.6) & (kinds < 0.75)
+    flips[rows] = (parents[rows] != mates[rows]) & (draws[rows] < 0.5)
+    rows = (kinds >= 0.75) & (kinds < 0.85)
+    flips[rows] = draws[rows] < 1 / length + rates[rows] / 8
+    rows = kinds >= 0.85
+    flips[rows] = (draws[rows] < rates[rows]) & (parents[rows] != favored)
+    return parents ^ flips
