@@ -3,10 +3,27 @@
 import warnings
 
 import numpy as np
+import pandas as pd
 from scipy.special import expit
+from statsmodels.discrete.discrete_model import Logit
 
-from hyopt.core.arrays import Flags, Floats
+from benchmarks.harness import data_folder
+from hyopt.core.arrays import Array, Flags, Floats
 from hyopt.problems.selection.problem import VariableSelection
+from hyopt.problems.selection.sources import COHORT_PAYOFF
+
+
+def rhc(names: list[str] | None = None, rows: int | None = None) -> VariableSelection:
+    """Thirty-day death in the first rows of rhc.csv, with some of its variables or all."""
+    frame, costs = (pd.read_csv(data_folder() / "clinical" / name) for name in ("rhc.csv", "rhc-costs.csv"))
+    listed = costs[costs.variable.isin(names)] if names else costs
+    return VariableSelection(frame[:rows], "dth30", costs=listed, payoff=COHORT_PAYOFF)
+
+
+def shared_replicates(problem: VariableSelection, subsets: Array, splits: int, stream: int = 0) -> Floats:
+    """hyopt's utilities on the first splits of a stream, as (subsets, splits)."""
+    streams, first, counts = (np.full(len(subsets), number) for number in (stream, 0, splits))
+    return problem.replicates(subsets, streams, first, counts).reshape(len(subsets), splits)
 
 
 def design_matrix(problem: VariableSelection, names: list[str]) -> Floats:
@@ -28,8 +45,6 @@ def random_splits(outcome: Flags, count: int, seed: int = 0) -> Flags:
 
 def statsmodels_logits(x: Floats, outcome: Flags, modeling: Flags) -> Floats:
     """The linear predictor of all rows, by maximum likelihood on the modeling rows."""
-    from statsmodels.discrete.discrete_model import Logit
-
     with warnings.catch_warnings(action="ignore"):
         return x @ Logit(outcome[modeling].astype(float), x[modeling]).fit(disp=0).params
 

@@ -18,7 +18,7 @@ from hyopt.core.registry import register
 
 _MAX_CONTESTED = 100
 """A longer list is filled from the model, whose work grows with the cube of this."""
-_USUAL_ROUND, _MAX_ROUND = 400, 8192
+_USUAL_ROUND, _MAX_ROUND = 600, 8192
 """Evaluations. Rounds grow with what is spent, so that planning stays a small part of the time."""
 _LEAST_SCOUTING, _MOST_SCOUTING = 0.04, 0.8
 _YIELD = 0.15
@@ -55,7 +55,7 @@ class Race(Algorithm):
     def start(self, evaluator: Evaluator) -> Standing:
         space = evaluator.space
         nobody = Entrants.of(np.empty((0, space.length), space.dtype), np.empty(0), np.empty(0))
-        _thread_pools()
+        _thread_pools()  # Loading is outside the budget.
         return Standing(nobody, Scout.new(evaluator.problem), Belief(np.zeros(space.length)))
 
     def advance(self, state: Standing, evaluator: Evaluator) -> None:
@@ -149,6 +149,7 @@ def _trim(state: Standing, evaluator: Evaluator) -> None:
 @cache
 def _thread_pools() -> Any:
     """BLAS is kept to one thread: the matrices are small, and rounding must not depend on the cores."""
+    import scipy.linalg  # noqa: F401 - It brings a BLAS of its own.
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController().select(user_api="blas")

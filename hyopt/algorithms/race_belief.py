@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from hyopt.algorithms.race_entrants import Entrants
-from hyopt.algorithms.race_noise import corrected_means, nearness, split_noise
+from hyopt.algorithms.race_noise import cholesky_and_inverse, corrected_means, nearness, split_noise
 from hyopt.core.arrays import Array, Floats, Ints
 
 _RACED, _FIELD = 120, 300
@@ -31,7 +31,7 @@ class Belief:
     effects: Floats
     """What each bit adds to the benefit, beyond what it adds to the reading."""
     slopes: Floats = field(default_factory=lambda: np.zeros(2))
-    """The corrections in proportion to the reading, and to how far it is from the sum of its bits' effects."""
+    """Corrections in proportion to the reading, and to its distance from the sum of its bits' effects."""
     signal: Floats = field(default_factory=lambda: np.zeros(3))
     """The variances of a bit's effect, of the part that near solutions share, and of each one's own."""
     noise: Floats = field(default_factory=lambda: np.zeros(3))
@@ -47,7 +47,7 @@ class Belief:
     ) -> tuple[Ints, Floats]:
         """Score all entrants. Return the leading ones, best first, and the variances of their places.
 
-        `additive` is each reading as its bits' effects predict it, and `trust` the real one's weight against that.
+        `additive` is each reading as its bits predict it, and `trust` the real one's weight against that.
         """
         features = np.column_stack([readings, additive - readings])
         features -= features[entrants.best(_FIELD)].mean(axis=0)
@@ -109,7 +109,7 @@ class Belief:
     def _condition(
         self, flips: Array, features: Floats, prior: Floats, samples: list[Floats], spread: float
     ) -> tuple[float, Floats, Floats]:
-        """Fit the process to the samples of the first rows. Return its level, and each row's offset and variance."""
+        """Fit to the samples of the first rows. Return the level, and each row's offset and variance."""
         count, bits = len(samples), flips.astype(np.float32)
         shapes = np.array([bits @ bits[:count].T, nearness(flips, count), np.eye(len(flips), count)])
         seen = shapes[:, :count]
@@ -125,7 +125,8 @@ class Belief:
         typical = _TYPICAL_SIGNAL * (self.noise[1:].sum() + spread / 2 + 1e-8 * (scale + surprise.var()))
         signal, common = self.signal if self.signal.any() else typical, 10 * scale
         cross = common + features * _SLOPE_VARIANCES @ features[:count].T + np.tensordot(signal, shapes, 1)
-        inverse = np.linalg.inv(cross[:count] + errors)
+        whitening = cholesky_and_inverse(cross[:count] + errors)[1]
+        inverse = whitening.T @ whitening
         weights = inverse @ surprise
         self.slopes = _SLOPE_VARIANCES * (weights @ features[:count])
         self.effects = signal[0] * (weights @ flips[:count])

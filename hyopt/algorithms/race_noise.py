@@ -12,13 +12,15 @@ _REACH = 4.0
 """The Hamming distance over which nearness falls by a factor of e."""
 _MOST_SHARED = 0.5
 """The share of a difference's noise that may be put down to distance, which is a crude guide to it."""
+_ROUNDING = 1e-12
 
 
 def nearness(solutions: Array, count: int) -> Floats:
     """How alike each row is to each of the first `count`, from 1 down."""
     bits = solutions.astype(np.float32)
     sizes = bits.sum(axis=1)
-    return np.exp((2 * bits @ bits[:count].T - sizes[:, None] - sizes[:count]).astype(float) / _REACH)
+    distances = (sizes[:, None] + sizes[:count] - 2 * bits @ bits[:count].T).astype(np.intp)
+    return np.exp(-np.arange(distances.max() + 1) / _REACH).take(distances)
 
 
 def split_noise(solutions: Array, samples: list[Floats]) -> Floats:
@@ -26,7 +28,7 @@ def split_noise(solutions: Array, samples: list[Floats]) -> Floats:
     depth = min(len(samples[min(len(samples) * 2 // 3, 30)]), 256)
     block = [values[:depth] for values in samples[:60] if len(values) >= depth]
     covariance = np.atleast_2d(np.cov(block)) if depth > 1 else np.zeros((1, 1))
-    variances, pairs = covariance.diagonal(), np.triu_indices(len(covariance), 1)
+    variances, pairs = covariance.diagonal(), np.tri(len(covariance), k=-1, dtype=bool)
     if len(covariance) == 1:
         return np.array([0, 0, variances[0]])
     apart = np.maximum((variances[:, None] + variances) / 2 - covariance, 0)[pairs]
@@ -38,16 +40,24 @@ def split_noise(solutions: Array, samples: list[Floats]) -> Floats:
 
 
 def corrected_means(samples: list[Floats], covariance: Floats) -> tuple[Floats, Floats]:
-    """The best estimates of the means, and their covariance, given one replicate's. Longer samples come first.
+    """The best estimates of the means and their covariance, given a replicate's. Longer samples come first.
 
     A short sample was as lucky as the start of the longer ones, to the extent that they covary. What is new
     in each sample, given those before it, is independent of the rest (Anderson, 1957).
     """
     counts = np.array([len(values) for values in samples])
-    center = samples[0].mean()
-    totals = np.zeros((len(samples), len(samples)))
-    for column, values in enumerate(samples):
-        totals[column:, column] = np.cumsum(values - center)[counts[column:] - 1]
-    factor = np.linalg.cholesky(covariance)
-    news = np.einsum("ij,ij->i", np.linalg.inv(factor), totals) / counts
+    center, starts = samples[0].mean(), np.cumsum(counts) - counts
+    running = np.cumsum(np.concatenate([[center], *samples]) - center)
+    # Row i holds the totals of the first counts[i] replicates. Those of shorter samples get no weight.
+    totals = running[starts + np.minimum.outer(counts, counts)] - running[starts]
+    factor, whitening = cholesky_and_inverse(covariance)
+    news = np.einsum("ij,ij->i", whitening, totals) / counts
     return center + factor @ news, factor / counts @ factor.T
+
+
+def cholesky_and_inverse(covariance: Floats) -> tuple[Floats, Floats]:
+    """The lower triangular factor of a covariance matrix, and that factor's inverse."""
+    from scipy.linalg.lapack import dtrtri
+
+    factor = np.linalg.cholesky(covariance + np.diag(_ROUNDING * covariance.diagonal()))
+    return factor, dtrtri(factor, lower=True)[0]

@@ -39,7 +39,7 @@ class Scout:
         )
 
     def propose(self, entrants: Entrants, count: int, corrections: Floats, evaluator: Evaluator) -> Array:
-        """Up to `count` new feasible solutions. `corrections` turn effects on readings into those on benefits."""
+        """Up to `count` new feasible solutions. `corrections` turn the effects into those on benefits."""
         problem, rng = evaluator.problem, evaluator.rng
         tries = max(16, min(4 * count + 200, _MAX_CELLS // len(self.effects)))
         if not len(entrants):
