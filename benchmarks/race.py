@@ -124,7 +124,7 @@ def recovery_table(tops: dict[str, list[Array]], rivals: dict[str, Any]) -> Tabl
             row.append(f"{with_error(100 * shares, '.1f')}% in {seconds:.2f} s")
         rows.append(row)
     rows.append(["A second truth", "", *(f"{overlap(*tops[name]):.0%}" for name in SMALL)])
-    method = f"""Mean ± standard error over {len(SEEDS)} seeds, and CPU time with each method's overhead. `race` has
+    method = f"""Mean ± standard error over {len(SEEDS)} seeds, and CPU time with all overhead. `race` has
         its defaults, which were set on other problems. Each rival has the best of three adaptive replicate
         rules, and `ga` of two population sizes, chosen on the very problem with three other seeds. The rhc
         problems are its first 2,532 rows with 14 variables. A truth is the best 20 on 500 splits, among 200
@@ -149,8 +149,8 @@ def answer_table(rivals: dict[str, Any]) -> Table:
             )
         rows.append(row)
     method = f"""The answer's utility in dollars a case, on 1,000 fresh splits; mean ± standard error over
-        {len(LARGE_SEEDS)} seeds. Higher is better. hyopt's methods also order their finalists on 50 splits, outside
-        the budget. The last three score subsets with statsmodels on the same objective, and may finish
+        {len(LARGE_SEEDS)} seeds. Higher is better. hyopt's methods also order their finalists on 50 splits,
+        outside the budget. The last three score subsets with statsmodels on the same objective, and may finish
         the step in hand when their time is up."""
     peers = ["statsmodels", "scikit-learn", "deap"]
     return Table("The answer with 83 and 52 variables", method, ["Method", "CPU", *LARGE], rows, peers)

@@ -1,0 +1,147 @@
+"""The fit kernel against a statsmodels loop, and how much of its rate whole searches keep."""
+
+import copy
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+from statistics import geometric_mean, median
+
+import numpy as np
+
+import hyopt
+from benchmarks.fit_reference import random_splits, reference_utilities, rhc, shared_replicates
+from benchmarks.harness import Table, seconds
+from hyopt.core.arrays import Array, Floats
+from hyopt.problems.selection.problem import VariableSelection
+
+SIZES = (3, 7, 14)
+RARE = ["age", "cat1", "cat2", "ortho", "urin1", "adld3p"]
+
+
+def measure() -> list[Table]:
+    cohort = hyopt.build("problem", "pneumonia14").load()
+    return [speed(cohort), agreement(cohort), searches(cohort), enumeration()]
+
+
+def microseconds(problem: VariableSelection, names: list[str], rounds: int, peer_splits: int) -> list[float]:
+    """For one fit: by statsmodels, and by hyopt in calls of 500 and of 10 splits."""
+    subset, splits = problem.table.subset(names)[None], random_splits(problem.table.outcome, peer_splits)
+    calls = {
+        500: partial(shared_replicates, problem, subset, 500),
+        10: partial(shared_replicates, problem, subset, 10),
+        peer_splits: partial(reference_utilities, problem, names, splits),
+    }
+    for count in (10, peer_splits):
+        calls[count]()
+    times = [
+        [1e6 * seconds(calls[count], 1 + 9 * (count == 10)) / count for count in (peer_splits, 500, 10)]
+        for _ in range(rounds)
+    ]
+    return np.min(times, axis=0).tolist()
+
+
+def speed(cohort: VariableSelection) -> Table:
+    def row(label: str, peer: float, many: float, few: float) -> list[str]:
+        return [
+            label,
+            f"{peer:,.0f}",
+            f"{many:,.1f}",
+            f"{peer / many:.0f}x",
+            f"{few:,.1f}",
+            f"{peer / few:.0f}x",
+        ]
+
+    times = [microseconds(cohort, cohort.names[:size], 8, 20) for size in SIZES]
+    rows = [row(f"pneumonia14, {size} variables", *own) for size, own in zip(SIZES, times, strict=True)]
+    rows.append(row("Their geometric mean", *map(geometric_mean, zip(*times, strict=True))))
+    patients = rhc()
+    rows.append(row("rhc, 6 with rare levels and missing values", *microseconds(patients, RARE, 2, 20)))
+    rows.append(row("rhc, all 52", *microseconds(patients, patients.names, 2, 8)))
+    return Table(
+        "Time for one fit",
+        """Microseconds for one split, with its cutoff search, at best of several rounds; hyopt's include drawing
+        the split. pneumonia14 is simulated and has 2,532 rows; rhc has 5,735. The peer is `Logit(...).fit()` on
+        ready-made splits, with a vectorised cutoff search.""",
+        ["Subset", "statsmodels", "hyopt, 500 splits", "Ratio", "hyopt, 10 splits", "Ratio"],
+        rows,
+        ["statsmodels"],
+    )
+
+
+def agreement(cohort: VariableSelection) -> Table:
+    splits, rows = random_splits(cohort.table.outcome, 500), []
+    for size in SIZES:
+        names = cohort.names[:size]
+        difference = cohort.utilities(names, splits) - reference_utilities(cohort, names, splits)
+        rows.append([size, f"{np.mean(np.abs(difference) < 1e-9):.1%}", f"{abs(difference.mean()):.4f}"])
+    columns = ["Variables", "Splits with the same utility", "Difference of the means"]
+    return Table("Agreement with statsmodels", "The same 500 splits of pneumonia14.", columns, rows)
+
+
+def kernel_seconds(problem: VariableSelection, algo: str, evaluations: int) -> float:
+    """The time that the fits of a search take when they are asked for all at once."""
+    requests: dict[str, list[list[Array]]] = {"replicates": [], "proxy": []}
+
+    def note(method: str, *arguments: Array) -> Floats:
+        requests[method].append([argument.copy() for argument in arguments])
+        return getattr(problem, method)(*arguments)
+
+    spy = copy.copy(problem)
+    vars(spy).update({method: partial(note, method) for method in requests})
+    hyopt.solve(spy, algo, evaluations=evaluations, threads=1, rescore=2)
+    del requests["replicates"][-2:]  # The finalists' two batches are outside the budget.
+    return sum(
+        seconds(partial(getattr(problem, method), *map(np.concatenate, zip(*calls, strict=True))), 2)
+        for method, calls in requests.items()
+        if calls
+    )
+
+
+def searches(cohort: VariableSelection) -> Table:
+    rows = []
+    for algo in ("race", "ga", "sa", "tabu"):
+        for evaluations in (20_000, 100_000):
+            alone = kernel_seconds(cohort, algo, evaluations)
+            solve = partial(hyopt.solve, cohort, algo, evaluations=evaluations, rescore=2)
+            one, two = (
+                min(solve(threads=threads).spent.seconds for _ in range(2 if evaluations < 50_000 else 1))
+                for threads in (1, 2)
+            )
+            rows.append(
+                [
+                    f"`{algo}`",
+                    f"{evaluations:,}",
+                    f"{evaluations / one:,.0f}",
+                    f"{alone / one:.0%}",
+                    f"{one / two:.2f}x",
+                ]
+            )
+    solve = partial(hyopt.solve, cohort.replace(max_variables=2), "exhaustive", rescore=2)
+    speedup = median(solve(threads=1).spent.seconds / solve(threads=2).spent.seconds for _ in range(3))
+    return Table(
+        "Whole searches",
+        f"""pneumonia14 with default settings. The kernel's rate is that of the very same fits in one call. Where
+        batches are long, as in `exhaustive`, two threads give {speedup:.2f} times the rate of one.""",
+        ["Method", "Evaluations", "Fits a second", "Share of the kernel's rate", "With two threads"],
+        rows,
+    )
+
+
+def enumeration() -> Table:
+    with tempfile.TemporaryDirectory() as folder:
+        command = [sys.executable, "-m", "hyopt", "algo=exhaustive", "tracking=none", f"outputs='{folder}'"]
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+            peak = os.wait4(process.pid, 0)[2].ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+        spent = json.loads(next(Path(folder).rglob("result.json")).read_bytes())["spent"]
+    row = [
+        f"{spent['evaluations']:,}",
+        f"{spent['seconds']:.0f}",
+        f"{spent['cpu_seconds']:.0f}",
+        f"{peak / 1e6:.0f}",
+    ]
+    method = "`python -m hyopt algo=exhaustive` on all cores: 500 splits of each of pneumonia14's subsets."
+    return Table("The enumeration", method, ["Fits", "Seconds", "CPU seconds", "Peak memory, MB"], [row])
