@@ -29,7 +29,6 @@ from hyopt.core.files import replacing
 logging.getLogger("mlflow").setLevel(logging.CRITICAL)
 MAX_PARAM_LENGTH = 6000
 PAGE = 1000
-_KIND = "custom_model_development"  # Makes the UI open on the table of runs.
 
 
 class Store:
@@ -122,7 +121,7 @@ class Store:
         if experiment is None:
             try:
                 files = database.with_name("mlartifacts").as_uri() if database else None
-                return self.client.create_experiment(name, files, {"mlflow.experimentKind": _KIND})
+                return self.client.create_experiment(name, files)
             except MlflowException:  # Another process may have been quicker.
                 if (experiment := self.client.get_experiment_by_name(name)) is None:
                     raise
