@@ -49,10 +49,9 @@ class Logbook:
         try:
             yield
         except TrackingError as error:
+            later = f" To log what it missed later: {tracking.command('sync', self._outputs, folder)}"
             if not self.unlogged:
-                notify(
-                    f"{error} To log what it missed later: {tracking.command('sync', self._outputs, folder)}"
-                )
+                notify(f"{error}{'' if self.unsaved else later}")
             self.unlogged, self._retry_at = True, time.monotonic() + RETRY_SECONDS
 
 

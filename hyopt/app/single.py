@@ -1,5 +1,6 @@
 """A command of one run: search, print, save, and only then log, since MLflow is slow to load."""
 
+import json
 import shlex
 from contextlib import nullcontext, suppress
 from dataclasses import replace
@@ -37,7 +38,9 @@ def run_single(job: Job, setting: Setting) -> int:
             show(outcome.summary)
         if parcel.files and not logbook.unsaved:
             show(f"Files: {folder}")
-        if outcome.truth:
+        if logbook.unsaved and "best" in outcome.record:  # The summary may have cut it short.
+            show(f"Not saved, so here is the answer in full: {json.dumps(outcome.record['best'])}")
+        elif outcome.truth:
             show(f"Later runs on this problem are scored against this truth, kept in {outputs / 'truth'}.")
         try:
             if not outcome.error and (files := outcome.slow_files()):

@@ -79,7 +79,7 @@ class Batch:
         settings = len({job.key for job, _ in self.jobs})
         done = f", of which {self.total - left:,} are already done" if left < self.total else ""
         if self.name:
-            notify(f"Sweep {self.name}: {settings:,} settings, {self.total:,} runs{done}.")
+            notify(f"Sweep {self.name}: {_count(settings, 'setting')}, {_count(self.total, 'run')}{done}.")
         if self.name and not left:
             notify("To run it all afresh, give it a new name with sweep=NAME.")
 
@@ -189,7 +189,8 @@ class Batch:
         if finished:
             show(overview(finished))
         failed = sum(map(len, failures.values()))
-        show(f"\n{self.total - failed:,} of {self.total:,} runs finished. Files: {self.folder}")
+        files = "Some could not be saved." if self.logbook.unsaved else f"Files: {self.folder}"
+        show(f"\n{self.total - failed:,} of {self.total:,} runs finished. {files}")
         if (tracking := self.logbook.tracking) and not self.logbook.unlogged:
             if self.name and all(job.config["task"]["name"] == "solve" for job, _ in self.jobs):
                 show(f"To compare them: {tracking.command('compare', self.outputs)} sweep={self.name}")
@@ -201,3 +202,7 @@ class Batch:
         if len(failures) > MOST_FAILURES:
             notify(f"  ... and {len(failures) - MOST_FAILURES:,} more")
         return int(bool(failures) or self.logbook.unsaved or self.logbook.unlogged)
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

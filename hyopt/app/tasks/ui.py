@@ -46,22 +46,10 @@ class Ui(Task):
             "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
             "MLFLOW_BACKEND_STORE_URI": passwords.reveal(tracking.uri),
         }
-        command = [
-            sys.executable,
-            "-m",
-            "mlflow",
-            "ui",
-            "--host",
-            HOST,
-            "--port",
-            str(self.port),
-            "--workers",
-            "1",
-        ]
-        show(
-            f"Starting MLflow at http://{HOST}:{self.port}/#/experiments/{experiment}/runs (Ctrl-C stops it)"
-        )
-        with subprocess.Popen([*command, "--uvicorn-opts", "--log-level warning"], env=environment) as server:
+        options = [f"--host={HOST}", f"--port={self.port}", "--workers=1", "--uvicorn-opts=--log-level error"]
+        address = f"http://{HOST}:{self.port}/#/experiments/{experiment}/runs?workflowType=machine_learning"
+        show(f"Starting MLflow; Ctrl-C stops it. In a few seconds, open {address}")
+        with subprocess.Popen([sys.executable, "-m", "mlflow", "ui", *options], env=environment) as server:
             try:
                 status = server.wait()
             except KeyboardInterrupt:
