@@ -1,0 +1,2 @@
+# Figures 1 to 3 of Fouskakis and Draper.
+name: review_figure
