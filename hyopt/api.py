@@ -3,6 +3,7 @@
 import signal
 from collections.abc import Callable, Mapping
 from concurrent.futures import Executor
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +36,7 @@ def solve(
     executor: Executor | None = None,
     checkpoint: str | Path | None = None,
     resume: str | Path | None = None,
+    outer_folds: int = 0,
     **settings: Any,
 ) -> Result:
     """Search for the best solutions of a problem.
@@ -53,6 +55,8 @@ def solve(
         Spread a slow objective over so many processes, or over any `concurrent.futures` executor.
     checkpoint, resume
         A file to save the run's state in, and one to continue from. A resumed run saves to the file it read.
+    outer_folds
+        For variable selection: repeat the search in so many folds, to estimate the utility on new cases.
     **settings
         One budget: `evaluations`, `steps`, `seconds` or `cpu`. Options of the run: `seed`, `threads`, `top_k`,
         `rescore`, `store` and `noise`. Operators by their group, such as `crossover="hux"`.
@@ -62,7 +66,9 @@ def solve(
     settings = {key: value for key, value in settings.items() if value is not None}
     limits = {unit: settings.pop(unit) for unit in _UNITS if unit in settings}
     options = RunOptions(**{key: settings.pop(key) for key in RunOptions.model_fields if key in settings})
-    algorithm = _with_operators(build("algo", algo), problem, settings)
+    algorithm = _configured(build("algo", algo), problem, settings)
+    if options.noise and (algorithm.own_replicates or not problem.noisy):
+        raise InputError(f"No noise rule applies to {algorithm.label()} on this problem. Leave noise out.")
     if len(limits) > 1:
         raise InputError(f"Give one budget, not {' and '.join(limits)}.")
     budget = algorithm.usual_budget(problem)
@@ -79,16 +85,21 @@ def solve(
         checkpoint=Path(checkpoint) if checkpoint else None,
         resume=Path(resume) if resume else None,
     )
+    budget = budget if target is None else budget.replace(target=target)
     try:
-        return run(
-            problem, algorithm, budget if target is None else budget.replace(target=target), options, hooks
-        )
+        result = run(problem, algorithm, budget, options, hooks)
     except Interrupted as interruption:
         if (
             interruption.signal_number == signal.SIGTERM
         ):  # The state is saved, so let it take its usual course.
             signal.raise_signal(signal.SIGTERM)
         raise
+    if outer_folds:
+        from hyopt.analysis.decision import decide
+
+        search = partial(run, algorithm=algorithm, budget=budget, options=options)
+        result.sections.update(decide(problem, result, search, outer_folds).sections())  # type: ignore[arg-type]
+    return result
 
 
 def maximize(objective: Callable[..., Any], space: Space, algo: Any = "auto", **settings: Any) -> Result:
@@ -121,16 +132,16 @@ def _optimize(
     return solve(problem, algo, **settings)
 
 
-def _with_operators(algorithm: Algorithm, problem: Problem, operators: dict[str, Any]) -> Algorithm:
-    known = [group for group in groups() if group not in ("algo", "budget", "problem", "task", "tracking")]
-    for key in operators.keys() - set(known):
-        if key in type(algorithm).model_fields:
-            algorithm = algorithm.replace(**{key: operators.pop(key)})
-        else:
-            raise unknown_name(
-                "setting", key, [*known, *_UNITS, *RunOptions.model_fields, *type(algorithm).model_fields]
-            )
+def _configured(algorithm: Algorithm, problem: Problem, settings: dict[str, Any]) -> Algorithm:
+    """Apply operators by their groups, and the algorithm's own settings, refusing any that has no effect."""
+    kinds = set(groups()) - {"algo", "budget", "problem", "task", "tracking"}
+    operators = {key: settings.pop(key) for key in kinds & settings.keys()}
     algorithm = algorithm.fitted(problem, operators)
+    if unknown := settings.keys() - dict(algorithm).keys():
+        known = {*kinds, *_UNITS, *RunOptions.model_fields, *dict(algorithm)}
+        raise unknown_name(f"setting for {algorithm.label()}", unknown.pop(), known)
+    if settings:
+        algorithm = algorithm.replace(**settings).fitted(problem, operators)
     if unused := operators.keys() - {part.group for part in algorithm.parts()}:
         raise InputError(f"{algorithm.label()} uses no {unused.pop()}. Leave it out, or choose another algo.")
     return algorithm

@@ -22,6 +22,10 @@ from hyopt.operators.schedules import Schedule
 from hyopt.operators.thermostat import Thermostat, new_thermostat, record_losses, temperatures_for
 
 CALIBRATION_SHARE = 0.05
+RATES = (0.13, 0.001)
+"""The shares of a local optimum's worsening flips that the first and the last temperature accept."""
+FULL_ROUNDS = 500
+"""A budget of fewer rounds through the neighborhood could not cool from the full heat, so it starts lower."""
 
 
 @dataclass
@@ -111,11 +115,12 @@ class Annealing(LocalMethod):
     def _calibrate(self, state: AnnealingState, evaluator: Evaluator) -> None:
         with evaluator.until(progress=CALIBRATION_SHARE):
             walk(state.walker, state.proposer, state.thermostat, state.patience)
-        if state.patience.left == 0 or evaluator.progress >= CALIBRATION_SHARE:
-            # The more moves a position has, the smaller the share of them that should pass.
-            rates = np.array(RATES) / math.sqrt(len(state.walker.grid.kinds))
-            hot, state.cold = temperatures_for(state.thermostat, rates).tolist()
-            state.hot = max(hot * self.warmth, state.cold)
-
-
-RATES = [0.2, 0.002]
+        if state.patience.left > 0 and evaluator.progress < CALIBRATION_SHARE:
+            return
+        grid = state.walker.grid
+        # The more moves a position has, the smaller the share of them that should pass.
+        rates = np.divide(evaluator.problem.advice.get("calibration", RATES), math.sqrt(len(grid.kinds)))
+        hot, state.cold = temperatures_for(state.thermostat, rates).tolist()
+        hot = max(hot * self.warmth, state.cold)
+        rounds = evaluator.tally.steps / max(evaluator.progress, 1e-9) / grid.cells
+        state.hot = state.cold * (hot / state.cold) ** min(math.log1p(rounds) / math.log(FULL_ROUNDS), 1)

@@ -37,6 +37,7 @@ class Chc(PopulationMethod):
         return ChcState(*self.no_members(evaluator), self.genes(evaluator).length / 4)
 
     def advance(self, state: ChcState, evaluator: Evaluator) -> None:
+        self.catch_up(state, evaluator)
         if not len(state.members):
             state.members, state.values = self.newcomers(self.population, evaluator)
         elif state.threshold < 0:

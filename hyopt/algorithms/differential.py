@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from pydantic import Field
 
-from hyopt.algorithms.population import Population
-from hyopt.core.algorithm import Algorithm
+from hyopt.algorithms.population import Population, PopulationMethod
+from hyopt.core.errors import InputError
 from hyopt.core.evaluator import Evaluator
 from hyopt.core.registry import register
 from hyopt.core.spaces import Box
@@ -21,7 +21,7 @@ class DifferentialState(Population):
 
 
 @register("algo", "de")
-class DifferentialEvolution(Algorithm):
+class DifferentialEvolution(PopulationMethod):
     """Differential evolution that adapts its own rates: step towards a good member and along a difference of two.
 
     A population that has collapsed to a point is drawn afresh.
@@ -33,11 +33,14 @@ class DifferentialEvolution(Algorithm):
     leaders: float = Field(0.2, gt=0, le=1, description="The best share, towards which members step.")
 
     def start(self, evaluator: Evaluator) -> DifferentialState:
-        return DifferentialState(np.empty((0, evaluator.space.length)), np.empty(0))
+        if self.genes(evaluator).kind == "bits":
+            raise InputError("algo=de works on the numbers themselves. Choose coding=direct.")
+        return DifferentialState(*self.no_members(evaluator))
 
     def advance(self, state: DifferentialState, evaluator: Evaluator) -> None:
         space, rng, size = evaluator.space, evaluator.rng, self.population
         assert isinstance(space, Box)
+        self.catch_up(state, evaluator)
         members = state.members
         if not len(members) or np.all(np.ptp(members, axis=0) <= 1e-9 * (space.high - space.low)):
             members = evaluator.sample(size)

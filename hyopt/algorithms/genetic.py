@@ -72,12 +72,17 @@ class GeneticAlgorithm(PopulationMethod):
             *self.no_members(evaluator), *self.no_members(evaluator), np.empty((0, 2), np.int64)
         )
 
+    def free_steps(self) -> int:
+        assert self.replacement
+        return max(100 * self.replacement.children(self.population), 500)
+
     def advance(self, state: Generation, evaluator: Evaluator) -> None:
         self.conceive(state, evaluator)
         self.admit(state, evaluator)
 
     def conceive(self, state: Generation, evaluator: Evaluator) -> None:
         """Make and score a brood: newcomers for the free places, or else children."""
+        self.catch_up(state, evaluator)
         repetition = min(int(evaluator.progress * self.repetitions), self.repetitions - 1)
         if repetition > state.repetition:
             kept = best_first(state.values)[: math.ceil(self.keep * self.population - 1e-9)]

@@ -10,14 +10,14 @@ from hyopt.core.arrays import Array
 from hyopt.core.budget import Budget, Evaluations
 from hyopt.core.compiled import kernel, record
 from hyopt.core.evaluator import Evaluator
-from hyopt.core.ledger import UNLIMITED, progress, running
+from hyopt.core.ledger import RUNNING, UNLIMITED, progress, running
 from hyopt.core.problem import Problem
 from hyopt.core.registry import build
 from hyopt.core.spaces import Space
-from hyopt.core.walker import Walker, rest, take
+from hyopt.core.walker import Walker, catch_up, rest, take
 from hyopt.operators.neighborhoods import Neighborhood, usual_neighborhood
 from hyopt.operators.proposals import Proposer
-from hyopt.operators.thermostat import Thermostat, follow_state, next_level, observe
+from hyopt.operators.thermostat import Thermostat, follow_state, next_level, observe, steady_steps
 
 
 class LocalMethod(Algorithm):
@@ -74,16 +74,18 @@ def walk(walker: Walker, proposer: Proposer, thermostat: Thermostat, patience: A
         if progress(tally) >= dial.level_end:
             next_level(thermostat, walker)
             follow_state(thermostat, walker)
-        move, value, accepted = proposer.propose(walker, thermostat)
-        loss = here.value - value
-        patience.left -= 1
-        if accepted:
-            take(walker, move, value)
-            if loss < 0:
-                patience.left = patience.renewal
-            dial.accepted += 1
-            if dial.accepted - dial.level_accepted >= dial.quota and not dial.record_every:
-                dial.level_end = -1.0
-        if dial.watchful:
-            observe(thermostat, walker, loss, accepted)
+        catch_up(walker)
+        last_step = tally.steps + steady_steps(thermostat, walker)
+        while tally.steps < last_step and patience.left > 0 and tally.stop == RUNNING:
+            tries = min(last_step - tally.steps, patience.left)
+            move, value, accepted, used = proposer.propose(walker, thermostat, tries)
+            loss = here.value - value
+            patience.left = patience.renewal if accepted and loss < 0 else patience.left - used
+            if accepted:
+                take(walker, move, value)
+                dial.accepted += 1
+            if dial.watchful:
+                observe(thermostat, walker, loss, accepted)
+        if dial.accepted - dial.level_accepted >= dial.quota and not dial.record_every:
+            dial.level_end = -1.0
     rest(walker)

@@ -44,6 +44,10 @@ class Memetic(GeneticAlgorithm):
     def space_of(self, slot: str, space: Space, earlier: Any) -> Space:
         return space if slot == "improver" else super().space_of(slot, space, earlier)
 
+    def free_steps(self) -> int:
+        assert self.improver
+        return self.improver.free_steps()
+
     def start(self, evaluator: Evaluator) -> MemeticState:
         assert self.improver
         return MemeticState(**vars(super().start(evaluator)), inner=self.improver.start(evaluator))

@@ -44,6 +44,10 @@ class Team(Algorithm):
         assert self.member
         return self.member.usual_budget(problem)
 
+    def free_steps(self) -> int:
+        assert self.member
+        return self.member.free_steps()
+
     def start(self, evaluator: Evaluator) -> TeamState:
         assert self.member
         refuse_team(self, self.member)
@@ -62,7 +66,7 @@ class Team(Algorithm):
             if all(fork.stopped or books.progress(fork.tally) >= end for fork in forks):
                 reasons = {fork.tally.stop for fork in forks}
                 if books.TARGET in reasons or books.RUNNING not in reasons:
-                    evaluator.halt(books.TARGET if books.TARGET in reasons else min(reasons))
+                    evaluator.halt(books.TARGET if books.TARGET in reasons else max(reasons))
                 else:
                     self.meet(state, evaluator)
                     state.epoch += 1

@@ -1,6 +1,6 @@
 """What the population methods share: members held as genes, and scored through a coding."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 import numpy as np
@@ -23,6 +23,7 @@ MAX_GENES = 2**28
 class Population:
     members: Array
     values: Floats
+    edition: int = field(default=0, kw_only=True)
 
 
 class PopulationMethod(Algorithm):
@@ -58,6 +59,15 @@ class PopulationMethod(Algorithm):
                 f"{self.population:,} members of {genes.length:,} genes are too many. Lower algo.population."
             )
         return np.empty((0, genes.length), genes.dtype), np.empty(0)
+
+    def free_steps(self) -> int:
+        return 100 * self.population
+
+    def catch_up(self, state: Population, evaluator: Evaluator) -> None:
+        """Read noisy values again once they have more replicates, or lucky members would stay for good."""
+        if state.edition != evaluator.edition:
+            state.edition, values = evaluator.edition, self.score(state.members, evaluator)
+            state.values = state.values if evaluator.stopped else values
 
     def newcomers(self, count: int, evaluator: Evaluator) -> tuple[Array, Floats]:
         """Draw and score members, beginning with the user's own starts."""

@@ -11,7 +11,7 @@ from hyopt.core.ledger import running
 from hyopt.core.moves import FLIP, FLIPS, REVERSE, STEP, SWAP, Move
 from hyopt.core.spaces import Space
 from hyopt.core.streams import below, draw
-from hyopt.core.walker import Walker, move_in, rest, sample_for_top, scan, take
+from hyopt.core.walker import Walker, catch_up, move_in, rest, sample_for_top, scan, take
 from hyopt.operators.candidates import Shortlist, draw_up, promote
 
 NEVER = -(2**40)
@@ -44,6 +44,7 @@ def make_moves(walker: Walker, memory: Memory, shortlist: Shortlist, until_recor
     """Move to the best neighbor that is not tabu, or that beats the best so far, `clock.left` times."""
     clock, here = memory.clock, walker.here
     while clock.left > 0 and clock.window < len(memory.windows) and running(walker.ledger.tally):
+        catch_up(walker)
         count = draw_up(shortlist, walker)
         cells, values = shortlist.cells[:count], shortlist.values[:count]
         salt = scan(walker, cells, values)

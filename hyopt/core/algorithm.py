@@ -83,6 +83,10 @@ class Algorithm(Part):
         advice = None if problem.cheap_moves else problem.advice.get("budget")
         return build("budget", advice) if advice else Evaluations()
 
+    def free_steps(self) -> int:
+        """So many steps in a row without an evaluation mean that the search has stalled."""
+        return 50_000
+
     def truth_replicates(self) -> int | None:
         """The replicates for each solution, if the method's ranking is the truth and so ignores the seed."""
         return None

@@ -8,8 +8,8 @@ from numba import types
 
 from hyopt.core.arrays import Floats, Ints
 from hyopt.core.compiled import caller, copy_into, inlined, kernel, subroutine
-from hyopt.core.ledger import RUNNING, Ledger, enter, pay
-from hyopt.core.store import Store, key_of, make_room, slot_of
+from hyopt.core.ledger import RUNNING, Ledger, enter, pay, progress
+from hyopt.core.store import Store, clear, key_of, make_room, slot_of
 
 _call_back = caller(types.int64, types.int64)
 call_native = caller(types.float64, types.uintp, types.intp)
@@ -51,6 +51,9 @@ def settle(box: BlackBox, ledger: Ledger, count: int, steps_each: int) -> None:
         return
     stored = len(box.store.keys) > 0
     make_room(box.store, count)
+    if box.noisy and progress(tally) >= box.store.usage.expiry:  # So that the noise rule gets a say.
+        box.store.usage.expiry = progress(tally) + 0.02
+        clear(box.store)
     seen = asked = 0
     while (
         seen < min(count, tally.max_steps - tally.steps) and asked < tally.max_evaluations - tally.evaluations
@@ -92,7 +95,7 @@ def settle_batch(box: BlackBox, ledger: Ledger, count: int) -> None:
 
 @inlined
 def _is_asked(box: BlackBox, asked: int, slot: int) -> bool:
-    for question in range(asked):  # noqa: SIM110 - Numba has no generator expressions.
+    for question in range(asked):
         if box.slots[box.asked[question]] == slot:
             return True
     return False

@@ -114,6 +114,7 @@ class Callbacks:
         assert self._sampler
         if self._sampler.raise_ceiling():
             self.box.store.keys[:] = self.box.store.usage.entries = 0
+            self.box.store.usage.edition += 1
         yield self._sampler.estimates(solutions)
 
     def _deltas(self, solutions: Array) -> Iterator[Floats | list[float]]:

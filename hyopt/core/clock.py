@@ -1,5 +1,6 @@
 """Time as budgets count it: the clocks stand still while Numba compiles or loads a kernel."""
 
+import gc
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -56,9 +57,15 @@ def alarm(seconds_left: Callable[[], float], ring: Callable[[], None]) -> Iterat
         ring()
 
     thread = threading.Thread(target=watch, daemon=True)
+    # With pandas or MLflow loaded, one full collection takes longer than a short budget.
+    freezes = not gc.get_freeze_count()
+    if freezes:
+        gc.freeze()
     thread.start()
     try:
         yield
     finally:
         cancelled.set()
         thread.join()
+        if freezes:
+            gc.unfreeze()

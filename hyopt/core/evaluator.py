@@ -22,8 +22,6 @@ from hyopt.core.store import MAX_ENTRIES, new_store
 from hyopt.core.walker import Walker, new_walker
 from hyopt.core.workers import Workers
 
-MAX_FREE_STEPS = 50_000
-"""So many steps in a row without an evaluation mean that the search has stalled."""
 _NOISY_ENTRIES = 2**16
 
 
@@ -36,6 +34,7 @@ class Terms:
     stream: int
     top_k: int
     store: bool
+    free_steps: int
     starts: Array
     check_solutions: bool
     """Whether solutions come from users' components, and so may lie outside the space."""
@@ -86,6 +85,11 @@ class Evaluator:
     def progress(self) -> float:
         """The share of the budget that is spent."""
         return min(float(books.progress(self.tally)), 1.0)
+
+    @property
+    def edition(self) -> int:
+        """Goes up when noisy estimates are out of date. Scoring a solution again then gives its new one."""
+        return int(self.store.usage.edition)
 
     def sample(self, count: int) -> Array:
         """Solutions to start from: the user's own first, then random ones, feasible where they can be found."""
@@ -202,7 +206,7 @@ class Evaluator:
         tally.base_progress = 0
         tally.progress_per_evaluation = (budget.name == "evaluations") / budget.limit
         tally.progress_per_step = (budget.name == "steps") / budget.limit
-        tally.max_free_steps = books.UNLIMITED if budget.name == "steps" else MAX_FREE_STEPS
+        tally.max_free_steps = books.UNLIMITED if budget.name == "steps" else self.terms.free_steps
         tally.target = math.nan if budget.target is None else self._callbacks.box.sign * budget.target
         reached = tally.stop == books.TARGET and not self.problem.noisy and tally.best_value >= tally.target
         if tally.stop not in (books.FINISHED, books.STALLED) and not reached:

@@ -11,7 +11,7 @@ import numpy as np
 
 from hyopt.core.arrays import Array, Floats, Ints
 from hyopt.core.compiled import inlined, subroutine
-from hyopt.core.moves import FLIP, FLIPS, NONE, REVERSE, SHIFT, STEP, SWAP, Move
+from hyopt.core.moves import FLIP, FLIPS, NONE, SHIFT, STEP, Move
 from hyopt.core.streams import below, derive, fraction
 
 # Columns of these kinds yield moves of another kind.
@@ -64,33 +64,48 @@ def random_column(grid: Grid, stage: int, bits: Any) -> int:
 
 
 @inlined
-def grid_move(grid: Grid, x: Array, i: int, column: int, salt: Any) -> Move:
-    """The move in a cell, other than a suggested one."""
-    kind, reach, length = grid.kinds[column], grid.reaches[column], len(x)
+def bit_move(grid: Grid, x: Array, i: int, column: int, salt: Any) -> Move:
+    """The move in a cell, on bits."""
+    kind, reach = grid.kinds[column], int(grid.reaches[column])
+    if kind == FLIP:
+        return flip_of(i)
     if kind == FLIPS:
-        _pick_bits(grid.picks, length, i, int(reach), derive(salt, column * length + i))
-        return Move(FLIPS, i, int(reach), 0, 0.0)
-    if kind == STEP:
-        inside = grid.low[i] <= x[i] + reach <= grid.high[i]
-        return Move(STEP if inside else NONE, i, 0, 0, x[i] + reach)
-    if kind == STRIDE:
-        share = reach * (0.25 + 0.75 * fraction(derive(salt, column * length + i)))
-        step = share * (grid.high[i] - grid.low[i])
-        step = step if grid.real else math.copysign(np.ceil(abs(step)), step)
-        end = min(max(x[i] + step, grid.low[i]), grid.high[i])
-        return Move(NONE if end == x[i] else STEP, i, 0, 0, end)
+        _pick_bits(grid.picks, len(x), i, reach, derive(salt, column * len(x) + i))
+        return Move(FLIPS, i, reach, 0, 0.0)
+    j = _partner(i, reach, len(x), False)
+    grid.picks[0], grid.picks[1] = i, j
+    return Move(FLIPS if x[i] != x[j] else NONE, i, 2, 0, 0.0)
 
-    j = i + int(reach)
-    j += length * ((j < 0) - (j >= length))
+
+@inlined
+def number_move(grid: Grid, x: Array, i: int, column: int, salt: Any) -> Move:
+    """The move in a cell, on integers or reals."""
+    reach, low, high = grid.reaches[column], grid.low[i], grid.high[i]
+    if grid.kinds[column] == STEP:
+        return Move(STEP if low <= x[i] + reach <= high else NONE, i, 0, 0, x[i] + reach)
+    step = reach * (0.25 + 0.75 * fraction(derive(salt, column * len(x) + i))) * (high - low)
+    step = step if grid.real else math.copysign(np.ceil(abs(step)), step)
+    end = min(max(x[i] + step, low), high)
+    return Move(NONE if end == x[i] else STEP, i, 0, 0, end)
+
+
+@inlined
+def order_move(grid: Grid, x: Array, i: int, column: int) -> Move:
+    """The move in a cell, on permutations."""
+    kind = grid.kinds[np.uint64(column)]
+    j = _partner(i, int(grid.reaches[np.uint64(column)]), len(x), kind == SHIFT)
     first, last = min(i, j), max(i, j)
     if kind == SHIFT:
         return Move(SHIFT if i != j else NONE, first, i + 1 if i < j else i, last + 1, 0.0)
-    if i == j or (2 * reach == length and i > j):  # Opposite positions meet twice in the last column.
-        return Move(NONE, i, 0, 0, 0.0)
-    if kind == EXCHANGE:
-        grid.picks[0], grid.picks[1] = i, j
-        return Move(FLIPS if x[i] != x[j] else NONE, i, 2, 0, 0.0)
-    return Move(SWAP if kind == SWAP else REVERSE, first, last, 0, 0.0)
+    return Move(kind if i != j else NONE, first, last, 0, 0.0)
+
+
+@inlined
+def _partner(i: int, reach: int, length: int, directed: bool) -> int:
+    """The position so many places round the circle; or `i` itself, where opposite positions meet again."""
+    j = i + reach
+    j += length * ((j < 0) - (j >= length))
+    return i if not directed and 2 * reach == length and i > j else j
 
 
 @inlined

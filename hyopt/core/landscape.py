@@ -1,9 +1,10 @@
 """How a problem offers compiled move deltas."""
 
-from typing import Protocol
+from typing import Any, Protocol
 
 from hyopt.core.arrays import Array, Floats
 from hyopt.core.compiled import interface, kernel
+from hyopt.core.grid import Grid
 from hyopt.core.moves import Move
 
 
@@ -29,8 +30,8 @@ class Landscape(Protocol):
     def apply(self, move: Move) -> None:
         """Make the move on `x`."""
 
-    def suggest(self, position: int, number: int) -> Move:
-        """One of the `Problem.suggestions` promising moves at a position, or a move of kind NONE."""
+    def move_at(self, grid: Grid, position: int, column: int, salt: Any) -> Move:
+        """The move in a cell: what `bit_move`, `number_move` or `order_move` gives, or a suggested one."""
 
 
 @kernel()

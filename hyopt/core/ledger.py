@@ -128,7 +128,7 @@ def offer(tally: Any, top: Floats, values: Floats, x: Array, value: float) -> No
 
 @inlined
 def same(x: Array, y: Array) -> bool:
-    for index in range(len(x)):  # noqa: SIM110 - Numba has no generator expressions.
+    for index in range(len(x)):
         if x[index] != y[index]:
             return False
     return True

@@ -29,7 +29,10 @@ class Problem:
     optimum: float | None = None
     """The best possible value, where it is known."""
     advice: Mapping[str, Any] = {}
-    """Choices that suit this kind of problem, by config group, for the slots that users leave open."""
+    """Choices that suit this kind of problem, by config group, for the slots that users leave open.
+
+    `calibration` holds the acceptance rates by which annealing sets its first and last temperature.
+    """
     value: Callable[[Array], float] | None = None
     """The exact value of one solution, for objectives that gain nothing from a batch."""
     delta: Callable[[Array, Move], float | None] | None = None

@@ -1,6 +1,7 @@
 """The one run loop. It owns the budget, progress, callbacks, checkpoints and Ctrl-C."""
 
 import logging
+import signal
 from collections.abc import Mapping
 from contextlib import nullcontext, suppress
 from typing import Any
@@ -14,7 +15,7 @@ from hyopt.core.arrays import Array, Floats, digest
 from hyopt.core.budget import Budget
 from hyopt.core.errors import InputError
 from hyopt.core.evaluator import Evaluator, Terms
-from hyopt.core.interrupts import Interrupted, Signals
+from hyopt.core.interrupts import GRACE_SECONDS, Interrupted, Signals
 from hyopt.core.noise import AdaptiveReplicates, FixedReplicates
 from hyopt.core.options import Hooks, RunOptions, Status, available_cores
 from hyopt.core.pacing import Pacer
@@ -81,6 +82,7 @@ class Run:
             else stream_key(options.seed, "search"),
             top_k=max(options.top_k, TRUTH_RANKING if algorithm.truth_replicates() else MIN_RANKING),
             store=store,
+            free_steps=algorithm.free_steps(),
             starts=starts if hooks.start is None else space.checked(hooks.start, "start"),
             check_solutions=any(not type(part).__module__.startswith("hyopt.") for part in algorithm.parts()),
         )
@@ -97,32 +99,35 @@ class Run:
     def execute(self) -> Result:
         evaluator = self._evaluator
         signals = Signals(evaluator.pause, lambda: evaluator.halt(books.INTERRUPTED))
+        result = None
         try:
-            try:
-                with signals:
-                    self._search(signals)
+            with signals:
+                self._search(signals)
                 if signals.received or self.hooks.checkpoint_at_end:
                     self._save()
-                if not signals.received:
-                    return self._result()
-            except KeyboardInterrupt:  # In mid-step, so the last checkpoint stays.
-                pass
-            except Exception:
+                result = None if signals.received else self._result()
+        except KeyboardInterrupt:  # In mid-step, so the last checkpoint stays.
+            pass
+        except Exception:
+            if not signals.received:  # Inside Numba, a KeyboardInterrupt can turn into a SystemError.
                 self.partial = self._salvage(0)
                 raise
-            raise Interrupted(signals.received or 2, self._salvage(_HURRIED_SECONDS))
         finally:
             self._workers.close()
+        if result and not signals.received:
+            return result
+        raise Interrupted(signals.received or signal.SIGINT, result or self._salvage(_HURRIED_SECONDS))
 
     def _search(self, signals: Signals) -> None:
         evaluator, pacer, hooks = self._evaluator, self._pacer, self.hooks
         every = hooks.callback_every or (100_000 if evaluator.inline else 100)
         pacer.start_clock()
-        saved_at = pacer.seconds
+        saved_at, saving = pacer.seconds, 0.0
         timer = clock.alarm(pacer.time_left, lambda: evaluator.halt(books.BUDGET))
         with timer if self.budget.timed else nullcontext():
             while not evaluator.stopped and not signals.received:
                 due = (evaluator.tally.steps // every + 1) * every if hooks.callback else books.UNLIMITED
+                opened = pacer.seconds
                 pacer.open_slice(due)
                 try:
                     while evaluator.running:
@@ -137,9 +142,12 @@ class Run:
                 called = evaluator.tally.steps >= due or evaluator.stopped
                 if hooks.callback and called and hooks.callback(self._status()):
                     evaluator.halt(books.INTERRUPTED)
-                if pacer.seconds - saved_at >= hooks.checkpoint_seconds and not evaluator.stopped:
+                # A step that outlasts a signal's grace is broken off, so such runs save as they go.
+                interval = 50 * saving if pacer.seconds - opened > GRACE_SECONDS else hooks.checkpoint_seconds
+                if pacer.seconds - saved_at >= interval and not evaluator.stopped:
+                    saved_at, started = pacer.seconds, clock.wall()
                     self._save()
-                    saved_at = pacer.seconds
+                    saving = clock.wall() - started
 
     def _status(self) -> Status:
         evaluator, tally = self._evaluator, self._evaluator.tally
@@ -198,12 +206,14 @@ class Run:
         problem, options = self.problem, self.options
         solutions = solutions[: options.top_k]
         evaluations, truth = int(self._evaluator.tally.evaluations), self.algorithm.truth_replicates()
-        size = options.rescore or truth or min(max(evaluations // (2 * len(solutions)), 4), 200)
+        granted = int(evaluations / max(self._evaluator.progress, 0.001))  # A search may stop early.
+        size = options.rescore or truth or min(max(granted // (2 * len(solutions)), 4), 200)
         if seconds is not None:
             size = min(
                 size, int(seconds * evaluations / max(self._pacer.seconds, 1e-9) / (2 * len(solutions)))
             )
         if problem.noisy and size >= 2:
             seed = None if truth else options.seed
-            return standings.rescored(problem, self._workers, solutions, size, seed, reorder=not truth)
+            workers = self._workers if seconds is None else Workers(1, self.hooks.executor)
+            return standings.rescored(problem, workers, solutions, size, seed, reorder=not truth)
         return [standings.candidate(problem, *pair) for pair in zip(solutions, values, strict=False)], 0

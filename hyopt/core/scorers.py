@@ -6,10 +6,10 @@ from typing import Any, NamedTuple, Protocol
 from hyopt.core.arrays import Array, Floats, Ints
 from hyopt.core.blackbox import BlackBox, settle
 from hyopt.core.compiled import copy_into, inlined, interface
-from hyopt.core.grid import SUGGESTED, Grid, flip_of, grid_move
+from hyopt.core.grid import EXCHANGE, STRIDE, Grid, bit_move, flip_of, number_move, order_move
 from hyopt.core.landscape import Landscape
 from hyopt.core.ledger import Ledger, allowance, enter, pay, same
-from hyopt.core.moves import FLIP, FLIPS, NONE, Move, edit
+from hyopt.core.moves import FLIP, FLIPS, NONE, STEP, Move, edit
 
 POSITION = 0xFFFFFFFF
 """The part of a cell that holds its position."""
@@ -29,7 +29,13 @@ class Scorer(Protocol):
         """Score a replaced `x`, repairing it if need be."""
 
     def score(self, ledger: Ledger, grid: Grid, current: float, move: Move) -> float:
-        """The value after a move."""
+        """The value after a move. Until `charge` is called, it may not be paid for."""
+
+    def charge(self, ledger: Ledger, scored: int, steps: int) -> None:
+        """Pay for the latest calls of `score`, of which `scored` were for real moves."""
+
+    def bulk(self) -> int:
+        """How many moves may be scored before they are charged."""
 
     def scan(
         self, ledger: Ledger, grid: Grid, current: float, cells: Ints, salt: Any, values: Floats
@@ -42,6 +48,12 @@ class Scorer(Protocol):
     def go_to(self, solution: Array) -> None:
         """Return to a solution whose value is known."""
 
+    def edition(self) -> int:
+        """Goes up when noisy estimates are out of date."""
+
+    def revalue(self, ledger: Ledger, solution: Array, value: float) -> float:
+        """The present estimate of a solution, or else its old `value`."""
+
 
 class Inline(NamedTuple):
     x: Array
@@ -50,7 +62,7 @@ class Inline(NamedTuple):
     flips: bool
 
     def move_at(self, grid: Grid, position: int, column: int, salt: Any) -> Move:
-        return _inline_move(self, grid, position, column, salt)
+        return self.landscape.move_at(grid, position, column, salt)
 
     def score_start(self, ledger: Ledger, steps: int) -> float:
         if allowance(ledger.tally) <= 0:
@@ -60,18 +72,20 @@ class Inline(NamedTuple):
         return enter(ledger, self.x, self.sign * self.landscape.value(self.x), ledger.tally.evaluations)
 
     def score(self, ledger: Ledger, grid: Grid, current: float, move: Move) -> float:
-        if move.kind == NONE:
-            pay(ledger.tally, 0, 1)
-            return math.nan
-        pay(ledger.tally, 1, 1)
-        return current + self.sign * _delta(self.landscape, grid, move)
+        return math.nan if move.kind == NONE else current + self.sign * _delta(self.landscape, grid, move)
+
+    def charge(self, ledger: Ledger, scored: int, steps: int) -> None:
+        pay(ledger.tally, scored, steps)
+
+    def bulk(self) -> int:
+        return 2**30
 
     def scan(
         self, ledger: Ledger, grid: Grid, current: float, cells: Ints, salt: Any, values: Floats
     ) -> None:
         allowed, scored = allowance(ledger.tally), 0
         for index in range(len(cells)):
-            move = _inline_move(self, grid, cells[index] & POSITION, cells[index] >> 32, salt)
+            move = self.landscape.move_at(grid, cells[index] & POSITION, cells[index] >> 32, salt)
             if move.kind != NONE and scored < allowed:
                 values[index] = current + self.sign * _delta(self.landscape, grid, move)
                 scored += 1
@@ -93,6 +107,12 @@ class Inline(NamedTuple):
             copy_into(self.x, solution)
             self.landscape.refresh()
 
+    def edition(self) -> int:
+        return 0
+
+    def revalue(self, ledger: Ledger, solution: Array, value: float) -> float:
+        return value
+
 
 class Whole(NamedTuple):
     x: Floats
@@ -103,9 +123,12 @@ class Whole(NamedTuple):
     """The moves that reached them."""
 
     def move_at(self, grid: Grid, position: int, column: int, salt: Any) -> Move:
-        if grid.kinds[column] == FLIP:
-            return flip_of(position)
-        return grid_move(grid, self.x, position, column, salt)
+        kind = grid.kinds[column]
+        if kind == STEP or kind == STRIDE:
+            return number_move(grid, self.x, position, column, salt)
+        if kind == FLIP or kind == FLIPS or kind == EXCHANGE:
+            return bit_move(grid, self.x, position, column, salt)
+        return order_move(grid, self.x, position, column)
 
     def score_start(self, ledger: Ledger, steps: int) -> float:
         _stage(self, 0, 0.0, Move(NONE, 0, 0, 0, 0.0), self.box.asked)
@@ -120,6 +143,12 @@ class Whole(NamedTuple):
         _stage(self, 0, current, move, grid.picks)
         settle(self.box, ledger, 1, 1)
         return self.box.values[0]
+
+    def charge(self, ledger: Ledger, scored: int, steps: int) -> None:
+        pass
+
+    def bulk(self) -> int:
+        return 1
 
     def scan(
         self, ledger: Ledger, grid: Grid, current: float, cells: Ints, salt: Any, values: Floats
@@ -154,14 +183,13 @@ class Whole(NamedTuple):
     def go_to(self, solution: Array) -> None:
         copy_into(self.x, solution)
 
+    def edition(self) -> int:
+        return self.box.store.usage.edition
 
-@inlined
-def _inline_move(scorer: Inline, grid: Grid, position: int, column: int, salt: Any) -> Move:
-    if grid.kinds[column] == FLIP:
-        return flip_of(position)
-    if grid.kinds[column] == SUGGESTED:
-        return scorer.landscape.suggest(position, int(grid.reaches[column]))
-    return grid_move(grid, scorer.x, position, column, salt)
+    def revalue(self, ledger: Ledger, solution: Array, value: float) -> float:
+        copy_into(self.box.rows[0], solution)
+        settle(self.box, ledger, 1, 0)
+        return value if math.isnan(self.box.values[0]) else self.box.values[0]
 
 
 @inlined

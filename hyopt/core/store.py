@@ -22,16 +22,18 @@ class Store(NamedTuple):
 
     def saved(self) -> dict[str, Array]:
         used = self.keys != 0
-        return {"keys": self.keys[used], "values": self.values[used]}
+        dates = np.array([self.usage.edition, self.usage.expiry])
+        return {"keys": self.keys[used], "values": self.values[used], "dates": dates}
 
     def restore(self, saved: dict[str, Array]) -> None:
         _refill(self, saved["keys"], saved["values"])
+        self.usage.edition, self.usage.expiry = saved["dates"]
 
 
 def new_store(entries: int) -> Store:
     """Make room for `entries` solutions, or for as many as the bound allows."""
     slots = 1 << (2 * min(entries, MAX_ENTRIES) - 1).bit_length() if entries else 0
-    return Store(np.zeros(slots, np.uint64), np.empty(slots), record(entries=0))
+    return Store(np.zeros(slots, np.uint64), np.empty(slots), record(entries=0, edition=0, expiry=0.0))
 
 
 @inlined
@@ -63,9 +65,14 @@ def slot_of(store: Store, key: Any) -> int:
 @inlined
 def make_room(store: Store, entries: int) -> None:
     if 2 * (store.usage.entries + entries) > len(store.keys) and store.usage.entries:
-        for slot in range(len(store.keys)):
-            store.keys[slot] = 0
-        store.usage.entries = 0
+        clear(store)
+
+
+@inlined
+def clear(store: Store) -> None:
+    for slot in range(len(store.keys)):
+        store.keys[slot] = 0
+    store.usage.entries = 0
 
 
 @kernel()

@@ -8,6 +8,7 @@ import numpy as np
 from hyopt.core.compiled import inlined
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+_MULTIPLIER = np.uint64(0xD1342543DE82EF95)
 _FIRST, _SECOND = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
 
 
@@ -29,6 +30,12 @@ def draw(state: Any) -> Any:
     """The next 64 random bits from a record with a `random` field. NumPy's generators are slower."""
     state.random += _GOLDEN
     return mix(state.random)
+
+
+@inlined
+def following(bits: Any) -> Any:
+    """The next word of a linear congruential stream: the cheapest there is, and good in its upper bits."""
+    return bits * _MULTIPLIER + _GOLDEN
 
 
 @inlined

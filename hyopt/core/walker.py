@@ -9,7 +9,7 @@ from hyopt.core.arrays import Array, Floats, Ints
 from hyopt.core.compiled import copy_into, inlined, kernel, record
 from hyopt.core.grid import Grid, random_column
 from hyopt.core.ledger import RUNNING, Ledger, keep_best, note_record, offer
-from hyopt.core.moves import Move
+from hyopt.core.moves import NONE, Move
 from hyopt.core.scorers import POSITION, Scorer
 from hyopt.core.streams import below, draw
 
@@ -47,6 +47,8 @@ def new_walker(scorer: Scorer, ledger: Ledger, grid: Grid, rng: np.random.Genera
         best_value=math.nan,
         unsaved=False,  # Whether `x` is the best, and not yet copied. Copying at every rise would be slow.
         random=rng.integers(2**64, dtype=np.uint64),  # type: ignore[arg-type]
+        chance=rng.integers(2**64, dtype=np.uint64),  # type: ignore[arg-type]
+        edition=0,
         stage=0,
         position=0,
         column=0,
@@ -69,13 +71,19 @@ def random_cell(walker: Walker) -> int:
 @inlined
 def next_cell(walker: Walker) -> int:
     """Go through all positions of one column, then of the next."""
+    cell = walker.here.column << 32 | walker.here.position
+    skip_cells(walker, 1)
+    return cell
+
+
+@inlined
+def skip_cells(walker: Walker, count: int) -> None:
+    """Move the cursor on, at most to the end of its column."""
     here = walker.here
-    cell = here.column << 32 | here.position
-    here.position += 1
+    here.position += count
     if here.position == len(walker.best):
         here.position = 0
         here.column = here.column + 1 if here.column + 1 < len(walker.grid.kinds) else 0
-    return cell
 
 
 @inlined
@@ -91,7 +99,9 @@ def random_move(walker: Walker) -> Move:
 
 @inlined
 def score(walker: Walker, move: Move) -> float:
-    return walker.scorer.score(walker.ledger, walker.grid, walker.here.value, move)
+    value = walker.scorer.score(walker.ledger, walker.grid, walker.here.value, move)
+    walker.scorer.charge(walker.ledger, int(move.kind != NONE), 1)
+    return value
 
 
 @inlined
@@ -123,6 +133,18 @@ def take(walker: Walker, move: Move, value: float) -> None:
     value = walker.scorer.make(walker.ledger, walker.grid, move, value)
     if not math.isnan(value):
         _reach(walker, value)
+
+
+@inlined
+def catch_up(walker: Walker) -> None:
+    """Read noisy values again once they have more replicates, or a lucky one would hold the walker for good."""
+    here, scorer = walker.here, walker.scorer
+    if here.edition != scorer.edition():
+        here.edition = scorer.edition()
+        if here.unsaved:
+            _save_best(walker)
+        here.best_value = scorer.revalue(walker.ledger, walker.best, here.best_value)
+        _reach(walker, scorer.revalue(walker.ledger, scorer.x, here.value))
 
 
 @inlined

@@ -81,12 +81,15 @@ def tolerance_table(rule: Acceptance) -> Floats:
 
 
 @inlined
-def tolerance(table: Floats, bits: Any) -> float:
-    """Interpolate the table at a random word. As a float, its leading bits are the index."""
+def tolerates(table: Floats, bits: Any, temperature: float, loss: float, ties: bool) -> bool:
+    """Decide by the table at a random word. As a float, the word's leading bits are the index."""
     pattern = np.float64(np.int64(bits >> np.uint64(1)) | 1).view(np.uint64)
     index = (pattern >> np.uint64(_REST)) - np.uint64(1023 << _BITS)
+    if not loss <= temperature * table[index]:  # Most proposals end here.
+        return False
     between = np.int64(pattern & np.uint64(2**_REST - 1)) * 2.0**-_REST
-    return table[index] + between * (table[index + np.uint64(1)] - table[index])
+    limit = temperature * (table[index] + between * (table[index + np.uint64(1)] - table[index]))
+    return loss < limit or (ties and loss == limit)
 
 
 @inlined

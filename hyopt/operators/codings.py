@@ -51,7 +51,11 @@ class Binary(Coding):
         width = self.width(space)
         shares = (solutions - space.low) / np.where(space.high > space.low, space.high - space.low, 1)
         codes = self.code(np.rint(shares * (2**width - 1)).astype(np.int64))
-        return (codes[:, :, None] >> np.arange(width)[::-1] & 1).astype(np.int8).reshape(len(solutions), -1)
+        return (
+            (codes[:, :, None] >> np.arange(width)[::-1] & 1)
+            .astype(np.int8)
+            .reshape(len(solutions), space.length * width)
+        )
 
     def decode(self, genes: Array, space: Space) -> Array:
         assert isinstance(space, Box)

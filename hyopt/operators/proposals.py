@@ -10,11 +10,11 @@ from pydantic import Field
 from hyopt.core.algorithm import Part
 from hyopt.core.arrays import Floats, Ints, constant
 from hyopt.core.compiled import inlined, interface
-from hyopt.core.grid import Grid, random_column
-from hyopt.core.moves import FLIP, Move
+from hyopt.core.grid import Grid, flip_of, random_column
+from hyopt.core.moves import FLIP, NONE, Move
 from hyopt.core.problem import Problem
 from hyopt.core.registry import register
-from hyopt.core.streams import draw, fraction
+from hyopt.core.streams import below, draw, following, fraction, mix
 from hyopt.core.walker import (
     MAX_SCAN,
     Walker,
@@ -25,18 +25,19 @@ from hyopt.core.walker import (
     random_move,
     scan,
     score,
+    skip_cells,
 )
-from hyopt.operators.acceptance import chance_of
+from hyopt.operators.acceptance import chance_of, tolerates
 from hyopt.operators.thermostat import Thermostat, accepts
 
-Verdict = tuple[Move, float, bool]
-"""A move, its value, and whether to make it."""
+Verdict = tuple[Move, float, bool, int]
+"""The last move proposed, its value, whether to make it, and the number of proposals."""
 
 
 @interface
 class Proposer(Protocol):
-    def propose(self, walker: Walker, thermostat: Thermostat) -> Verdict:
-        """Pick a move, score it, and decide on it."""
+    def propose(self, walker: Walker, thermostat: Thermostat, tries: int) -> Verdict:
+        """Pick, score and decide on a move; after a rejection, perhaps on more, up to `tries` in all."""
 
 
 class Proposal(Part):
@@ -50,16 +51,50 @@ class Proposal(Part):
         return grid.cells
 
 
-class _OneMove(NamedTuple):
+class _OneByOne(NamedTuple):
     cyclic: bool
 
-    def propose(self, walker: Walker, thermostat: Thermostat) -> Verdict:
-        cell = next_cell(walker) if self.cyclic else random_cell(walker)
-        if self.cyclic and len(walker.grid.cumulative) > 1:  # Weights that change cannot be taken in turn.
-            cell = random_column(walker.grid, walker.here.stage, draw(walker.here)) << 32 | cell & 0xFFFFFFFF
-        move = move_in(walker, cell, walker.here.random)
-        value = score(walker, move)
-        return move, value, accepts(thermostat, walker, value)
+    def propose(self, walker: Walker, thermostat: Thermostat, tries: int) -> Verdict:
+        return _until_accepted(walker, thermostat, tries, self.cyclic, False)
+
+
+class _FlipSweep(NamedTuple):
+    """Cyclic single flips. Compiled apart, their loop sheds the code for all other moves."""
+
+    cyclic: bool
+
+    def propose(self, walker: Walker, thermostat: Thermostat, tries: int) -> Verdict:
+        return _until_accepted(walker, thermostat, tries, True, True)
+
+
+@inlined
+def _until_accepted(walker: Walker, thermostat: Thermostat, tries: int, cyclic: bool, flips: bool) -> Verdict:
+    """The innermost loop of annealing. It writes to no memory, so that all it needs stays in registers."""
+    here, grid, scorer = walker.here, walker.grid, walker.scorer
+    current, chance, temperature = here.value, here.chance, thermostat.dial.temperature
+    position, column, length = here.position - 1, here.column, len(walker.best)
+    tries = min(tries, length - here.position) if cyclic else tries
+    used = skipped = 0
+    while True:
+        used += 1
+        chance = following(chance)
+        salt = mix(chance)
+        position = position + 1 if cyclic else below(salt, length)
+        if not flips and (
+            not cyclic or len(grid.cumulative) > 1
+        ):  # Changing weights cannot be taken in turn.
+            column = random_column(grid, here.stage, salt)
+        move = flip_of(position) if flips else scorer.move_at(grid, position, column, salt)
+        skipped += move.kind == NONE
+        value = scorer.score(walker.ledger, grid, current, move)
+        loss = 0.0 if not flips and value == current else current - value  # Both may be minus infinity.
+        accepted = tolerates(thermostat.tolerances, chance, temperature, loss, thermostat.dial.ties)
+        if accepted or used == tries:
+            break
+    here.chance = chance
+    scorer.charge(walker.ledger, used - skipped, used)
+    skip_cells(walker, used if cyclic else 0)
+    return move, value, accepted, used
 
 
 @register("proposal", "random")
@@ -69,7 +104,7 @@ class RandomProposal(Proposal):
     source = "Fouskakis and Draper, Algorithm 2"
 
     def proposer(self, problem: Problem, grid: Grid) -> Proposer:
-        return _OneMove(cyclic=False)
+        return _OneByOne(cyclic=False)
 
 
 @register("proposal", "cyclic")
@@ -79,7 +114,8 @@ class CyclicProposal(Proposal):
     source = "Fouskakis and Draper, section 3.2.6"
 
     def proposer(self, problem: Problem, grid: Grid) -> Proposer:
-        return _OneMove(cyclic=True)
+        sweep = problem.cheap_moves and grid.kinds.tolist() == [FLIP]
+        return _FlipSweep(cyclic=True) if sweep else _OneByOne(cyclic=True)
 
 
 @inlined
@@ -94,11 +130,11 @@ class _BestOf(NamedTuple):
     values: Floats
     in_turn: bool
 
-    def propose(self, walker: Walker, thermostat: Thermostat) -> Verdict:
+    def propose(self, walker: Walker, thermostat: Thermostat, tries: int) -> Verdict:
         salt = _scan_some(self, walker)
         best = max(highest(walker, self.values), 0)
         move = move_in(walker, self.cells[best], salt)
-        return move, self.values[best], accepts(thermostat, walker, self.values[best])
+        return move, self.values[best], accepts(thermostat, walker, self.values[best]), 1
 
 
 class _FirstAccepted(NamedTuple):
@@ -106,12 +142,12 @@ class _FirstAccepted(NamedTuple):
     values: Floats
     in_turn: bool
 
-    def propose(self, walker: Walker, thermostat: Thermostat) -> Verdict:
+    def propose(self, walker: Walker, thermostat: Thermostat, tries: int) -> Verdict:
         salt, first, accepted = _scan_some(self, walker), -1, False
         while not accepted and first + 1 < len(self.cells):
             first += 1
             accepted = accepts(thermostat, walker, self.values[first])
-        return move_in(walker, self.cells[first], salt), self.values[first], accepted
+        return move_in(walker, self.cells[first], salt), self.values[first], accepted, 1
 
 
 class _Weighted(NamedTuple):
@@ -119,7 +155,7 @@ class _Weighted(NamedTuple):
     values: Floats
     in_turn: bool
 
-    def propose(self, walker: Walker, thermostat: Thermostat) -> Verdict:
+    def propose(self, walker: Walker, thermostat: Thermostat, tries: int) -> Verdict:
         salt, chosen, total = _scan_some(self, walker), -1, 0.0
         for index in range(len(self.cells)):
             loss = walker.here.value - self.values[index]
@@ -133,7 +169,8 @@ class _Weighted(NamedTuple):
             chosen = max(highest(walker, self.values), 0)
         value = self.values[chosen]
         forced = value > -math.inf and thermostat.dial.temperature > 0
-        return move_in(walker, self.cells[chosen], salt), value, forced or accepts(thermostat, walker, value)
+        accepted = forced or accepts(thermostat, walker, value)
+        return move_in(walker, self.cells[chosen], salt), value, accepted, 1
 
 
 class ManyMoves(Proposal):
@@ -196,7 +233,7 @@ class _Guided(NamedTuple):
     gains: Floats
     """For each bit, a moving average of what switching it on adds to the value."""
 
-    def propose(self, walker: Walker, thermostat: Thermostat) -> Verdict:
+    def propose(self, walker: Walker, thermostat: Thermostat, tries: int) -> Verdict:
         while True:
             move = random_move(walker)
             benefit = max(self.gains[move.i] + self.costs[move.i], 0.0)
@@ -209,7 +246,7 @@ class _Guided(NamedTuple):
         gain = walker.here.value - value if is_on else value - walker.here.value
         if move.kind == FLIP and math.isfinite(gain):
             self.gains[move.i] += (gain - self.gains[move.i]) * (0.3 if self.gains[move.i] else 1.0)
-        return move, value, accepts(thermostat, walker, value)
+        return move, value, accepts(thermostat, walker, value), 1
 
 
 @register("proposal", "guided")

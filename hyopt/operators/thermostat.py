@@ -7,10 +7,10 @@ import numpy as np
 
 from hyopt.core.arrays import Floats, constant
 from hyopt.core.compiled import inlined, record
-from hyopt.core.ledger import UNLIMITED, progress
-from hyopt.core.streams import draw
+from hyopt.core.ledger import UNLIMITED, allowance, progress
+from hyopt.core.streams import following
 from hyopt.core.walker import Walker, sample_for_top, set_stage
-from hyopt.operators.acceptance import Acceptance, tolerance, tolerance_table
+from hyopt.operators.acceptance import Acceptance, tolerance_table, tolerates
 from hyopt.operators.schedules import Cooling
 
 HOTTEST = 1e200
@@ -89,9 +89,24 @@ def temperatures_for(thermostat: Thermostat, rates: Floats) -> Floats:
 
 @inlined
 def accepts(thermostat: Thermostat, walker: Walker, value: float) -> bool:
-    dial = thermostat.dial
-    floor = walker.here.value - dial.temperature * tolerance(thermostat.tolerances, draw(walker.here))
-    return value >= floor and (dial.ties or value > floor)
+    here, dial = walker.here, thermostat.dial
+    here.chance = following(here.chance)
+    loss = 0.0 if value == here.value else here.value - value  # Both may be minus infinity.
+    return tolerates(thermostat.tolerances, here.chance, dial.temperature, loss, dial.ties)
+
+
+@inlined
+def steady_steps(thermostat: Thermostat, walker: Walker) -> int:
+    """How many steps can be made before anything but the walker needs attention."""
+    tally, dial = walker.ledger.tally, thermostat.dial
+    if dial.watchful or walker.scorer.bulk() == 1:
+        return 1
+    steps = min(walker.scorer.bulk(), tally.pause_step - tally.steps, allowance(tally))
+    horizon = min(dial.level_end, tally.pause_progress) - progress(tally)
+    pace = tally.progress_per_evaluation + tally.progress_per_step
+    if horizon < steps * pace:
+        steps = int(horizon / pace) - 1  # One short, so that rounding never makes a result depend on slices.
+    return max(1, min(steps, dial.quota - dial.accepted + dial.level_accepted))
 
 
 @inlined

@@ -1,6 +1,6 @@
 """The permutation flow shop."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,7 +9,8 @@ from pydantic import Field
 from hyopt.core.arrays import Array, Floats, Ints, constant
 from hyopt.core.compiled import copy_into, inlined
 from hyopt.core.errors import InputError
-from hyopt.core.moves import NONE, SHIFT, Move, edit
+from hyopt.core.grid import Grid, order_move
+from hyopt.core.moves import SHIFT, Move, edit
 from hyopt.core.problem import Problem
 from hyopt.core.registry import register
 from hyopt.core.spaces import Permutations
@@ -54,8 +55,8 @@ class _Schedule(NamedTuple):
         edit(self.x, move)
         _update(self, move.i, move.k if move.kind == SHIFT else move.j + 1)
 
-    def suggest(self, position: int, number: int) -> Move:
-        return Move(NONE, 0, 0, 0, 0.0)
+    def move_at(self, grid: Grid, position: int, column: int, salt: Any) -> Move:
+        return order_move(grid, self.x, position, column)
 
 
 @inlined

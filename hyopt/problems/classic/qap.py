@@ -1,6 +1,6 @@
 """The quadratic assignment problem."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 from hyopt.core.arrays import Array, Floats, Ints, constant
 from hyopt.core.compiled import copy_into, inlined, subroutine
 from hyopt.core.errors import InputError
-from hyopt.core.moves import NONE, SWAP, Move, edit
+from hyopt.core.grid import Grid, order_move
+from hyopt.core.moves import SWAP, Move, edit
 from hyopt.core.problem import Problem
 from hyopt.core.registry import register
 from hyopt.core.spaces import Permutations
@@ -63,8 +64,8 @@ class _Assignment(NamedTuple):
             if other != position:
                 _swap(self, position, other)
 
-    def suggest(self, position: int, number: int) -> Move:
-        return Move(NONE, 0, 0, 0, 0.0)
+    def move_at(self, grid: Grid, position: int, column: int, salt: Any) -> Move:
+        return order_move(grid, self.x, position, column)
 
 
 @subroutine
@@ -123,7 +124,7 @@ class Qap(CompiledProblem):
             "crossover": "pmx",
             "mutation": "exchange",
             "proposal": "cyclic",
-            "tabu_rule": {"name": "dynamic", "unit": "length", "low": 0.05, "high": 0.5},
+            "tabu_rule": {"name": "dynamic", "unit": "length", "low": 0.05, "high": 0.6},
             "budget": moves_budget(50_000_000),
         }
 

@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 from hyopt.core.arrays import Array, Floats, Ints, constant
 from hyopt.core.compiled import inlined
 from hyopt.core.errors import InputError
-from hyopt.core.moves import NONE, Move
+from hyopt.core.grid import Grid, bit_move
+from hyopt.core.moves import Move
 from hyopt.core.problem import Problem
 from hyopt.core.registry import register
 from hyopt.core.spaces import Bits
@@ -51,8 +52,8 @@ class _Fields(NamedTuple):
         self.x[move.i] ^= 1
         _spread(self, move.i, 2.0 * self.x[move.i] - 1)
 
-    def suggest(self, position: int, number: int) -> Move:
-        return Move(NONE, 0, 0, 0, 0.0)
+    def move_at(self, grid: Grid, position: int, column: int, salt: Any) -> Move:
+        return bit_move(grid, self.x, position, column, salt)
 
 
 @inlined
@@ -80,7 +81,7 @@ class Quadratic(CompiledProblem):
         self.advice = {
             "algo": "sa",
             "proposal": "cyclic",
-            "tabu_rule": {"name": "dynamic", "unit": "length", "low": 0.01, "high": 0.15},
+            "tabu_rule": {"name": "dynamic", "unit": "length", "low": 0.02, "high": 0.2},
             "budget": moves_budget(min(10_000 * len(linear), 200_000_000)),
         }
 

@@ -1,11 +1,12 @@
 """Moves on a tour: their deltas, how they are made cheaply, and which are worth trying."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from hyopt.core.arrays import Array, Ints
 from hyopt.core.compiled import inlined, subroutine
+from hyopt.core.grid import SUGGESTED, Grid, order_move
 from hyopt.core.moves import NONE, REVERSE, SHIFT, SWAP, Move
 from hyopt.problems.classic.distances import Distances, distance
 
@@ -77,7 +78,10 @@ class Tour(NamedTuple):
             else:
                 _exchange(x, places, move.i, first, second, move.amount == 1, move.amount == 2)
 
-    def suggest(self, position: int, number: int) -> Move:
+    def move_at(self, grid: Grid, position: int, column: int, salt: Any) -> Move:
+        if grid.kinds[column] != SUGGESTED:
+            return order_move(grid, self.x, position, column)
+        number = int(grid.reaches[column])
         variant, other = number % VARIANTS, self.places[self.near[self.x[position], number // VARIANTS]]
         if variant < 2:  # 2-opt, which also joins the two successors, or the two predecessors.
             first, last = min(position, other) + 1 - variant, max(position, other) - variant

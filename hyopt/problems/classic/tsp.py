@@ -59,6 +59,8 @@ class Tsp(CompiledProblem):
         self.advice = {
             "algo": {"name": "sa", "heuristic_start": True},
             "neighborhood": "near",
+            "proposal": "cyclic",
+            "calibration": (0.42, 0.015),
             "mutation": "reversal" if self._symmetric else "shift",
             "budget": moves_budget(50_000_000),
         }

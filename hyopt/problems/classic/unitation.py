@@ -10,7 +10,8 @@ from pydantic import Field
 from hyopt.core.arrays import Array, Floats, constant
 from hyopt.core.compiled import inlined, record
 from hyopt.core.errors import InputError
-from hyopt.core.moves import FLIP, NONE, Move, edit
+from hyopt.core.grid import Grid, bit_move, number_move
+from hyopt.core.moves import FLIP, Move, edit
 from hyopt.core.problem import Problem, ProblemSource
 from hyopt.core.registry import register
 from hyopt.core.spaces import MAX_LENGTH, Bits, Integers
@@ -45,8 +46,10 @@ class _Table(NamedTuple):
         self.current.total = _total_after(self, move)
         edit(self.x, move)
 
-    def suggest(self, position: int, number: int) -> Move:
-        return Move(NONE, 0, 0, 0, 0.0)
+    def move_at(self, grid: Grid, position: int, column: int, salt: Any) -> Move:
+        if grid.high[0] > 1:
+            return number_move(grid, self.x, position, column, salt)
+        return bit_move(grid, self.x, position, column, salt)
 
 
 @inlined
