@@ -88,7 +88,8 @@ class Batch:
         with progress_bar("Sweep" if self.name else "Repeats") as update:
 
             def count(runs: float) -> None:
-                update(runs / left, f"{self.total - left + int(runs):,} of {self.total:,} runs")
+                done = self.total - left + runs
+                update(done / self.total, f"{int(done):,} of {self.total:,} runs")
 
             yield count
 

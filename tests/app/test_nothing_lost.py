@@ -114,15 +114,19 @@ def test_everything_opens_after_fifty_kills(desk):
         ["-m", "algo=guess,exhaustive", "problem.n=5,6,7", "budget.limit=128", "repeats=60"],
     )
     desk.finish(desk.start(*words, "tracking=none", "outputs=unbroken"))
-    for _ in range(50):
+
+    def saved():
+        return len(list(Path("outputs/sweeps").glob("*/*/*/result.json")))
+
+    for kill in range(50):
+        # MLflow loads after a process's first run. Kills fall in the store's creation until that succeeds.
+        has_store = Path("outputs/mlflow.db").exists()
+        wanted = saved() + (2 if has_store else 1)
         process = desk.start(*words)
-        # Ten kills fall in the start-up and the database's creation, and the others among the runs.
-        saved = len(desk.records())
-        if _ >= 10:
-            desk.wait_for(lambda: len(desk.records()) > saved + 1 or process.poll() is not None)  # noqa: B023
-        time.sleep(rng.uniform(0, 0.1) if _ >= 10 else rng.uniform(2, 7))
+        desk.wait_for(lambda: saved() >= wanted or process.poll() is not None)  # noqa: B023
+        time.sleep(rng.uniform(0, 0.1 if has_store else 2 + kill))
         process.send_signal(signal.SIGKILL)
-        desk.finish(process)
+        assert desk.finish(process).status == -signal.SIGKILL
         for path in Path("outputs").rglob("[!.]*.json"):
             if "mlartifacts" not in path.parts:
                 json.loads(path.read_bytes())
