@@ -115,7 +115,7 @@ class CostAwareSelector(SelectorMixin, BaseEstimator):
             evaluations=self.evaluations,
             seconds=self.seconds,
             threads=self.threads,
-            outer_folds=self.outer_folds or None,
+            outer_folds=self.outer_folds,
             seed=seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31),
         )
         self.rule_ = Rule.fit(problem, self.result_.solution)
