@@ -74,12 +74,15 @@ def whole_runs() -> Table:
         costs.write_text("variable,cost\n" + "".join(f"x{index},0.3\n" for index in range(VARIABLES)))
         for rows in (10_000, 100_000):
             write_csv(pa.Table.from_pandas(simulate(rows)), data)
-            runs[f"Simulated: {rows:,} × {VARIABLES}"] = command_line(data, costs, "y", PAYOFF)
+            runs[f"Simulated: {rows:,} × {VARIABLES}"] = command_line(
+                data, costs, "y", PAYOFF, "budget.limit=3000"
+            )
     return Table(
         "From a file to a report",
         f"""The default command on all cores, without tracking: start-up, reading a CSV file, the search, five
         outer folds and the report. The simulated tables have categories and missing values, and x0 to
-        x{SIGNALS - 1} predict their outcome. For heart.csv the errors lose 1,000 and 400.""",
+        x{SIGNALS - 1} predict their outcome; each of their searches has 3,000 evaluations.
+        For heart.csv the errors lose 1,000 and 400.""",
         ["Table", "Seconds to the answer", "Seconds in all", "Peak memory (MiB)", "Chosen"],
         [
             [
