@@ -10,6 +10,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from hyopt.app.entry import FORMAT, Entry
+from hyopt.app.tracking import Mlflow, Tracking
 from hyopt.core import result
 from hyopt.core.errors import InputError
 from hyopt.core.files import replacing
@@ -17,6 +18,8 @@ from hyopt.core.files import replacing
 RESULT = "result.json"
 FAILURE = "failure.json"
 """Takes the place of a result, for a run that ended before it had one."""
+TRUTH, TRUTHS = "truth.json", "truth"
+"""An enumeration's table in its run's folder, and the folder in which later runs find it."""
 CHECKPOINT = "checkpoint.npz"
 PENDING = ".mlflow-pending.json"
 
@@ -32,6 +35,22 @@ class Parcel:
     folder: Path
     files: Mapping[str, bytes]
     entry: Entry | None = None
+
+    @classmethod
+    def of(
+        cls, folder: Path, record: dict[str, Any], files: dict[str, bytes], tracking: Tracking
+    ) -> "Parcel":
+        """Put a record and its files together, with what MLflow is to show of them."""
+        if record:
+            is_bare = record.keys() == {"seed", "settings", "run"} and record["run"]["status"] != "FINISHED"
+            entries = ({"format": result.FORMAT} | record).items()
+            lines = ",\n".join(
+                f" {json.dumps(key)}: {json.dumps(value, default=str)}" for key, value in entries
+            )
+            files = files | {FAILURE if is_bare else RESULT: f"{{\n{lines}\n}}\n".encode()}
+        if "run" in record and isinstance(tracking, Mlflow):
+            return cls(folder, files, Entry.of(record, list(files), tracking.uri, tracking.experiment))
+        return cls(folder, files)
 
     def save(self) -> None:
         """The record comes last: once it is there, nothing else can be missing."""

@@ -11,18 +11,14 @@ from typing import Any
 
 from hyopt.analysis.truth import Truth, find_truth
 from hyopt.app import passwords
-from hyopt.app.entry import Entry, versions
-from hyopt.app.folders import FAILURE, RESULT, Parcel, is_finished, occupying
+from hyopt.app.entry import versions
+from hyopt.app.folders import TRUTH, TRUTHS, Parcel, is_finished, occupying
 from hyopt.app.logbook import Logbook
 from hyopt.app.overrides import Config
 from hyopt.app.saved import save_config
 from hyopt.app.setting import Setting
 from hyopt.app.task import Outcome, Run
-from hyopt.app.tracking import Mlflow
 from hyopt.core.errors import InputError
-from hyopt.core.result import FORMAT
-
-TRUTH = "truth.json"
 
 
 @dataclass(frozen=True)
@@ -52,16 +48,34 @@ class Job:
     def is_done(self, seed: int) -> bool:
         return self.resume and is_finished(self.folder_of(seed), self.key, seed)
 
+    def record(self, seed: int, outcome: Outcome, started: float, setting: Setting | None) -> dict[str, Any]:
+        """A task's record, with the settings in effect and an account of the run."""
+        run = {
+            "id": uuid.uuid4().hex,
+            **_ending(outcome.error),
+            "task": self.config["task"]["name"],
+            "sweep": self.sweep,
+            "grid": self.grid,
+            "setting": self.label,
+            "setting_key": self.key,
+            "fingerprint": setting and setting.fingerprint,
+            "folder": str(self.folder_of(seed).absolute()),
+            "started": started,
+            "ended": time.time(),
+            "versions": versions(),
+        }
+        settings = (setting.in_effect if setting else {}) | outcome.record.get("settings", {})
+        return {"seed": seed} | outcome.record | {"settings": settings, "run": run}
+
 
 class Worker:
     """Carries out a job in this process."""
 
     def __init__(self, job: Job, setting: Setting, logbook: Logbook) -> None:
         self.job, self.setting, self.logbook = job, setting, logbook
-        self._truths = setting.command.outputs / "truth"
         self._truth = Truth.from_dict(job.truth) if job.truth else None
         if setting.source and not self._truth:
-            self._truth = find_truth(setting.problem, self._truths)
+            self._truth = find_truth(setting.problem, setting.command.outputs / TRUTHS)
         if setting.task.tracked:
             with logbook.saving(Path(job.folder)):
                 save_config(Path(job.folder), setting, job.label)
@@ -100,11 +114,7 @@ class Worker:
         except (Exception, SystemExit) as error:
             outcome = Outcome(error=error)
         if setting.task.tracked:
-            settings = setting.in_effect | outcome.record.get("settings", {})
-            about = describe(job, seed, outcome.error, started) | {"fingerprint": setting.fingerprint}
-            outcome.record = (
-                {"format": FORMAT, "seed": seed} | outcome.record | {"settings": settings, "run": about}
-            )
+            outcome.record = job.record(seed, outcome, started, setting)
         return outcome
 
     def save(self, seed: int, outcome: Outcome) -> Parcel:
@@ -112,50 +122,16 @@ class Worker:
         files = dict(outcome.files)
         if outcome.truth:
             files[TRUTH] = json.dumps(outcome.truth.to_dict()).encode()
-        parcel = pack(self.job.folder_of(seed), outcome.record, files, self.setting.tracking)
-        deliver(parcel, self.setting.command.outputs, self.logbook)
+        parcel = Parcel.of(self.job.folder_of(seed), outcome.record, files, self.setting.tracking)
+        self.logbook.save(parcel)
         return parcel
 
 
-def describe(job: Job, seed: int, error: BaseException | None, started: float) -> dict[str, Any]:
-    """The `run` entry of result.json."""
-    about = {
-        "id": uuid.uuid4().hex,
-        "status": "KILLED" if isinstance(error, KeyboardInterrupt) else "FAILED" if error else "FINISHED",
-        "task": job.config["task"]["name"],
-        "sweep": job.sweep,
-        "grid": job.grid,
-        "setting": job.label,
-        "setting_key": job.key,
-        "folder": str(job.folder_of(seed).absolute()),
-        "started": started,
-        "ended": time.time(),
-        "versions": versions(),
-    }
-    if error and about["status"] == "FAILED":
-        kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
-        about["error"] = passwords.scrubbed(kind + str(error)).partition("\n")[0][:500]
-        if kind:
-            about["traceback"] = "".join(traceback.format_tb(error.__traceback__))
-    return about
-
-
-def pack(folder: Path, record: dict[str, Any], files: dict[str, bytes], tracking: object) -> Parcel:
-    """Put a record and its files together, with what MLflow is to show of them."""
-    if record:
-        lines = (f" {json.dumps(key)}: {json.dumps(value, default=str)}" for key, value in record.items())
-        ended_early = (
-            record.keys() == {"format", "seed", "settings", "run"} and record["run"]["status"] != "FINISHED"
-        )
-        files = files | {FAILURE if ended_early else RESULT: ("{\n" + ",\n".join(lines) + "\n}\n").encode()}
-    if "run" in record and isinstance(tracking, Mlflow):
-        return Parcel(folder, files, Entry.of(record, list(files), tracking.uri, tracking.experiment))
-    return Parcel(folder, files)
-
-
-def deliver(parcel: Parcel, outputs: Path, logbook: Logbook) -> None:
-    """Write a parcel to this machine's disk."""
-    with logbook.saving(parcel.folder):
-        if TRUTH in parcel.files:
-            Truth.from_dict(json.loads(parcel.files[TRUTH])).store(outputs / "truth")
-        parcel.save()
+def _ending(error: BaseException | None) -> dict[str, str]:
+    if error is None or isinstance(error, KeyboardInterrupt):
+        return {"status": "KILLED" if error else "FINISHED"}
+    message = passwords.scrubbed(str(error)).partition("\n")[0][:500]
+    if isinstance(error, InputError):
+        return {"status": "FAILED", "error": message}
+    frames = passwords.scrubbed("".join(traceback.format_tb(error.__traceback__)))
+    return {"status": "FAILED", "error": f"{type(error).__name__}: {message}", "traceback": frames}

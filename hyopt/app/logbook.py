@@ -1,11 +1,13 @@
 """Saving and logging that may fail without costing the answer."""
 
+import json
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from hyopt.app.folders import PENDING, Busy, Parcel, occupying
+from hyopt.analysis.truth import Truth
+from hyopt.app.folders import PENDING, TRUTH, TRUTHS, Busy, Parcel, occupying
 from hyopt.app.tracking import Mlflow, Tracking, TrackingError
 from hyopt.reports.terminal import notify
 
@@ -36,6 +38,13 @@ class Logbook:
             if not self.unsaved:
                 notify(f"Cannot write to {folder}: {error.strerror}. The run goes on, but may not be saved.")
             self.unsaved = True
+
+    def save(self, parcel: Parcel) -> None:
+        """Write a run to this machine's disk."""
+        with self.saving(parcel.folder):
+            if TRUTH in parcel.files:
+                Truth.from_dict(json.loads(parcel.files[TRUTH])).store(self._outputs / TRUTHS)
+            parcel.save()
 
     def log(self, parcel: Parcel) -> None:
         """Log a run that has just ended. If that fails, its folder keeps the note for `task=sync`."""

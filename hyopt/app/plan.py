@@ -3,13 +3,13 @@
 import re
 import time
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 
 from hyopt.analysis.truth import find_truth
 from hyopt.app.compose import Composer, Point
-from hyopt.app.folders import read_json
+from hyopt.app.folders import TRUTHS, read_json
 from hyopt.app.job import Job
 from hyopt.app.plugins import users_code
 from hyopt.app.saved import SWEEP
@@ -89,27 +89,15 @@ def jobs_of(lines: list[Line], name: str, folder: Path) -> list[tuple[Job, Setti
         setting, truth = line.setting, None
         if isinstance(setting, Setting) and setting.source:
             if setting.fingerprint not in truths:
-                found = find_truth(setting.problem, setting.command.outputs / "truth")
+                found = find_truth(setting.problem, setting.command.outputs / TRUTHS)
                 truths[setting.fingerprint] = found.to_dict() if found else None
             truth = truths[setting.fingerprint]
         words = _slug("-".join(word.partition("=")[2] for word in line.label.split()))
         place = earlier.get(line.key[:8], folder / f"{words}-{line.key[:8]}")
         config = line.point.config | {"sweep": name}
-        for seeds in line.jobs:
-            job = Job(
-                config,
-                line.label,
-                str(place),
-                seeds,
-                True,
-                line.key,
-                name,
-                line.point.grid,
-                True,
-                None,
-                truth,
-            )
-            jobs.append((job, setting))
+        whole = Job(config, line.label, str(place), [], by_seed=True, key=line.key, resume=True)
+        whole = replace(whole, sweep=name, grid=line.point.grid, truth=truth)
+        jobs += [(replace(whole, seeds=seeds), setting) for seeds in line.jobs]
     return jobs
 
 

@@ -6,7 +6,7 @@ from contextlib import nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from hyopt.app.folders import CHECKPOINT, occupying
+from hyopt.app.folders import CHECKPOINT, TRUTHS, occupying
 from hyopt.app.job import Job, Worker
 from hyopt.app.logbook import Logbook
 from hyopt.app.saved import CONFIG
@@ -41,7 +41,7 @@ def run_single(job: Job, setting: Setting) -> int:
         if logbook.unsaved and "best" in outcome.record:  # The summary may have cut it short.
             show(f"Not saved, so here is the answer in full: {json.dumps(outcome.record['best'])}")
         elif outcome.truth:
-            show(f"Later runs on this problem are scored against this truth, kept in {outputs / 'truth'}.")
+            show(f"Later runs on this problem are scored against this truth, kept in {outputs / TRUTHS}.")
         try:
             if not outcome.error and (files := outcome.slow_files()):
                 parcel = worker.save(seed, replace(outcome, files=outcome.files | files))

@@ -13,18 +13,20 @@ from typing import Any
 from omegaconf import DictConfig
 
 from hyopt.app.folders import FAILURE, PENDING, RESULT, Parcel, latest_record, occupying, write
-from hyopt.app.job import Job, Worker, deliver, describe, pack
+from hyopt.app.job import Job, Worker
 from hyopt.app.launch import JOURNAL, Launch
 from hyopt.app.logbook import Logbook, sync
 from hyopt.app.saved import SWEEP, save_config
 from hyopt.app.setting import Setting
-from hyopt.core import result
+from hyopt.app.task import Outcome
+from hyopt.app.tracking import NoTracking
 from hyopt.core.errors import InputError
 from hyopt.reports.summary import overview
 from hyopt.reports.terminal import notify, progress_bar, show
 
 FORMAT = 1
 MOST_FAILURES = 30
+FIGURES = ("best", "spent", "metrics")
 
 
 class Batch:
@@ -126,7 +128,7 @@ class Batch:
                     self._fail(replace(job, seeds=job.missing()), answer)
                     continue
                 for parcel in answer:
-                    deliver(parcel, self.outputs, self.logbook)
+                    self.logbook.save(parcel)
                     self._keep(parcel)
                 if answer:
                     with self.logbook.saving(self.folder):
@@ -140,14 +142,9 @@ class Batch:
     def _fail(self, job: Job, error: BaseException) -> None:
         """Record runs that could not even start."""
         for seed in job.seeds:
-            record = {
-                "format": result.FORMAT,
-                "seed": seed,
-                "settings": {},
-                "run": describe(job, seed, error, time.time()),
-            }
-            parcel = pack(job.folder_of(seed), record, {}, self.tracking)
-            deliver(parcel, self.outputs, self.logbook)
+            record = job.record(seed, Outcome(error=error), time.time(), None)
+            parcel = Parcel.of(job.folder_of(seed), record, {}, self.tracking)
+            self.logbook.save(parcel)
             self._keep(parcel)
 
     def _keep(self, parcel: Parcel) -> None:
@@ -165,7 +162,7 @@ class Batch:
                 for run in store.runs(self.name):
                     folder = wanted.get((run.data.tags["setting_key"], run.data.params.get("seed", "")))
                     if folder and run.info.status == "FINISHED":
-                        deliver(pack(folder, store.record(run), {}, None), self.outputs, self.logbook)
+                        self.logbook.save(Parcel.of(folder, store.record(run), {}, NoTracking()))
 
     def _catch_up(self) -> None:
         """Log whatever workers did not: it may have been left to the driver, or the store may be back."""
@@ -183,7 +180,7 @@ class Batch:
                 record = self._unsaved.get(folder) or latest_record(folder)
                 run = record.get("run", {})
                 if run.get("status") == "FINISHED":
-                    figures = {key: record[key] for key in ("best", "spent", "metrics") if key in record}
+                    figures = {key: value for key, value in record.items() if key in FIGURES}
                     finished.setdefault(job.label, []).append(figures)
                 else:
                     failures.setdefault((job.label, run.get("error", "It did not finish.")), []).append(seed)

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import ClassVar
 
 import numpy as np
-from hyopt.core.algorithm import Algorithm, Part
 
 import hyopt
+from hyopt.core.algorithm import Algorithm, Part
 
 
 class Leap(Part):
