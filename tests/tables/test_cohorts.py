@@ -30,3 +30,8 @@ def test_the_cohorts_follow_the_published_description(size):
 def test_one_payoff_of_a_cohort_can_be_changed():
     payoff = hyopt.build("problem", "pneumonia14", payoff={"false_negative": -300}).payoff
     assert (payoff.false_negative, payoff.false_positive) == (-300, -70)
+
+
+def test_a_table_has_no_default_payoffs():
+    with pytest.raises(hyopt.InputError, match=r"problem\.payoff\.false_negative="):
+        hyopt.build("problem", "table", data="patients.csv", outcome="died")

@@ -4,8 +4,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
-from pydantic import BeforeValidator, Field, field_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
+from hyopt.core.errors import InputError
 from hyopt.core.problem import ProblemSource
 from hyopt.core.registry import register
 from hyopt.problems.selection.payoff import Payoff
@@ -52,7 +53,7 @@ class SelectionSource(ProblemSource):
     @classmethod
     def _leave_rows_to_search(cls, folds: int | None) -> int | None:
         if folds == 1:
-            raise ValueError("use 2 or more, or 0 to skip them")
+            raise InputError("outer_folds=1 leaves no rows to search. Use 2 or more, or 0 to skip them.")
         return folds
 
     def folds(self, single: bool) -> int:
@@ -97,6 +98,16 @@ class TableSource(SelectionSource):
     )
     categorical: Columns = Field((), description="Columns whose numbers are codes.")
     cluster: str | None = Field(None, description="A column whose equal rows stay together in every split.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _name_the_payoffs(cls, settings: dict[str, Any]) -> dict[str, Any]:
+        if "data" in settings and "outcome" in settings and "payoff" not in settings:
+            raise InputError(
+                "problem=table needs the loss from each kind of error, such as "
+                "problem.payoff.false_negative=-140 problem.payoff.false_positive=-70."
+            )
+        return settings
 
     def load(self) -> "VariableSelection":
         return self._load(
