@@ -90,8 +90,8 @@ class TableSource(SelectionSource):
     outcome: str = Field(description="The column to predict, which has two values.")
     costs: Path | None = Field(
         None,
-        description="A file of `variable,cost` and optionally `group,group_cost`, which lists the candidates. "
-        "Without it, every other column is a free candidate.",
+        description="A file of `variable,cost` and optionally `group,group_cost`, which lists the "
+        "candidates. Without it, every other column is a free candidate.",
     )
     positive: str | bool | None = Field(
         None, description="The value to predict, unless it is 1, yes or true."
