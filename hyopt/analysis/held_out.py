@@ -1,5 +1,6 @@
 """Cross-validation of the whole procedure, which estimates what its answer is worth for new cases."""
 
+import gc
 from collections.abc import Callable
 from dataclasses import dataclass
 from statistics import NormalDist
@@ -14,6 +15,7 @@ from hyopt.problems.selection.problem import VariableSelection
 from hyopt.problems.selection.table import Table
 
 Z95 = NormalDist().inv_cdf(0.975)
+_LARGE_CELLS = 1_000_000
 
 
 class Estimate(NamedTuple):
@@ -125,7 +127,9 @@ def cross_validate(
         utilities[held] = problem.payoff.of(calls[held], table.outcome[held]) - problem.costs(subset)[0]
         _, blind_calls = _apply(inner, np.zeros_like(subset), table, held)
         baseline[held] = problem.payoff.of(blind_calls, table.outcome[held])
-        del inner  # Or two copies of a large table would be alive at once.
+        del inner
+        if len(fold_of) * table.starts[-1] > _LARGE_CELLS:
+            gc.collect()  # A finished search refers to itself, which would keep each fold's copy of the rows.
     return HeldOut(problem, np.array(subsets), probabilities, calls, utilities, baseline)
 
 

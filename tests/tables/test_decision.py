@@ -1,4 +1,5 @@
 import json
+import weakref
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 
 import hyopt
 from hyopt import InputError, Payoff, Rule, VariableSelection
+from hyopt.analysis import held_out as held_out_module
 from hyopt.analysis.coefficients import coefficient_table
 from hyopt.analysis.decision import decide
 from hyopt.analysis.held_out import case_mean, cross_validate, deal_folds
@@ -167,3 +169,16 @@ def test_the_frontier_and_the_thrifty_subset_by_hand():
     points = Survey(np.eye(5), costs=np.array([3.0, 0, 1, 2, 5]), benefits=np.array([10, 0, 7.5, 7, 11]))
     assert points.frontier().tolist() == [1, 2, 0, 4]
     assert [points.cheapest_within(margin) for margin in (0.4, 0.5, 7)] == [0, 2, 1]
+
+
+def test_a_large_table_is_copied_for_one_fold_at_a_time(patients, monkeypatch):
+    monkeypatch.setattr(held_out_module, "_LARGE_CELLS", 0)
+    earlier = []
+
+    def choose(inner):
+        assert not any(reference() for reference in earlier)
+        earlier.append(weakref.ref(inner))
+        return search(inner).solution
+
+    cross_validate(problem_of(patients), choose, 3, seed=0)
+    assert len(earlier) == 3
