@@ -8,6 +8,7 @@ from hyopt.analysis.truth import Truth
 from hyopt.core.arrays import Array, Floats
 from hyopt.core.problem import Problem
 from hyopt.core.result import Result
+from hyopt.core.run import TRUTH_RANKING
 from hyopt.core.streams import stream_key
 
 DEPTHS = (1, 5, 10, 20)
@@ -37,8 +38,8 @@ def scored(result: Result, problem: Problem, truth: Truth | None, top_k: int = 2
     if truth:
         exact = None if problem.noisy else result.ranking_values
         for name, k in {"k": top_k, **{str(depth): depth for depth in DEPTHS}}.items():
-            # A table has at least 200 entries unless it lists the whole space.
-            if k <= len(truth.values) or len(truth.values) < 200:
+            # A table that is shorter than usual lists the whole space.
+            if k <= len(truth.values) or len(truth.values) < TRUTH_RANKING:
                 metrics[f"top_{name}_recovery"] = recovery(result.ranking, truth, k, exact)
         optimum = float(truth.values[0])
         if problem.noisy:

@@ -63,8 +63,7 @@ class Truth:
     def store(self, folder: Path) -> Path:
         """Keep the table for later runs, unless the folder has a more exact one."""
         path = folder / f"{self.fingerprint}.json"
-        other = _read(path)
-        if other is None or _quality(other) <= _quality(self):
+        if most_exact(self, _read(path)) is self:
             with replacing(path) as stream:
                 stream.write(
                     json.dumps(self.to_dict(), separators=(",", ":")).replace("{", "\n{")[1:].encode()
@@ -79,12 +78,14 @@ class Truth:
 def find_truth(problem: Problem, folder: Path | None = None) -> Truth | None:
     """The most exact table for the problem, among those in `folder` and those that ship with hyopt."""
     name = f"{problem.fingerprint()}.json"
-    tables = [_read(place / name) for place in (folder, SHIPPED) if place]
-    return max(filter(None, tables), key=_quality, default=None)
+    return most_exact(*(_read(place / name) for place in (folder, SHIPPED) if place))
 
 
-def _quality(truth: Truth) -> tuple[int, int]:
-    return truth.replicates or 0, len(truth.values)
+def most_exact(*tables: Truth | None) -> Truth | None:
+    """The first of those that have the most replicates and, among them, the most entries."""
+    return max(
+        filter(None, tables), key=lambda table: (table.replicates or 0, len(table.values)), default=None
+    )
 
 
 def _read(path: Path) -> Truth | None:

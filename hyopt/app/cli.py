@@ -57,9 +57,8 @@ def _dispatch(words: Sequence[str]) -> int:
         return 0
     flags, unknown = parser.parse_known_intermixed_args(words)
     if unknown or flags.config_path or flags.experimental_rerun or flags.shell_completion:
-        raise InputError(
-            f"hyopt has no flag {(unknown or ['of that name'])[0]}. Write key=value; see --help."
-        )
+        flag = unknown[0] if unknown else "--config-path, --experimental-rerun or --shell-completion"
+        raise InputError(f"hyopt has no flag {flag}. Write key=value; see --help.")
     typed = [as_typed(word) for word in flags.overrides]
     saved = _saved_run(typed, flags.multirun)
     config_dir = flags.config_dir and Path(flags.config_dir).absolute()
@@ -136,6 +135,8 @@ def _inform(flags: Namespace, composer: Composer) -> bool:
         composer.hydra.show_cfg(composer.name, composer.structural, "hydra", flags.package, flags.resolve)
     elif flags.hydra_help:
         composer.hydra.hydra_help(composer.name, get_args_parser(), Namespace(overrides=[]))
+    elif flags.info in ("all", "config"):  # Hydra would print a password that a config file holds.
+        raise InputError("Use --cfg job for the config, or --info with defaults, plugins or searchpath.")
     elif flags.info:
         composer.hydra.show_info(flags.info, composer.name, composer.structural)
     else:

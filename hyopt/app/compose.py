@@ -193,8 +193,8 @@ def _refuse_unsupported(settings: DictConfig) -> None:
         "hydra.callbacks": settings.callbacks,
         "hydra/sweeper": sweeper,
     }
-    for key in filter(asked.get, asked):
-        raise InputError(f"hyopt does not support {key}. Remove it.")
+    if keys := [key for key, is_set in asked.items() if is_set]:
+        raise InputError(f"hyopt does not support {' or '.join(keys)}. Remove it.")
 
 
 def _written(value: object) -> str:

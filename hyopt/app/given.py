@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from typing import Any
 
-from hyopt.app.overrides import Config, merged
+from hyopt.app.overrides import Config
 from hyopt.core.errors import InputError, unknown_name
-from hyopt.core.registry import Component, choices
+from hyopt.core.registry import Component, choices, slots
 
 
 class Given:
@@ -37,11 +37,11 @@ class Given:
         kind = choices(group)[name]
         for key in settings.keys() - kind.model_fields.keys():
             del settings[key]
-        for key, value in settings.items():
-            # `algo.member.population=20` adjusts the member that the class has by default.
-            default = kind.model_fields[key].default
-            if isinstance(value, dict) and "name" not in value and isinstance(default, Component):
-                settings[key] = merged(default.settings(), value)
+        for slot in slots(kind):
+            if isinstance(settings.get(slot), dict) and "name" not in settings[slot]:
+                raise InputError(
+                    f"To change the settings of {group}.{slot}, name it too: {group}.{slot}=NAME."
+                )
         component = picked.replace(**settings) if picked and picked.name == name else kind(**settings)
         self.built[group] = component
         self.used |= {group, *(f"{group}.{key}" for key in ["name", *settings])}

@@ -22,7 +22,9 @@ def as_typed(argument: str) -> Override:
     key, equals, value = argument.partition("=")
     if not equals and not key.startswith("~"):
         raise InputError(f"{argument!r} is not of the form key=value. See --help.")
-    if key.lstrip("+") == "tracking.uri":
+    if value.startswith("~/"):  # Shells leave it alone after `key=`.
+        value = str(Path(value).expanduser())
+    elif key.lstrip("+") == "tracking.uri" and "${oc.env:" not in value:
         value = passwords.conceal(re.sub(r"""^(['"])(.*)\1$""", r"\2", value))
     elif not ("," in value and _exists(value)):
         try:

@@ -9,7 +9,7 @@ import yaml
 from hyopt.app.entry import flattened
 from hyopt.app.folders import read_json, write
 from hyopt.app.overrides import Config
-from hyopt.app.setting import Setting
+from hyopt.app.setting import Command, Setting
 from hyopt.core.errors import InputError
 
 FORMAT = 1
@@ -49,13 +49,14 @@ class SavedRun:
         self.label: str = content["label"]
         self.directory = Path(content["directory"])
         self.config: Config = content["config"]
-        self.by_seed = self.config["repeats"] > 1 or self.config["sweep"] is not None
+        self._command = Command.of(self.config)
+        self.by_seed = self._command.repeats > 1 or self._command.sweep is not None
         self.only_seed = int(seed[1]) if seed else None
 
     def check(self, setting: Setting) -> None:
         """Refuse to continue with other settings or data."""
         before, now = flattened(self._content["in_effect"]), flattened(setting.in_effect)
-        before["seed"], now["seed"] = self.config.get("seed", 0), setting.command.seed
+        before["seed"], now["seed"] = self._command.seed, setting.command.seed
         for key in before | now:
             if before.get(key) != now.get(key) and key not in _MAY_CHANGE:
                 raise InputError(

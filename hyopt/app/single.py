@@ -41,7 +41,7 @@ def run_single(job: Job, setting: Setting) -> int:
         if logbook.unsaved and "best" in outcome.record:  # The summary may have cut it short.
             show(f"Not saved, so here is the answer in full: {json.dumps(outcome.record['best'])}")
         elif outcome.truth:
-            show(f"Later runs on this problem are scored against this truth, kept in {outputs / TRUTHS}.")
+            show(f"Later runs on this problem are scored against its most exact table in {outputs / TRUTHS}.")
         try:
             if not outcome.error and (files := outcome.slow_files()):
                 parcel = worker.save(seed, replace(outcome, files=outcome.files | files))

@@ -65,13 +65,16 @@ def test_a_damaged_database_costs_no_answer(desk):
     assert len(desk.records()) == 1
 
 
-@pytest.mark.parametrize("route", ["typed", "environment", "file"])
+@pytest.mark.parametrize("route", ["typed", "environment", "file", "interpolated"])
 @pytest.mark.parametrize("scheme", ["http", "postgresql"])
 def test_a_password_appears_in_no_output_and_no_file(desk, monkeypatch, route, scheme):
     uri = f"{scheme}://me:hunter2,é@127.0.0.1:{desk.free_port()}/db"
     words = [f"tracking.uri={uri}"] if route == "typed" else []
     if route == "environment":
         monkeypatch.setenv("MLFLOW_TRACKING_URI", uri)
+    elif route == "interpolated":
+        monkeypatch.setenv("SECRET", "hunter2,é")
+        words = ["tracking.uri=" + uri.replace("hunter2,é", "${oc.env:SECRET}")]
     elif route == "file":
         Path("my/tracking").mkdir(parents=True)
         Path("my/tracking/team.yaml").write_text(f"name: mlflow\nuri: '{uri}'", encoding="utf-8")
@@ -79,9 +82,11 @@ def test_a_password_appears_in_no_output_and_no_file(desk, monkeypatch, route, s
     printed = [
         desk.guess(*words, *more) for more in ([], ["-m", "seed=0,1"], ["--cfg", "all"], ["--cfg", "job"])
     ]
+    desk.guess(*words)
+    assert os.environ["MLFLOW_TRACKING_URI"] == uri
     assert "me:***@127.0.0.1" in printed[0].err
     assert "hunter2" not in str(printed)
-    assert len(desk.records()) == 3
+    assert len(desk.records()) == 4
     assert not [
         path for path in Path("outputs").rglob("*") if path.is_file() and b"hunter2" in path.read_bytes()
     ]

@@ -9,7 +9,7 @@ from typing import Any
 from rich.console import Group, RenderableType
 
 from hyopt.analysis.recovery import scored
-from hyopt.analysis.truth import Truth
+from hyopt.analysis.truth import Truth, most_exact
 from hyopt.app.folders import CHECKPOINT
 from hyopt.app.given import Given
 from hyopt.app.task import Outcome, Run, Task
@@ -59,7 +59,7 @@ class Solve(Task):
         found = None
         if algorithm.truth_replicates() and result.stop_reason == "finished":
             found = Truth.of(result, run.problem)
-        result = scored(result, run.problem, run.truth or found, run.parts["top_k"])
+        result = scored(result, run.problem, most_exact(found, run.truth), run.parts["top_k"])
         result = replace(result, settings=result.settings | {"top_k": run.parts["top_k"]})
         outcome = Outcome(result.to_dict() | {"maximize": run.problem.maximize}, truth=found, error=error)
         answer = _decide(run, result, outcome) if isinstance(run.parts["problem"], SelectionSource) else None
@@ -85,10 +85,9 @@ def _fitted(given: Given, problem: Problem) -> Algorithm:
     chosen = {group: given.build(group) for group in operators if given.is_named(group)}
     fitted = algorithm.fitted(problem, chosen)
     picked = {part.group: part for part in reversed([*fitted.parts()])}
-    if adjusted := {
-        group: given.build(group, picked[group]) for group in picked.keys() & operators - chosen.keys()
-    }:
-        fitted = algorithm.fitted(problem, chosen | adjusted)
+    if adjusted := [group for group in operators if group in picked and group not in chosen]:
+        chosen |= {group: given.build(group, picked[group]) for group in adjusted}
+        fitted = algorithm.fitted(problem, chosen)
     for group in chosen.keys() - picked.keys():
         given.discard(group)
     return fitted
@@ -99,15 +98,15 @@ def _search(
 ) -> tuple[Result | None, BaseException | None]:
     """The result, or the best so far and what cut the search short."""
     parts = run.parts
-    settings: dict[str, Any] = {key: parts[key] for key in _OPTIONS} | {
-        "threads": parts["threads"] or run.threads
-    }
+    settings = {key: parts[key] for key in _OPTIONS}
+    settings["threads"] = parts["threads"] or run.threads
     options = RunOptions(**settings, seed=run.seed, noise=parts.get("noise"))
     update: Callable[[float, str], None]
     with progress_bar(title) if run.alone else nullcontext(lambda share, _: run.watch(share)) as update:
 
         def watch(status: Status) -> None:
-            update(status.progress, f"{status.evaluations:,} evaluations, best {status.value:.6g}")
+            best = "" if status.solution is None else f", best {status.value:.6g}"
+            update(status.progress, f"{status.evaluations:,} evaluations{best}")
 
         search = Search(problem, parts["algo"], parts["budget"], options, replace(hooks, watch=watch))
         try:
