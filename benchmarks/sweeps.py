@@ -10,7 +10,7 @@ import hyopt
 from benchmarks.harness import Table, seconds
 
 ALGORITHMS = ["ga", "sa", "tabu"]
-SEEDS = 50
+SEEDS = 30
 EVALUATIONS = 500
 
 
@@ -58,7 +58,7 @@ def overhead() -> Table:
 
 
 def speed_up() -> Table:
-    study = ["+experiment=fouskakis_draper_quick", "repeats=16"]
+    study = ["+experiment=fouskakis_draper_quick"]
     times = []
     for launcher in ([], ["hydra/launcher=joblib", "hydra.launcher.n_jobs=2"]):
         took, records = sweep(*study, *launcher)
