@@ -9,7 +9,7 @@ defaults:
   - override /tabu_rule: constant
   - override /selection: proportional
 
-budget: {limit: 0.1}
+budget: {limit: 0.06}
 noise: {shared: false, start: 2}
 threads: 1
 rescore: 4 # Recovery is scored before this, so more would only cost time.

@@ -25,7 +25,7 @@ def test_the_study_has_its_distinct_settings_on_equal_terms(desk, experiment, co
     expected = dict(zip(("tabu", "sa", "ga"), counts, strict=True), race=1)
     assert Counter(each["algo"].name for each in parts) == expected
     assert all(line.jobs == [list(range(seeds))] for line in lines)
-    assert {(each["budget"].name, each["budget"].limit) for each in parts} == {("cpu", 0.1)}
+    assert {(each["budget"].name, each["budget"].limit) for each in parts} == {("cpu", 0.06)}
     assert {(each["noise"].name, each["noise"].shared) for each in parts if "noise" in each} == {
         ("adaptive", False)
     }
