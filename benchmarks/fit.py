@@ -63,9 +63,9 @@ def speed(cohort: VariableSelection) -> Table:
     rows.append(row("rhc, all 52", *microseconds(patients, patients.names, 2, 8)))
     return Table(
         "Time for one fit",
-        """Microseconds for one split, with its cutoff search, at best of several rounds; hyopt's include drawing
-        the split. pneumonia14 is simulated and has 2,532 rows; rhc has 5,735. The peer is `Logit(...).fit()` on
-        ready-made splits, with a vectorised cutoff search.""",
+        """Microseconds for one split, with its cutoff search, at best of several rounds; hyopt's include
+        drawing the split. pneumonia14 is simulated and has 2,532 rows; rhc has 5,735. The peer is
+        `Logit(...).fit()` on ready-made splits, with a vectorised cutoff search.""",
         ["Subset", "statsmodels", "hyopt, 500 splits", "Ratio", "hyopt, 10 splits", "Ratio"],
         rows,
         ["statsmodels"],
@@ -124,8 +124,8 @@ def searches(cohort: VariableSelection) -> Table:
     speedup = median(solve(threads=1).spent.seconds / solve(threads=2).spent.seconds for _ in range(3))
     return Table(
         "Whole searches",
-        f"""pneumonia14 with default settings. The kernel's rate is that of the very same fits in one call. Where
-        batches are long, as in `exhaustive`, two threads give {speedup:.2f} times the rate of one.""",
+        f"""pneumonia14 with default settings. The kernel's rate is that of the very same fits in one call.
+        Where batches are long, as in `exhaustive`, two threads give {speedup:.2f} times the rate of one.""",
         ["Method", "Evaluations", "Fits a second", "Share of the kernel's rate", "With two threads"],
         rows,
     )

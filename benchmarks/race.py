@@ -150,7 +150,7 @@ def answer_table(rivals: dict[str, Any]) -> Table:
         rows.append(row)
     method = f"""The answer's utility in dollars a case, on 1,000 fresh splits; mean ± standard error over
         {len(LARGE_SEEDS)} seeds. Higher is better. hyopt's methods also order their finalists on 50 splits,
-        outside the budget. The last three score subsets with statsmodels on the same objective, and may finish
-        the step in hand when their time is up."""
+        outside the budget. The last three score subsets with statsmodels on the same objective, and may
+        finish the step in hand when their time is up."""
     peers = ["statsmodels", "scikit-learn", "deap"]
     return Table("The answer with 83 and 52 variables", method, ["Method", "CPU", *LARGE], rows, peers)

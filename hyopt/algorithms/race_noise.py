@@ -59,5 +59,5 @@ def cholesky_and_inverse(covariance: Floats) -> tuple[Floats, Floats]:
     """The lower triangular factor of a covariance matrix, and that factor's inverse."""
     from scipy.linalg.lapack import dtrtri
 
-    factor = np.linalg.cholesky(covariance + np.diag(_ROUNDING * covariance.diagonal()))
+    factor: Array = np.linalg.cholesky(covariance + np.diag(_ROUNDING * covariance.diagonal()))
     return factor, dtrtri(factor, lower=True)[0]

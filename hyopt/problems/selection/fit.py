@@ -6,6 +6,7 @@ direction of which the modeling rows say nothing, such as a level that only vali
 """
 
 import math
+from typing import cast
 
 import numpy as np
 
@@ -28,7 +29,8 @@ _TOLERANCE = 4e-4
 _ANCHOR_TOLERANCE = 0.15  # Splits differ from the fit on all rows by about a standard error anyway.
 _COLLINEAR = 1e-3  # The share of a column that the others must leave unexplained for float32 sums to do.
 _MAX_PASSES = 400
-_NO = np.bool_(False)  # For a literal, Numba would compile the callee once more.
+NO, YES = cast(bool, np.False_), cast(bool, np.True_)
+"""For each literal, Numba would compile the callee once more."""
 
 
 @subroutine
@@ -47,7 +49,7 @@ def fit(work: Work, modeling: Array, anchored: bool) -> None:
     # In a small table one changed call weighs more, and another pass costs little.
     tolerance = _TOLERANCE * min(1.0, 0.1 + len(modeling) / 2500) if anchored else _ANCHOR_TOLERANCE
     _copy(work.anchor.coefficients, coefficients)
-    age, precise, descent = lifetime, _NO, np.inf
+    age, precise, descent = lifetime, NO, np.inf
     for passes in range(_MAX_PASSES):
         at_anchor = anchored and passes == 0
         _measure_gradient(work, modeling, at_anchor, precise)
@@ -89,8 +91,8 @@ def fit(work: Work, modeling: Array, anchored: bool) -> None:
 @subroutine
 def set_anchor(work: Work, everyone: Array) -> None:
     """Measure all rows at the current point, and keep that as the anchor."""
-    _measure_gradient(work, everyone, _NO, _NO)
-    _measure_hessian(work, everyone, _NO, _NO)
+    _measure_gradient(work, everyone, NO, NO)
+    _measure_hessian(work, everyone, NO, NO)
     _copy(work.current.coefficients, work.anchor.coefficients)
     _copy(work.current.errors, work.anchor.errors)
     _copy(work.current.curvatures, work.anchor.curvatures)

@@ -12,7 +12,7 @@ from hyopt.core.errors import InputError
 from hyopt.core.problem import Problem
 from hyopt.core.spaces import Bits
 from hyopt.problems.selection.costs import CostsLike
-from hyopt.problems.selection.cutoff import Cutoff, build_decision
+from hyopt.problems.selection.cutoff import Cutoff, Decision, build_decision
 from hyopt.problems.selection.design import build_design
 from hyopt.problems.selection.payoff import Payoff
 from hyopt.problems.selection.pricing import build_pricing, repair_in_place, subset_costs
@@ -139,13 +139,15 @@ class VariableSelection(Problem):
                     "Each split needs modeling and validation rows, and with prevalence both classes in each."
                 )
         subset = self._subsets(self.table.subset(names))
-        return self._score_given(subset, modeling)[0][PAYOFF] - self.costs(subset)
+        return self._score_given(subset, modeling, self._decision)[0][PAYOFF] - self.costs(subset)
 
     def fit(self, solution: ArrayLike) -> Fit:
         """Fit a subset, and choose its cutoff, on all rows."""
         subset, design = self._subsets(solution), self._design
         everyone = np.ones((1, design.row_count), bool)
-        scores, standardised = self._score_given(subset, everyone, judged_on=MODELING)
+        scores, standardised = self._score_given(
+            subset, everyone, self._decision._replace(judged_on=MODELING)
+        )
         chosen = design.starts[0] + np.flatnonzero(subset[0].repeat(np.diff(design.starts)))
         columns = np.append(0, chosen)
         coefficients = standardised / design.scale[columns]
@@ -184,9 +186,8 @@ class VariableSelection(Problem):
             raise InputError(f"A subset is {len(self.names)} zeros and ones, one for each candidate.")
         return subsets
 
-    def _score_given(self, subsets: Array, modeling: Array, **changes: int) -> tuple[Floats, Floats]:
-        zeros, decision = np.zeros(len(subsets), np.int64), self._decision._replace(**changes)
-        given = np.array(modeling, order="C")
+    def _score_given(self, subsets: Array, modeling: Array, decision: Decision) -> tuple[Floats, Floats]:
+        zeros, given = np.zeros(len(subsets), np.int64), np.array(modeling, order="C")
         return score_splits(
             self._design, self._strata, decision, subsets, zeros, zeros, zeros + len(given), given
         )

@@ -16,7 +16,7 @@ from hyopt.problems.selection.cutoff import (
     prevalence_shift,
 )
 from hyopt.problems.selection.design import Design, select_columns
-from hyopt.problems.selection.fit import fit, set_anchor
+from hyopt.problems.selection.fit import NO, YES, fit, set_anchor
 from hyopt.problems.selection.likelihood import round_coefficients
 from hyopt.problems.selection.splits import MODELING, VALIDATION, Strata, draw_split
 from hyopt.problems.selection.work import gather
@@ -50,7 +50,7 @@ def score_splits(
     done = 0
     for index in range(len(subsets)):
         work = gather(design, chosen[: select_columns(design, subsets[index], chosen)])
-        fit(work, everyone, np.bool_(False))
+        fit(work, everyone, anchored=NO)
         set_anchor(work, everyone)
         blocks, coefficients, rounded = work.blocks, work.current.coefficients, work.rounded
         for number in range(first[index], first[index] + counts[index]):
@@ -59,7 +59,7 @@ def score_splits(
                     modeling[row] = given[number, strata.order[row]]
             else:
                 draw_split(strata, streams[index], number, modeling)
-            fit(work, modeling, np.bool_(True))
+            fit(work, modeling, anchored=YES)
             coefficients[0] += prevalence_shift(decision, blocks, modeling)
             round_coefficients(coefficients, rounded)
             count_calls(decision, blocks, modeling, rounded, slots[:rows], calls)
@@ -84,7 +84,7 @@ def smoothed_payoffs(design: Design, decision: Decision, subsets: Array) -> Floa
     information = design.row_count / (2 + 2 * math.cosh(design.base_logit))
     for index in range(len(subsets)):
         work = gather(design, chosen[: select_columns(design, subsets[index], chosen)])
-        fit(work, everyone, np.bool_(False))
+        fit(work, everyone, anchored=NO)
         coefficients = work.current.coefficients
         # This moves the favorite cutoff to 1/2, where one step of the grid is only 0.04 in the logit.
         coefficients[0] += prevalence_shift(decision, work.blocks, everyone) + math.log(1 / favorite - 1)
