@@ -21,7 +21,7 @@ _MAX_CONTESTED = 100
 _USUAL_ROUND, _MAX_ROUND = 600, 8192
 """Evaluations. Rounds grow with what is spent, so that planning stays a small part of the time."""
 _LEAST_SCOUTING, _MOST_SCOUTING = 0.04, 0.8
-_YIELD = 0.15
+_SCOUTING_FOR_EACH_FIND = 0.1
 _IDLE_ROUNDS = 20
 
 
@@ -86,7 +86,8 @@ class Race(Algorithm):
         return int(evaluator.problem.noisy and not (self.proxy and evaluator.problem.has_proxy))
 
     def _scout(self, state: Standing, count: int, evaluator: Evaluator) -> None:
-        solutions = state.scout.propose(state.entrants, count, state.belief.effects, evaluator)
+        corrections = state.belief.effects + state.belief.slopes[-1]
+        solutions = state.scout.propose(state.entrants, count, corrections, evaluator)
         if not evaluator.sampler:
             values = evaluator.evaluate(solutions)
         elif self._opening(evaluator):
@@ -125,7 +126,7 @@ class Race(Algorithm):
             samples_of=lambda rows: [pool.samples[pool.entry(x)][opening:] for x in entrants.solutions[rows]],
         )
         # Scouting lasts for as long as newcomers reach the top, and gives way towards the end.
-        wished = state.scouting / 2 + _YIELD * np.count_nonzero(leaders[:top_k] >= veterans)
+        wished = state.scouting / 2 + _SCOUTING_FOR_EACH_FIND * np.count_nonzero(leaders[:top_k] >= veterans)
         most = _MOST_SCOUTING * min(1, 1.4 - evaluator.progress)
         state.scouting = float(np.clip(wished, _LEAST_SCOUTING, most))
         budget = int(size * (1 - state.scouting))

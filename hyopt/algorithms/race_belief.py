@@ -1,6 +1,6 @@
 """What a race believes about its entrants, as a Gaussian process, and where more replicates would pay.
 
-benefit = trend in the reading + an effect of each bit + a part that near solutions share + its own part
+benefit = trend in reading and size + an effect of each bit + a part that near solutions share + its own part
 """
 
 from collections.abc import Callable
@@ -14,11 +14,10 @@ from hyopt.core.arrays import Array, Floats, Ints
 
 _RACED, _FIELD = 120, 300
 """How many raced entrants the process is fitted to, and how many entrants it places."""
-_SLOPE_VARIANCES = np.array([0.04, 0.25])
 _TYPICAL_SIGNAL = np.array([0.01, 0.02, 0.02])
 """What a reading misses, until that is measured, as shares of the noise of a replicate."""
 _TYPICAL_WEIGHT = 3
-_FIRST_PLACE_WEIGHT = 0.3
+_FIRST_PLACE_WEIGHT = 0.15
 _SETTLED = 6.0
 """So many standard deviations from a border, an entrant needs no more replicates."""
 _FEWEST_REPLICATES, _MOST_REPLICATES = 4, 2**14
@@ -30,8 +29,8 @@ class Belief:
 
     effects: Floats
     """What each bit adds to the benefit, beyond what it adds to the reading."""
-    slopes: Floats = field(default_factory=lambda: np.zeros(2))
-    """Corrections in proportion to the reading, and to its distance from the sum of its bits' effects."""
+    slopes: Floats = field(default_factory=lambda: np.zeros(3))
+    """Corrections in proportion to the reading, to its distance from an additive model, and to the size."""
     signal: Floats = field(default_factory=lambda: np.zeros(3))
     """The variances of a bit's effect, of the part that near solutions share, and of each one's own."""
     noise: Floats = field(default_factory=lambda: np.zeros(3))
@@ -49,7 +48,7 @@ class Belief:
 
         `additive` is each reading as its bits predict it, and `trust` the real one's weight against that.
         """
-        features = np.column_stack([readings, additive - readings])
+        features = np.column_stack([readings, additive - readings, entrants.solutions.sum(axis=1)])
         features -= features[entrants.best(_FIELD)].mean(axis=0)
         prior = readings + (1 - trust) * features[:, 1]
 
@@ -124,18 +123,19 @@ class Belief:
 
         typical = _TYPICAL_SIGNAL * (self.noise[1:].sum() + spread / 2 + 1e-8 * (scale + surprise.var()))
         signal, common = self.signal if self.signal.any() else typical, 10 * scale
-        cross = common + features * _SLOPE_VARIANCES @ features[:count].T + np.tensordot(signal, shapes, 1)
+        slope_variances = np.array([0.04, 0.25, typical[1]])
+        cross = common + features * slope_variances @ features[:count].T + np.tensordot(signal, shapes, 1)
         whitening = cholesky_and_inverse(cross[:count] + errors)[1]
         inverse = whitening.T @ whitening
         weights = inverse @ surprise
-        self.slopes = _SLOPE_VARIANCES * (weights @ features[:count])
+        self.slopes = slope_variances * (weights @ features[:count])
         self.effects = signal[0] * (weights @ flips[:count])
 
         # Only differences decide places, so each row is measured against the mean of the most raced.
         reference = np.array([len(values) for values in samples]) / sum(map(len, samples))
         toward = cross @ reference
         contrast = cross - toward[:count]
-        variances = common + features**2 @ _SLOPE_VARIANCES + signal[0] * flips.sum(axis=1) + signal[1:].sum()
+        variances = common + features**2 @ slope_variances + signal[0] * flips.sum(axis=1) + signal[1:].sum()
         variances += (
             toward[:count] @ reference - 2 * toward - np.einsum("ij,ij->i", contrast @ inverse, contrast)
         )
