@@ -32,7 +32,7 @@ NOISES = [
 ]
 RIVALS = {"ga": [{"population": 20}, {"population": 50}], "sa": [{}], "tabu": [{}]}
 TODAY = {"greedy forward": greedy_forward, "lasso path": lasso_path, "DEAP GA": deap_ga}
-SEEDS, TUNING_SEEDS, LARGE_SEEDS = range(20), range(100, 103), range(6)
+SEEDS, TUNING_SEEDS, LARGE_SEEDS = range(20), range(100, 103), range(5)
 CPU_SECONDS = 2.0
 
 

@@ -82,8 +82,10 @@ def fit(work: Work, modeling: Array, anchored: bool) -> None:
             stride = max(stride, abs(step[j]) / (4 + size))
             settled &= abs(step[j]) <= allowed * (4 / work.reach[j] + size / 4)
         add_scaled(step, 1 / stride - 1, step)
+        if anchored and age and not precise:
+            _leap(work, curvature.steps[age - 1])
         add_scaled(coefficients, 1.0, step)
-        descent = decrement / stride
+        descent = -dot(step, gradient)
         if settled and decrement <= allowed**2:
             break
 
@@ -98,6 +100,22 @@ def set_anchor(work: Work, everyone: Array) -> None:
     _copy(work.current.curvatures, work.anchor.curvatures)
     for j in range(len(work.anchor.hessian)):
         _copy(work.current.hessian[j], work.anchor.hessian[j])
+
+
+@inlined
+def _leap(work: Work, last: Floats) -> None:
+    """Send a dummy that keeps running one way, as if its rows were of one class, to where the prior stops it.
+
+    Its gradient falls by a factor of e for each unit, so ordinary steps would take ten passes to get there.
+    """
+    step, gradient = work.step, work.gradient
+    for j in range(len(step)):
+        way = math.copysign(1.0, step[j])
+        if work.reach[j] == 1 and way * step[j] > 0.25 and 0.4 < way * last[j] < 4 and way * gradient[j] < 0:
+            pull, distance = abs(gradient[j]) / PRIOR_PRECISION, 6.0
+            for _ in range(2):
+                distance = math.log(pull / max(1.0, way * work.current.coefficients[j] + distance))
+            step[j] = way * max(abs(step[j]), distance)
 
 
 @subroutine
