@@ -23,10 +23,13 @@ _USUAL_ROUND, _MAX_ROUND = 600, 8192
 _LEAST_SCOUTING, _MOST_SCOUTING = 0.04, 0.8
 _SCOUTING_FOR_EACH_FIND = 0.1
 _IDLE_ROUNDS = 20
+"""So many rounds in a row with nothing new and nothing in doubt end the race."""
 
 
 @dataclass
 class Standing:
+    """The state of a race between rounds."""
+
     entrants: Entrants
     scout: Scout
     belief: Belief
@@ -96,6 +99,8 @@ class Race(Algorithm):
         else:
             values = evaluator.sampler.proxies(solutions)
         usable = np.flatnonzero(np.isfinite(values))
+        # What the budget did not reach stays open to a resumed run.
+        state.scout.remember(solutions[usable] if evaluator.stopped else solutions)
         costs = evaluator.problem.costs(solutions[usable])
         state.entrants.extend(Entrants.of(solutions[usable], costs, values[usable]))
 
@@ -104,9 +109,8 @@ class Race(Algorithm):
         wanted = opening + entrants.counts[rows] + state.extra
         samples = evaluator.replicates(entrants.solutions[rows], wanted)
         entrants.counts[rows] = [len(sample[opening:]) for sample in samples]
-        if failed := [
-            row for row, sample in zip(rows, samples, strict=True) if not np.isfinite(sample.sum())
-        ]:
+        failed = rows[~np.isfinite([sample.sum() for sample in samples])]
+        if len(failed):
             entrants.keep(np.delete(np.arange(len(entrants)), failed))
 
     def _plan(self, state: Standing, veterans: int, size: int, evaluator: Evaluator) -> None:
@@ -134,8 +138,8 @@ class Race(Algorithm):
             entrants.scores[leaders], variances, entrants.counts[leaders], top_k, budget
         )
         state.called, state.extra = leaders[extra > 0], extra[extra > 0]
-        for leader in leaders[entrants.counts[leaders] > 0][:1]:
-            sampler.crown(entrants.solutions[leader], entrants.scores[leader])
+        if len(raced := leaders[entrants.counts[leaders] > 0]):
+            sampler.crown(entrants.solutions[raced[0]], entrants.scores[raced[0]])
 
 
 def _trim(state: Standing, evaluator: Evaluator) -> None:

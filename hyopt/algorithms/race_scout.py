@@ -21,12 +21,14 @@ _MAX_CELLS = 2**22
 
 @dataclass
 class Scout:
+    """What has been learnt of the readings, and which solutions have had one."""
+
     effects: Floats
     """What setting each bit adds to a reading."""
     prices: Floats
     """What each bit costs by itself."""
     seen: Array
-    """Sorted hashes of what has been proposed, after a zero."""
+    """Sorted hashes of what has been read, after a zero."""
     salts: Array
 
     @classmethod
@@ -44,7 +46,7 @@ class Scout:
         tries = max(16, min(4 * count + 200, _MAX_CELLS // len(self.effects)))
         if not len(entrants):
             proposals = problem.repair(evaluator.sample(max(min(count, tries), len(evaluator.terms.starts))))
-            return self._remember(proposals[self._usable(proposals, problem)])
+            return proposals[self._usable(proposals, problem)]
 
         leaders = entrants.best(5 * evaluator.terms.top_k)
         # The r-th best is a parent with a chance in proportion to 1 / r.
@@ -59,7 +61,7 @@ class Scout:
         promise = entrants.scores[parents] + entrants.costs[parents] - problem.costs(proposals)
         promise += np.einsum("ij,j->i", proposals - origins[usable], effects)
         promise[rng.permutation(len(promise))[: int(_AT_RANDOM * count)]] = np.inf
-        return self._remember(proposals[np.argsort(-promise, kind="stable")[:count]])
+        return proposals[np.argsort(-promise, kind="stable")[:count]]
 
     def learn(self, solutions: Array, readings: Floats) -> None:
         """Move the effects towards a ridge regression on the latest readings, by conjugate gradients."""
@@ -83,11 +85,15 @@ class Scout:
             direction = residual / diagonal + residual @ (residual / diagonal) / size * direction
         self.effects = effects.astype(float) * scale
 
+    def remember(self, solutions: Array) -> None:
+        """Never propose these again."""
+        self.seen = np.sort(np.concatenate([self.seen, self._hashes(solutions)]), kind="stable")
+
     def forget_all_but(self, kept: Array) -> None:
         """Let other solutions be proposed again, if there are too many to remember."""
         if len(self.seen) > _MAX_SEEN:
             self.seen = self.seen[:1]
-            self._remember(kept)
+            self.remember(kept)
 
     def _usable(self, proposals: Array, problem: Problem) -> Ints:
         """The rows that are new and feasible, once each."""
@@ -95,10 +101,6 @@ class Scout:
         known = self.seen[np.searchsorted(self.seen, hashes, "right") - 1] == hashes
         rows = np.sort(rows[~known])
         return rows[problem.feasible(proposals[rows])]
-
-    def _remember(self, proposals: Array) -> Array:
-        self.seen = np.sort(np.concatenate([self.seen, self._hashes(proposals)]), kind="stable")
-        return proposals
 
     def _hashes(self, solutions: Array) -> Array:
         return (np.packbits(solutions, axis=1).astype(np.uint64) + np.uint64(1)) @ self.salts

@@ -9,7 +9,7 @@ from scipy.special import expit
 from threadpoolctl import threadpool_limits
 
 import hyopt
-from benchmarks.fit_reference import careful_logits, design_matrix, random_splits, reference_utilities
+from benchmarks.fit_reference import careful_logits, design_matrix, random_splits, reference_utilities, rhc
 
 PAYOFF = hyopt.Payoff(true_positive=35, false_negative=-140, false_positive=-70, true_negative=9)
 
@@ -75,6 +75,13 @@ def test_categories_and_missing_values_of_real_patients(data):
     assert (
         share_identical(problem.utilities(names, splits), reference_utilities(problem, names, splits)) >= 0.98
     )
+
+
+def test_levels_of_two_and_seven_real_patients(data):
+    problem, names = rhc(), ["cat1", "cat2", "aps1", "ortho"]
+    splits = random_splits(problem.table.outcome, 25)
+    expected = reference_utilities(problem, names, splits, careful_logits)
+    assert share_identical(problem.utilities(names, splits), expected) >= 24 / 25
 
 
 @pytest.mark.parametrize("prevalence", [None, 0.03, 0.6])

@@ -39,16 +39,13 @@ def fit(work: Work, modeling: Array, anchored: bool) -> None:
 
     Until the anchor is set, the fit is only rough.
     """
-    coefficients, gradient, previous, step = (
-        work.current.coefficients,
-        work.gradient,
-        work.previous,
-        work.step,
-    )
-    curvature, count, lifetime = work.curvature, len(coefficients), len(work.curvature.steps)
+    coefficients, curvature = work.current.coefficients, work.curvature
+    gradient, previous, step = work.gradient, work.previous, work.step
+    count, lifetime = len(coefficients), len(curvature.steps)
     # In a small table one changed call weighs more, and another pass costs little.
     tolerance = _TOLERANCE * min(1.0, 0.1 + len(modeling) / 2500) if anchored else _ANCHOR_TOLERANCE
     _copy(work.anchor.coefficients, coefficients)
+    # The steps since the Hessian was measured, and how fast the loss fell as the last one set out.
     age, precise, descent = lifetime, NO, np.inf
     for passes in range(_MAX_PASSES):
         at_anchor = anchored and passes == 0

@@ -1,8 +1,8 @@
 """A vector of 32 floats for kernels, which LLVM maps to whatever SIMD registers the machine has.
 
-Left to vectorise plain loops, the compiler moves every intermediate value through memory, and the fit
-takes twice as long. Lanes take `+`, `-`, `*` and `/`, with each other or with a number. Positions in
-arrays are flat and unchecked. These functions work only inside kernels (see hyopt.core.compiled).
+Left to vectorise plain loops, the compiler moves every intermediate value through memory, and cannot
+keep a square of the Hessian in registers. Lanes take `+`, `-`, `*` and `/`, with each other or with a number.
+Positions in arrays are flat and unchecked. These functions work only inside kernels (see hyopt.core.compiled).
 """
 
 import operator
@@ -47,11 +47,8 @@ def _declare(
     """
 
     def widest(kinds: Any) -> Lanes:
-        return Lanes(
-            types.float64
-            if types.float64 in [getattr(kind, "dtype", None) for kind in kinds]
-            else types.float32
-        )
+        double = any(getattr(kind, "dtype", None) == types.float64 for kind in kinds)
+        return Lanes(types.float64 if double else types.float32)
 
     class Typing(AbstractTemplate):
         key = staticmethod(function)
@@ -88,9 +85,8 @@ def _pick(builder: Any, lanes: Any, positions: Any) -> Any:
 
 
 def _repeat(builder: Any, scalar: Any, count: int) -> Any:
-    return _pick(
-        builder, builder.insert_element(ir.VectorType(scalar.type, 1)(None), scalar, _INT(0)), [0] * count
-    )
+    single = builder.insert_element(ir.VectorType(scalar.type, 1)(None), scalar, _INT(0))
+    return _pick(builder, single, [0] * count)
 
 
 def _address(builder: Any, array: Any, start: Any, count: int = LANES) -> Any:

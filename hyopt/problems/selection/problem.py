@@ -160,7 +160,7 @@ class VariableSelection(Problem):
     def repair(self, solutions: Array) -> Array:
         if not self.constrained:
             return solutions
-        repaired = self._subsets(solutions).copy()
+        repaired = self._subsets(solutions)
         repair_in_place(self._pricing, repaired)
         return repaired
 
@@ -180,7 +180,7 @@ class VariableSelection(Problem):
         return digest(_OBJECTIVE_VERSION, self.table.fingerprint(), *self._decision, *self._pricing)
 
     def _subsets(self, solutions: ArrayLike) -> Array:
-        """Rows in the one form for which the kernels are compiled. They check no bounds themselves."""
+        """A copy in the one form for which the kernels are compiled. They check no bounds themselves."""
         subsets = np.array(solutions, dtype=np.int8, order="C", ndmin=2)
         if subsets.shape[1:] != (len(self.names),):
             raise InputError(f"A subset is {len(self.names)} zeros and ones, one for each candidate.")
