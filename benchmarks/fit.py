@@ -95,7 +95,7 @@ def kernel_seconds(problem: VariableSelection, algo: str, evaluations: int) -> f
     hyopt.solve(spy, algo, evaluations=evaluations, threads=1, rescore=2)
     del requests["replicates"][-2:]  # The finalists' two batches are outside the budget.
     return sum(
-        seconds(partial(getattr(problem, method), *map(np.concatenate, zip(*calls, strict=True))), 2)
+        seconds(partial(getattr(problem, method), *map(np.concatenate, zip(*calls, strict=True))))
         for method, calls in requests.items()
         if calls
     )
