@@ -6,14 +6,15 @@ import os
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor, wait
 from functools import partial
 from pathlib import Path
-from statistics import geometric_mean, median
+from statistics import geometric_mean
 
 import numpy as np
 
 import hyopt
-from benchmarks.fit_reference import random_splits, reference_utilities, rhc, shared_replicates
+from benchmarks.fit_reference import design_matrix, random_splits, reference_utilities, rhc, shared_replicates
 from benchmarks.harness import Table, seconds
 from hyopt.core.arrays import Array, Floats
 from hyopt.problems.selection.problem import VariableSelection
@@ -29,7 +30,10 @@ def measure() -> list[Table]:
 
 def microseconds(problem: VariableSelection, names: list[str], rounds: int, peer_splits: int) -> list[float]:
     """For one fit: by statsmodels, and by hyopt in calls of 500 and of 10 splits."""
-    subset, splits = problem.table.subset(names)[None], random_splits(problem.table.outcome, peer_splits)
+    subset, x = problem.table.subset(names)[None], design_matrix(problem, names)
+    # statsmodels fails on a split whose modeling rows lack a level.
+    splits = random_splits(problem.table.outcome, 2 * peer_splits)
+    splits = splits[(splits @ (x != 0)).all(axis=1)][:peer_splits]
     calls = {
         500: partial(shared_replicates, problem, subset, 500),
         10: partial(shared_replicates, problem, subset, 10),
@@ -101,6 +105,18 @@ def kernel_seconds(problem: VariableSelection, algo: str, evaluations: int) -> f
     )
 
 
+def thread_speedups(cohort: VariableSelection) -> tuple[float, float]:
+    """What a second thread gives to the kernel alone, and to an enumeration."""
+    subsets = np.tri(14, dtype=np.int8)[np.array(SIZES) - 1].repeat(8, axis=0)
+    work = partial(shared_replicates, cohort, subsets, 500)
+    with ThreadPoolExecutor(2) as pool:
+        alone = 2 * seconds(work, 5) / seconds(lambda: wait([pool.submit(work), pool.submit(work)]), 5)
+    problem = hyopt.build("problem", "pneumonia14", exclude=cohort.names[:6]).load()
+    solve = partial(hyopt.solve, problem, "exhaustive", rescore=2)
+    one, two = np.min([[solve(threads=n).spent.seconds for n in (1, 2)] for _ in range(3)], axis=0)
+    return alone, one / two
+
+
 def searches(cohort: VariableSelection) -> Table:
     rows = []
     for algo in ("race", "ga", "sa", "tabu"):
@@ -120,12 +136,12 @@ def searches(cohort: VariableSelection) -> Table:
                     f"{one / two:.2f}x",
                 ]
             )
-    solve = partial(hyopt.solve, cohort.replace(max_variables=2), "exhaustive", rescore=2)
-    speedup = median(solve(threads=1).spent.seconds / solve(threads=2).spent.seconds for _ in range(3))
+    alone, listing = thread_speedups(cohort)
     return Table(
         "Whole searches",
         f"""pneumonia14 with default settings. The kernel's rate is that of the very same fits in one call.
-        Where batches are long, as in `exhaustive`, two threads give {speedup:.2f} times the rate of one.""",
+        Two threads give {alone:.2f} times the rate of one in the kernel alone, and {listing:.2f} times in an
+        enumeration of 8 variables.""",
         ["Method", "Evaluations", "Fits a second", "Share of the kernel's rate", "With two threads"],
         rows,
     )
