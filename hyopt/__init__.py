@@ -20,6 +20,7 @@ _MODULES = {
     "operators.schedules": ["Schedule"],
     "operators.selections": ["Selection"],
     "operators.tabu_rules": ["TabuRule"],
+    "problems.classic.base": ["CompiledProblem"],
     "problems.classic.flowshop": ["FlowShop"],
     "problems.classic.qap": ["Qap"],
     "problems.classic.quadratic": ["MaxCut", "Qubo"],

@@ -24,6 +24,8 @@ from hyopt.operators.thermostat import Thermostat, new_thermostat, record_losses
 CALIBRATION_SHARE = 0.05
 RATES = (0.13, 0.001)
 """The shares of a local optimum's worsening flips that the first and the last temperature accept."""
+FEWEST_PASSING = 6
+"""In a small neighborhood, a share alone would let one or two tiny losses set the first temperature."""
 FULL_ROUNDS = 500
 """A budget of fewer rounds through the neighborhood could not cool from the full heat, so it starts lower."""
 
@@ -120,6 +122,7 @@ class Annealing(LocalMethod):
         grid = state.walker.grid
         # The more moves a position has, the smaller the share of them that should pass.
         rates = np.divide(evaluator.problem.advice.get("calibration", RATES), math.sqrt(len(grid.kinds)))
+        rates[0] = max(rates[0], min(FEWEST_PASSING / grid.cells, 0.5))
         hot, state.cold = temperatures_for(state.thermostat, rates).tolist()
         hot = max(hot * self.warmth, state.cold)
         rounds = evaluator.tally.steps / max(evaluator.progress, 1e-9) / grid.cells

@@ -70,8 +70,9 @@ class Exhaustive(Algorithm):
         )
         digits = np.log10(counts).sum() + math.log10(self._each(problem))
         if digits > math.log10(MAX_EVALUATIONS):
+            duration = _duration(digits - math.log10(_TYPICAL_RATE))
             raise InputError(
-                f"algo=exhaustive would need about 10^{digits:.0f} evaluations: {_duration(digits - math.log10(_TYPICAL_RATE))} "
+                f"algo=exhaustive would need about 10^{digits:.0f} evaluations: {duration} "
                 f"at {_TYPICAL_RATE:,} a second. Search with algo=auto, or make the problem smaller."
             )
 
@@ -80,7 +81,8 @@ class Exhaustive(Algorithm):
         needed = problem.space.size() if budget.name == "steps" else self._evaluations(problem)
         if not budget.timed and budget.limit < needed:
             raise InputError(
-                f"algo=exhaustive needs {needed:,} {budget.name}, and the budget is {budget.limit:,}. Leave the budget out."
+                f"algo=exhaustive needs {needed:,} {budget.name}, and the budget is {budget.limit:,}. "
+                "Leave the budget out."
             )
         return Enumeration()
 
@@ -104,7 +106,8 @@ class Exhaustive(Algorithm):
             evaluator.finish()
         elif state.seconds > 2 and (seconds := state.seconds * size / end) > 3600 * self.hours:
             raise InputError(
-                f"algo=exhaustive would take {_duration(math.log10(seconds))}. Search with algo=auto, or raise algo.hours."
+                f"algo=exhaustive would take {_duration(math.log10(seconds))}. "
+                "Search with algo=auto, or raise algo.hours."
             )
 
     def _each(self, problem: Problem) -> int:

@@ -73,6 +73,7 @@ class Team(Algorithm):
         finally:
             for count in ("evaluations", "steps", "failed"):
                 evaluator.tally[count] = sum(fork.tally[count] for fork in forks)
+            evaluator.tally.last_paid_step = evaluator.tally.steps  # Only workers can stall.
         if any(fork.error for fork in forks):
             evaluator.halt(books.INTERRUPTED)
 

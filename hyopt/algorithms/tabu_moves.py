@@ -9,6 +9,7 @@ from hyopt.core.arrays import Array, Ints
 from hyopt.core.compiled import inlined, kernel, record
 from hyopt.core.ledger import running
 from hyopt.core.moves import FLIP, FLIPS, REVERSE, STEP, SWAP, Move
+from hyopt.core.references import reference
 from hyopt.core.spaces import Space
 from hyopt.core.streams import below, draw
 from hyopt.core.walker import Walker, catch_up, move_in, rest, sample_for_top, scan, take
@@ -32,8 +33,8 @@ class Memory(NamedTuple):
 
 
 def new_memory(space: Space) -> Memory:
-    count = {"bits": space.length, "permutations": space.length**2}.get(space.kind, 2 * space.length)
-    count = min(count, _MAX_ATTRIBUTES)
+    each = {"bits": 1, "permutations": space.length}.get(space.kind, 2)
+    count = min(each * space.length, _MAX_ATTRIBUTES)
     clock = record(moves=0, window=1024, left=0, aspirations=0, last_first=0, last_second=0)
     windows = np.zeros((clock.window, 4), np.int64)
     return Memory(np.full(count, NEVER), np.zeros(count, np.int8), np.zeros(count, np.int64), windows, clock)
@@ -42,6 +43,7 @@ def new_memory(space: Space) -> Memory:
 @kernel()
 def make_moves(walker: Walker, memory: Memory, shortlist: Shortlist, until_record: bool) -> None:
     """Move to the best neighbor that is not tabu, or that beats the best so far, `clock.left` times."""
+    walker, memory = reference(walker), reference(memory)
     clock, here = memory.clock, walker.here
     while clock.left > 0 and clock.window < len(memory.windows) and running(walker.ledger.tally):
         catch_up(walker)

@@ -9,6 +9,7 @@ from numba import types
 from hyopt.core.arrays import Floats, Ints
 from hyopt.core.compiled import caller, copy_into, inlined, kernel, subroutine
 from hyopt.core.ledger import RUNNING, Ledger, enter, pay, progress
+from hyopt.core.references import reference
 from hyopt.core.store import Store, clear, key_of, make_room, slot_of
 
 _call_back = caller(types.int64, types.int64)
@@ -38,7 +39,9 @@ class BlackBox(NamedTuple):
     """The address of a callback that answers so many questions, and returns how many it did."""
     native: int
 
-    checkpointed = ("store",)  # type: ignore[misc]
+    @property
+    def checkpointed(self) -> tuple[str, ...]:
+        return ("store",)
 
 
 @subroutine
@@ -90,7 +93,7 @@ def settle(box: BlackBox, ledger: Ledger, count: int, steps_each: int) -> None:
 
 @kernel()
 def settle_batch(box: BlackBox, ledger: Ledger, count: int) -> None:
-    settle(box, ledger, count, 1)
+    settle(reference(box), reference(ledger), count, 1)
 
 
 @inlined

@@ -40,8 +40,8 @@ def save(path: Path, identity: dict[str, Any], root: object) -> None:
         np.savez(stream, allow_pickle=False, header=np.frombuffer(header.encode(), np.uint8), **arrays)
 
 
-def load(path: Path, identity: dict[str, Any], root: object) -> None:
-    """Read a checkpoint into `root`, refusing one that belongs to another run."""
+def load(path: Path, identity: dict[str, Any], root: object) -> dict[str, Any]:
+    """Read a checkpoint into `root` and return its identity, refusing one that belongs to another run."""
     try:
         with np.load(path, allow_pickle=False) as archive:
             arrays = dict(archive)
@@ -49,18 +49,26 @@ def load(path: Path, identity: dict[str, Any], root: object) -> None:
         if header["format"] != FORMAT:
             raise InputError(f"{path} has checkpoint format {header['format']}. Upgrade hyopt to read it.")
         for key, ours in json.loads(json.dumps(identity)).items():
-            if header["identity"][key] != ours:
+            if not _agrees(header["identity"][key], ours):
                 raise InputError(
                     f"{path} was made with another {key}. Resume with the same, or start afresh."
                 )
         for place in list(_leaves(root, "", None, None, set())):
             _restore(place, arrays, header["numbers"])
+        return header["identity"]
     except InputError:
         raise
     except FileNotFoundError:
         raise InputError(f"There is no checkpoint at {path}. Start afresh, or name another run.") from None
     except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile):
         raise InputError(f"{path} is damaged, or is not a checkpoint. Start afresh.") from None
+
+
+def _agrees(saved: Any, ours: Any) -> bool:
+    """In a list, None stands for anything."""
+    if not isinstance(ours, list):
+        return saved == ours
+    return len(saved) == len(ours) and all(old in (None, new) for old, new in zip(saved, ours, strict=True))
 
 
 def _restore(place: _Place, arrays: dict[str, Any], numbers: dict[str, Any]) -> None:

@@ -58,14 +58,12 @@ def alarm(seconds_left: Callable[[], float], ring: Callable[[], None]) -> Iterat
 
     thread = threading.Thread(target=watch, daemon=True)
     # With pandas or MLflow loaded, one full collection takes longer than a short budget.
-    freezes = not gc.get_freeze_count()
-    if freezes:
-        gc.freeze()
+    thresholds = gc.get_threshold()
+    gc.set_threshold(*thresholds[:2], 2**30)
     thread.start()
     try:
         yield
     finally:
         cancelled.set()
         thread.join()
-        if freezes:
-            gc.unfreeze()
+        gc.set_threshold(*thresholds)

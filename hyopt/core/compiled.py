@@ -2,6 +2,7 @@
 
 import atexit
 import hashlib
+import re
 import shutil
 import tempfile
 from collections.abc import Callable
@@ -20,12 +21,15 @@ from numba.core import cgutils
 from numba.extending import intrinsic, overload_method, register_jitable
 
 from hyopt.core.arrays import Array
+from hyopt.core.linking import LinkOnly
+from hyopt.core.references import Reference
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Class = TypeVar("Class", bound=type)
 
 # Without reference counts, passing tuples of arrays around costs nothing. Such code cannot allocate.
 _LEAN = {"_nrt": False, "error_model": "numpy"}
+_INLINED = {**_LEAN, "forceinline": True, "pipeline_class": LinkOnly}
 
 
 def kernel(**options: Any) -> Callable[[Function], Function]:
@@ -59,7 +63,7 @@ def kernel(**options: Any) -> Callable[[Function], Function]:
 
 def inlined(function: Function) -> Function:
     """Let kernels call a small function at no cost. From Python it stays a plain function."""
-    return register_jitable(forceinline=True, **_LEAN)(function)
+    return register_jitable(**_INLINED)(function)
 
 
 def subroutine(function: Function) -> Function:
@@ -78,10 +82,10 @@ def interface(protocol: Class) -> Class:
     return protocol
 
 
-def record(**fields: float) -> Any:
+def record(**fields: Any) -> Any:
     """Named numbers that kernels and Python both change in place. Each takes the type of its first value."""
-    layout = _layout(tuple((name, type(value)) for name, value in fields.items()))
-    return np.array([tuple(fields.values())], layout)[0]
+    kinds: Any = tuple((name, type(value)) for name, value in fields.items())
+    return np.array([tuple(fields.values())], _layout(kinds))[0]
 
 
 @inlined
@@ -107,7 +111,7 @@ def caller(result: types.Type, *parameters: types.Type) -> Callable[..., Any]:
 
 
 @cache
-def _layout(fields: tuple[tuple[str, type], ...]) -> np.dtype:
+def _layout(fields: tuple[Any, ...]) -> np.dtype:
     def accessor(name: str) -> property:
         return property(itemgetter(name), lambda self, value: self.__setitem__(name, value))
 
@@ -123,20 +127,19 @@ def _is_foreign(kind: types.Type) -> bool:
 
 
 def _declare_method(name: str, declaration: Callable[..., Any]) -> None:
-    @wraps(declaration)  # Numba reads the signature.
-    def find(self: Any, *arguments: Any) -> Any:
-        return getattr(self.instance_class, name, None)
+    def finder() -> Callable[..., Any]:
+        # Numba reads the signature, and wants a function of its own for each kind of owner.
+        return wraps(declaration)(lambda self, *arguments: getattr(self.instance_class, name, None))
 
-    overload_method(types.BaseNamedTuple, name, strict=False, jit_options={"forceinline": True, **_LEAN})(
-        find
-    )
+    for owner in (types.BaseNamedTuple, Reference):
+        overload_method(owner, name, strict=False, jit_options=_INLINED)(finder())
 
 
 @cache
 def _cache_folder() -> str:
     """Numba overlooks changes to a callee in another file, so each version of the code has its own folder."""
     sources = (path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
-    version = hashlib.sha256(b"".join(text for text in sources if b"hyopt.core.compiled" in text))
+    version = hashlib.sha256(b"".join(text for text in sources if re.search(rb"numba|core.compiled", text)))
     folder = Path(numba.config.CACHE_DIR or platformdirs.user_cache_dir("hyopt"), version.hexdigest()[:16])
     try:
         folder.mkdir(parents=True, exist_ok=True)

@@ -21,7 +21,7 @@ class Pacer:
         self.seconds = self.cpu_seconds = 0.0
         self.marks = np.zeros((1, 2))
         """Evaluations and seconds at some ends of slices."""
-        self._steps = max(1, 2**22 // evaluator.space.length**2) if evaluator.inline else 1
+        self._steps = max(1, 2**24 // evaluator.space.length**2) if evaluator.inline else 1
         self._seconds_per_slice = (
             min(SLICE_SECONDS, self._budget.limit / 40) if self._budget.timed else SLICE_SECONDS
         )

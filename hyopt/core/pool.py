@@ -19,6 +19,11 @@ class Pool:
     Estimates take that luck out, as measured on a reference: the best of the most replicated solutions.
     """
 
+    _bytes: int
+    _counts: Ints
+    _totals: Floats
+    _reference_rank: tuple[int, float]
+
     def __init__(self, space: Space, shared: bool) -> None:
         self.space = space
         self.shared = shared
@@ -36,7 +41,8 @@ class Pool:
             self.samples.append(_NO_SAMPLES)
             self._bytes += len(key) + _BYTES_PER_ENTRY
             if entry == len(self._counts):
-                self._counts, self._totals = (np.pad(a, (0, entry)) for a in (self._counts, self._totals))
+                self._counts = np.pad(self._counts, (0, entry))
+                self._totals = np.pad(self._totals, (0, entry))
         return entry
 
     def solutions(self, entries: list[int] | Ints) -> Array:

@@ -100,9 +100,13 @@ class Problem:
         return {}
 
     def fingerprint(self) -> str:
-        """A digest of all that determines the values. Truth tables and checkpoints are matched by it."""
+        """A digest of all that determines the values. Truth tables are matched by it."""
         state = [part for item in sorted(vars(self).items()) for part in item]
         return digest(type(self).__qualname__, self.space.low, self.space.high, *state)
+
+    def traits(self) -> list[str]:
+        """The fingerprint in parts. A checkpoint ignores any that changed during its run, such as a log."""
+        return [self.fingerprint()]
 
 
 class ProblemSource(Component):

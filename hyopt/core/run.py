@@ -92,8 +92,9 @@ class Run:
         self._evaluator = Evaluator(problem, self._terms, np.random.default_rng(options.seed), self._workers)
         self._state = algorithm.start(self._evaluator)
         self._pacer = Pacer(self._evaluator)
+        self._traits = problem.traits() if hooks.checkpoint or hooks.resume else []
         if hooks.resume:
-            checkpoint.load(hooks.resume, self._identity(), self)
+            self._traits = checkpoint.load(hooks.resume, self._identity(), self)["problem or data"]
             self._evaluator.open_budget()
 
     def execute(self) -> Result:
@@ -158,7 +159,10 @@ class Run:
 
     def _identity(self) -> dict[str, Any]:
         return {
-            "problem or data": self.problem.fingerprint(),
+            "problem or data": [
+                trait if trait == now else None
+                for trait, now in zip(self._traits, self.problem.traits(), strict=False)
+            ],
             "algorithm or setting": {**self.settings, "budget": None},
             "kind of budget": self.budget.name,
             "seed": self.options.seed,

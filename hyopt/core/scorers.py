@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Protocol
 
 from hyopt.core.arrays import Array, Floats, Ints
 from hyopt.core.blackbox import BlackBox, settle
-from hyopt.core.compiled import copy_into, inlined, interface
+from hyopt.core.compiled import copy_into, inlined, interface, subroutine
 from hyopt.core.grid import EXCHANGE, STRIDE, Grid, bit_move, flip_of, number_move, order_move
 from hyopt.core.landscape import Landscape
 from hyopt.core.ledger import Ledger, allowance, enter, pay, same
@@ -206,7 +206,7 @@ def _delta(landscape: Landscape, grid: Grid, move: Move) -> float:
     return total
 
 
-@inlined
+@subroutine
 def _stage(scorer: Whole, row: Any, current: float, move: Move, picks: Ints) -> None:
     candidate = scorer.box.rows[row]
     copy_into(candidate, scorer.x)

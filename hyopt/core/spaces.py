@@ -27,9 +27,9 @@ class Space(ABC):
     def __init__(self, length: int, low: ArrayLike, high: ArrayLike) -> None:
         if not isinstance(length, Integral) or not 1 <= length <= MAX_LENGTH:
             raise InputError(f"A space of {self.kind} needs 1 to {MAX_LENGTH:,} entries, not {length!r}.")
-        self.length = int(length)
-        self.low = constant(np.broadcast_to(low, length), self.dtype)
-        self.high = constant(np.broadcast_to(high, length), self.dtype)
+        self.length: int = int(length)
+        self.low: Array = constant(np.broadcast_to(low, length), self.dtype)
+        self.high: Array = constant(np.broadcast_to(high, length), self.dtype)
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.length})"

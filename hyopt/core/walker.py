@@ -10,6 +10,7 @@ from hyopt.core.compiled import copy_into, inlined, kernel, record
 from hyopt.core.grid import Grid, random_column
 from hyopt.core.ledger import RUNNING, Ledger, keep_best, note_record, offer
 from hyopt.core.moves import NONE, Move
+from hyopt.core.references import reference
 from hyopt.core.scorers import POSITION, Scorer
 from hyopt.core.streams import below, draw
 
@@ -46,8 +47,8 @@ def new_walker(scorer: Scorer, ledger: Ledger, grid: Grid, rng: np.random.Genera
         value=math.nan,
         best_value=math.nan,
         unsaved=False,  # Whether `x` is the best, and not yet copied. Copying at every rise would be slow.
-        random=rng.integers(2**64, dtype=np.uint64),  # type: ignore[arg-type]
-        chance=rng.integers(2**64, dtype=np.uint64),  # type: ignore[arg-type]
+        random=rng.integers(2**64, dtype=np.uint64),
+        chance=rng.integers(2**64, dtype=np.uint64),
         edition=0,
         stage=0,
         position=0,
@@ -174,6 +175,7 @@ def rest(walker: Walker) -> None:
 @kernel()
 def kick(walker: Walker, moves: int, from_best: bool) -> None:
     """Offer the current state to the archive, then make random moves whatever they lose."""
+    walker = reference(walker)
     sample_for_top(walker)
     if from_best and walker.here.value < walker.here.best_value:
         walker.scorer.go_to(walker.best)
@@ -190,6 +192,7 @@ def kick(walker: Walker, moves: int, from_best: bool) -> None:
 
 @kernel()
 def _arrive(walker: Walker, steps: int) -> None:
+    walker = reference(walker)
     value = walker.scorer.score_start(walker.ledger, steps)
     walker.here.value = value
     if not math.isnan(value):

@@ -1,14 +1,14 @@
 """Spreading evaluations over threads or an executor, in pieces short enough to stop between."""
 
-from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
 from typing import Any
 
 from hyopt.core import clock
 
 PIECE_SECONDS = 0.02
-WORTH_SHARING_SECONDS = 0.0003
-"""Waking another thread costs about a third of this."""
+WORTH_SHARING_SECONDS = 0.001
+"""On shorter work, waking another thread and waiting for it costs more than it saves."""
 
 Task = Callable[[], Any]
 
@@ -47,9 +47,8 @@ class Workers:
         measured = (clock.wall() - start) * min(width, pieces) / total
         self._seconds_each = max(measured, self._seconds_each / 64, 1e-8)
 
-    def together(self, tasks: list[Task], halted: Callable[[], bool]) -> Iterator[Any]:
+    def together(self, tasks: Sequence[Task], halted: Callable[[], bool]) -> Iterator[Any]:
         """Run tasks on the threads, and yield their results in order until halted."""
-        queue: Iterator[tuple[Task, Future]]
         futures: list[Future] = [Future() for _ in tasks]
         queue = iter(list(zip(tasks, futures, strict=True)))
 
@@ -62,7 +61,7 @@ class Workers:
                     future.set_result(task())
                 except BaseException as error:
                     future.set_exception(error)
-                    for later in futures:
+                    for _, later in queue:
                         later.cancel()
                     if not isinstance(error, Exception):
                         raise
@@ -83,6 +82,8 @@ def _gather(futures: list[Future], halted: Callable[[], bool]) -> Iterator[Any]:
             if future.cancelled() or (halted() and not future.done()):
                 return
             yield future.result()
+    except CancelledError:  # Another thread saw the halt first.
+        return
     finally:
         for future in futures:
             future.cancel()

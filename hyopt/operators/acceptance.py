@@ -19,6 +19,7 @@ from hyopt.core.registry import register
 _BITS = 8
 """Each halving of the draw has 2^8 entries, so Metropolis probabilities are right to 2 parts in a million."""
 _REST = 52 - _BITS
+_REST_MASK, _REST_SCALE = np.uint64(2**_REST - 1), 2.0**-_REST
 _HALVINGS = 63
 
 
@@ -87,7 +88,7 @@ def tolerates(table: Floats, bits: Any, temperature: float, loss: float, ties: b
     index = (pattern >> np.uint64(_REST)) - np.uint64(1023 << _BITS)
     if not loss <= temperature * table[index]:  # Most proposals end here.
         return False
-    between = np.int64(pattern & np.uint64(2**_REST - 1)) * 2.0**-_REST
+    between = np.int64(pattern & _REST_MASK) * _REST_SCALE
     limit = temperature * (table[index] + between * (table[index + np.uint64(1)] - table[index]))
     return loss < limit or (ties and loss == limit)
 

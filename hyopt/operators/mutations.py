@@ -45,7 +45,7 @@ class BitFlip(GeneMutation):
 
 @register("mutation", "step")
 class RandomStep(GeneMutation):
-    """Add a normal step to a gene, on a scale drawn evenly on the log scale, so that both coarse and fine ones occur."""
+    """Add a normal step to a gene, on a log-uniform scale, so that both coarse and fine ones occur."""
 
     spaces = ("integers", "reals")
     source = "Fouskakis and Draper, section 4.4.7, on direct codings"

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from pydantic import Field, NonNegativeFloat
 
 from hyopt.core.algorithm import Part
-from hyopt.core.arrays import Floats, Ints, constant
+from hyopt.core.arrays import Array, Floats, Ints, constant
 from hyopt.core.errors import InputError
 from hyopt.core.grid import EXCHANGE, STRIDE, SUGGESTED, Grid
 from hyopt.core.moves import FLIP, FLIPS, REVERSE, SHIFT, STEP, SWAP
@@ -49,7 +49,7 @@ class Columns(NamedTuple):
         )
 
 
-def columns_of(kind: int, reaches: ArrayLike, weights: ArrayLike = 1.0) -> Columns:
+def columns_of(kind: int, reaches: ArrayLike, weights: float | list[float] = 1.0) -> Columns:
     reaches = np.asarray(reaches, dtype=float)
     return Columns(np.full(len(reaches), kind), reaches, np.ones((1, len(reaches))) * weights)
 
@@ -228,7 +228,8 @@ class Mixture(Neighborhood):
         weights = np.hstack(
             [shares[:, [k]] * part.weights[0] / part.weights[0].sum() for k, part in enumerate(parts)]
         )
-        kinds, reaches = (np.concatenate([part[field] for part in parts]) for field in (0, 1))
+        kinds = np.concatenate([part.kinds for part in parts])
+        reaches = np.concatenate([part.reaches for part in parts])
         return Columns(kinds, reaches, np.round(weights / weights.max(), 14))
 
 
@@ -241,5 +242,5 @@ def _distances(space: Space) -> Ints:
     return np.arange(1, max(space.length // 2, 1) + 1)
 
 
-def _both_ways(reaches: Floats | Ints) -> Floats:
+def _both_ways(reaches: Array) -> Array:
     return np.column_stack([reaches, -reaches]).ravel()

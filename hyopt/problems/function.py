@@ -11,7 +11,7 @@ from hyopt.core.errors import InputError
 from hyopt.core.moves import FLIP, REVERSE, STEP, SWAP, Move
 from hyopt.core.problem import Problem
 from hyopt.core.spaces import Space
-from hyopt.problems.identity import identity
+from hyopt.problems.identity import traits_of
 from hyopt.problems.native import native_address, native_values
 
 _DELTAS = {
@@ -123,9 +123,12 @@ class Function(Problem):
         return solutions
 
     def fingerprint(self) -> str:
-        """Covers the code of the functions and the data that they name; not files or services that they read."""
-        functions = [identity(function) for function in (self.objective, self._feasible, self._repair)]
-        return digest(self.space.kind, self.space.low, self.space.high, self.maximize, self.noisy, functions)
+        return digest(self.traits())
+
+    def traits(self) -> list[str]:
+        """The code of the functions and the data that they name, but not the files or services that they read."""
+        kind = digest(self.space.kind, self.space.low, self.space.high, self.maximize, self.noisy)
+        return [kind, *traits_of(self.objective), *traits_of(self._feasible), *traits_of(self._repair)]
 
     def _public(self, solutions: Array) -> Array:
         return solutions.astype(self.space.public_dtype)

@@ -12,16 +12,21 @@ from hyopt.core.arrays import digest
 _DEPTH = 5
 
 
-def identity(thing: Any, depth: int = _DEPTH) -> str:
-    """Digest a function's code and the data that it names, the same in every process."""
+def traits_of(function: Any) -> list[str]:
+    """Digests of a function's code and of each thing that it names, the same in every process."""
+    function = getattr(function, "py_func", function)
+    return [_identity(function, 0), *(_identity(part, _DEPTH) for part in _parts(function))]
+
+
+def _identity(thing: Any, depth: int) -> str:
     thing = getattr(thing, "py_func", thing)
     if thing is None or isinstance(thing, str | bytes | int | float | complex | np.generic):
         return repr(thing)
     if hasattr(thing, "__array__") and not isinstance(thing, type):
         array = np.asarray(thing)
         return digest(array.tolist() if array.dtype.hasobject else array)
-    name = getattr(thing, "__qualname__", type(thing).__qualname__)
-    return digest(name, [identity(part, depth - 1) for part in _parts(thing)] if depth else None)
+    name = getattr(thing, "__qualname__", None) or getattr(thing, "__name__", type(thing).__qualname__)
+    return digest(name, [_identity(part, depth - 1) for part in _parts(thing)] if depth else None)
 
 
 def _parts(thing: Any) -> list[Any]:

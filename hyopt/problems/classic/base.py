@@ -69,7 +69,7 @@ class InstanceSource(ProblemSource):
         return np.random.default_rng(self.instance)
 
 
-def finite_matrix(values: ArrayLike, name: str, *, square: bool = False) -> Floats:
+def finite_matrix(values: Any, name: str, *, square: bool = False) -> Floats:
     try:
         matrix = np.asarray(values, dtype=float)
     except (TypeError, ValueError):

@@ -65,7 +65,7 @@ def _spread(landscape: _Fields, bit: int, sign: float) -> None:
 class Quadratic(CompiledProblem):
     """The sum of `linear[i] x[i]`, and of `weights[k] x[i] x[j]` for each pair k = (i, j)."""
 
-    def __init__(self, linear: Floats, pairs: Ints, weights: Floats) -> None:
+    def __init__(self, linear: Array, pairs: Array, weights: Array) -> None:
         self.space = Bits(len(linear))
         loops = pairs[:, 0] == pairs[:, 1]
         linear = linear + np.bincount(pairs[loops, 0], weights[loops], len(linear))
@@ -148,6 +148,6 @@ class QuboSource(InstanceSource):
             length, rng = self.size(250, 200_000), self.rng()
             pairs, values = (
                 rng.integers(length, size=(12 * length, 2)),
-                rng.integers(-100, 101, 12 * length) * 1.0,
+                rng.integers(-100, 101, 12 * length).astype(float),
             )
         return Quadratic(np.zeros(length), pairs, values * np.where(pairs[:, 0] == pairs[:, 1], 1, 2))
