@@ -57,7 +57,6 @@ def check_contract(
         return value
 
     problem = Function(objective if noisy else lambda x: objective(x), space, maximize=False, noisy=noisy)
-    problem.fingerprint = lambda: "contract"  # type: ignore[method-assign]
     search = partial(solve, problem, algorithm, evaluations=evaluations, seed=3, top_k=3, **settings)
     result = search()
     assert space.contains(np.array(calls)).all(), "A solution outside the space was scored."
