@@ -1,0 +1,49 @@
+import re
+import shlex
+import sys
+from pathlib import Path
+
+import pytest
+
+from hyopt.catalog import choices, groups
+from hyopt.reports.reference import reference_page
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.mark.parametrize("page", ["engineers.md", "extending.md"])
+def test_the_examples_run(desk, page):
+    blocks = re.findall(r"^```(python|sh)\n(.*?)^```", (ROOT / "docs" / page).read_text("utf-8"), re.M | re.S)
+    assert len(blocks) > 3
+    sys.path.insert(0, str(desk.folder))
+    session = {"__name__": "__main__"}
+    for language, code in blocks:
+        if language == "sh":
+            for command in code.replace("\\\n", "").splitlines():
+                ended = desk.hyopt(*shlex.split(command)[3:], "tracking=none")
+                assert ended.status == 0, ended.err
+        elif file := re.match(r"# (\w+\.py)\n", code):
+            Path(file[1]).write_text(code, "utf-8")
+        else:
+            exec(compile(code, page, "exec"), session)
+
+
+def test_the_component_reference_is_current():
+    assert (ROOT / "docs" / "components.md").read_text("utf-8") == reference_page()
+
+
+def test_every_component_has_its_config_file():
+    for group in groups():
+        for name, component in choices(group).items():
+            assert (ROOT / "conf" / group / f"{name}.yaml").exists() or "hyopt" not in component.__module__
+
+
+def test_links_lead_somewhere():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+            target = page.parent / file if file else page
+            assert target.exists(), f"{page.name}: {file}"
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M) if anchor else [""]
+            assert anchor in [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings], (
+                anchor
+            )
