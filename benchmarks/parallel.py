@@ -1,0 +1,75 @@
+"""What a second thread gains for the parallel forms."""
+
+from typing import Any
+
+import numpy as np
+
+import hyopt
+from benchmarks.harness import Table
+from hyopt.catalog import build
+
+
+def measure() -> list[Table]:
+    cut, cohort = build("problem", "maxcut", n=5000).load(), build("problem", "pneumonia83").load()
+    fits = {"evaluations": 40_000, "noise": {"name": "fixed", "replicates": 50}, "rescore": 2, "top_k": 1}
+    forms = [
+        ("`independent`", "Max-Cut, 5,000 nodes", cut, {"algo": "independent", "evaluations": 10**8}),
+        ("`chains`", "Max-Cut, 5,000 nodes", cut, {"algo": "chains", "evaluations": 10**8}),
+        ("`switching`", "pneumonia83", cohort, {"algo": "switching", **fits}),
+        ("`islands`", "pneumonia83", cohort, {"algo": "islands", **fits}),
+        ("`ga`, fitness in parallel", "pneumonia83", cohort, {"algo": "ga", **fits}),
+        ("`tabu`, neighborhood split", "pneumonia83", cohort, {"algo": "tabu", **fits}),
+    ]
+    return [
+        Table(
+            "Two threads against one",
+            "The same seed and evaluation budget, so the same result; the best of three runs. Subsets get 50 splits.",
+            ["Form", "Problem", "One thread, s", "Speed-up"],
+            [[form, name, *_speed_up(problem, settings)] for form, name, problem, settings in forms],
+        ),
+        Table(
+            "Simultaneous proposals",
+            """Accepted moves a second with two simultaneous proposals on two threads, as a multiple of plain annealing
+            on one. The second proposal is wasted whenever the first passes, and waking a thread takes some 0.1 ms. So
+            they pay for slow objectives at low temperatures, and not for quick ones or at high temperatures.""",
+            ["Evaluation, ms", "Most pass", "About 1 in 20 pass"],
+            [_simultaneous(work) for work in (10**3, 3 * 10**5)],
+        ),
+    ]
+
+
+def _speed_up(problem: Any, settings: dict[str, Any]) -> list[str]:
+    times = [
+        [hyopt.solve(problem, threads=threads, **settings).spent.seconds for threads in (1, 2)]
+        for _ in range(3)
+    ]
+    one, two = np.min(times, axis=0)
+    return [f"{one:.2f}", f"{one / two:.2f}"]
+
+
+def _simultaneous(work: int) -> list[str]:
+    load = np.linspace(0, 1, work)
+    problem = hyopt.Function(
+        lambda x: x.sum() + 0 * np.sin(load)[0], hyopt.Bits(200)
+    )  # NumPy releases the GIL.
+
+    def rate(temperature: float, width: int) -> tuple[float, float]:
+        schedule = {"name": "constant", "temperature": temperature}
+        algorithm = build(
+            "algo",
+            "sa",
+            schedule=schedule,
+            proposal={"name": "simultaneous", "size": width} if width > 1 else "random",
+        )
+        start = np.random.default_rng(0).random(200) < 1 / (1 + np.exp(-1 / temperature))
+        steps = min(10**8 // work, 10_000)
+        spent = hyopt.solve(problem, algorithm, steps=steps, threads=width, store=False, start=start).spent
+        # At equilibrium a flip passes with this chance. Counting passes would add their sampling error.
+        passing = 2 / (1 + np.exp(1 / temperature))
+        return spent.steps / width * (
+            1 - (1 - passing) ** width
+        ) / spent.seconds, spent.seconds / spent.evaluations
+
+    rate(1, 2)
+    ratios = [rate(temperature, 2)[0] / rate(temperature, 1)[0] for temperature in (10, 0.27)]
+    return [f"{1000 * rate(1, 1)[1]:.2f}", *(f"{ratio:.2f}" for ratio in ratios)]
