@@ -20,7 +20,7 @@ import hyopt
 from benchmarks.harness import Table
 from benchmarks.instances import SEEDS
 
-POPULATION, GENERATIONS, PROPOSALS = 100, 30, 50_000
+POPULATION, GENERATIONS, PROPOSALS = 100, 100, 50_000
 Search = Callable[[Any, int, int], int]
 """Takes an objective (None to count ones, in the quickest way), a length and a seed; returns its calls."""
 
@@ -33,9 +33,10 @@ def measure() -> list[Table]:
     return [
         Table(
             "Genetic algorithms",
-            """Microseconds for each child, with 100 members, uniform crossover and bit flips; the median of five
-            seeds. OneMax is vectorised where a library allows it. The plain function does next to nothing, and
-            its own time is taken off. Peers do not remove duplicates; hyopt does, and also stores values.""",
+            """Microseconds for each child, with 100 members, 100 generations, uniform crossover and bit flips;
+            the median of five seeds. OneMax is vectorised where a library allows it. The plain function does
+            next to nothing, and its own time is taken off.
+            Peers do not remove duplicates; hyopt does, and also stores values.""",
             ["Objective", "Bits", *genetic, "Fastest peer / hyopt"],
             [
                 ["built-in OneMax", 1000, *_compare(genetic, None, 1000)],

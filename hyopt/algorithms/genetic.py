@@ -83,7 +83,8 @@ class GeneticAlgorithm(PopulationMethod):
     def conceive(self, state: Generation, evaluator: Evaluator) -> None:
         """Make and score a brood: newcomers for the free places, or else children."""
         self.catch_up(state, evaluator)
-        repetition = min(int(evaluator.progress * self.repetitions), self.repetitions - 1)
+        last = self.repetitions - 1
+        repetition = last and min(int(evaluator.progress * self.repetitions), last)
         if repetition > state.repetition:
             kept = best_first(state.values)[: math.ceil(self.keep * self.population - 1e-9)]
             state.members, state.values, state.repetition = (

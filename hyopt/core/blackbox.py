@@ -12,6 +12,8 @@ from hyopt.core.ledger import RUNNING, Ledger, enter, pay, progress
 from hyopt.core.references import reference
 from hyopt.core.store import Store, clear, key_of, make_room, slot_of
 
+_SHIFTER = np.float64(1.5 * 2**52)
+_SHIFTER_BITS = _SHIFTER.view(np.int64)
 _call_back = caller(types.int64, types.int64)
 call_native = caller(types.float64, types.uintp, types.intp)
 
@@ -30,6 +32,7 @@ class BlackBox(NamedTuple):
     """Copies of those rows. Unless `real`, the memory holds integers."""
     answers: Floats
     store: Store
+    bits: bool
     real: bool
     noisy: bool
     sign: float
@@ -68,7 +71,7 @@ def settle(box: BlackBox, ledger: Ledger, count: int, steps_each: int) -> None:
             continue
         if stored:
             entries = box.store.usage.entries
-            box.slots[row] = slot_of(box.store, key_of(box.rows[row]))
+            box.slots[row] = slot_of(box.store, key_of(box.rows[row], box.bits))
             box.values[row] = box.store.values[box.slots[row]]
             known = not math.isnan(box.values[row])
             if known or (entries == box.store.usage.entries and _is_asked(box, asked, box.slots[row])):
@@ -110,7 +113,10 @@ def _ask(box: BlackBox, question: int, row: int) -> None:
     if box.real:
         copy_into(box.questions[question], box.rows[row])
     else:
-        copy_into(box.questions[question].view(np.int64), box.rows[row])
+        # Added to this float, a whole number lands in its low bits. Unlike a conversion, that vectorises.
+        x, wholes = box.rows[row], box.questions[question].view(np.int64)
+        for index in range(len(x)):
+            wholes[index] = np.float64(x[index] + _SHIFTER).view(np.int64) - _SHIFTER_BITS
 
 
 @inlined

@@ -54,6 +54,7 @@ class Callbacks:
             questions=questions,
             answers=answers,
             store=store,
+            bits=problem.space.kind == "bits",
             real=problem.space.kind == "reals",
             noisy=problem.noisy,
             sign=1.0 if problem.maximize else -1.0,
@@ -87,8 +88,9 @@ class Callbacks:
                     answers[0] = value(copy_first())  # type: ignore[call-overload]
                     return 1
                 # A negative count asks again for one row, on which compiled code may have raised.
-                for row in range(count) if count > 0 else [-1 - count]:
-                    answers[row] = value(questions[row].copy())  # type: ignore[call-overload]
+                first, end = (0, count) if count > 0 else (-1 - count, -count)
+                for x in questions[first:end].copy():
+                    answers[first + done] = value(x)  # type: ignore[call-overload]
                     done += 1
                     if self.halted:
                         break

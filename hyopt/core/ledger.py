@@ -57,8 +57,8 @@ def progress(tally: Any) -> float:
     """The share of the budget that is spent. Under a time budget, it is extrapolated within a slice."""
     return (
         tally.base_progress
-        + tally.evaluations * tally.progress_per_evaluation
-        + tally.steps * tally.progress_per_step
+        + float(tally.evaluations) * tally.progress_per_evaluation
+        + float(tally.steps) * tally.progress_per_step
     )
 
 

@@ -172,13 +172,15 @@ class Whole(NamedTuple):
             pay(ledger.tally, 0, 1)
 
     def make(self, ledger: Ledger, grid: Grid, move: Move, value: float) -> float:
+        if not self.box.repair:
+            _edit(self.x, move, grid.picks)
+            return value
+        # The value belongs to the repaired solution, which the store still has.
         _stage(self, 0, value, move, grid.picks)
-        if self.box.repair:  # The value belongs to the repaired solution, which the store still has.
-            settle(self.box, ledger, 1, 0)
-            value = self.box.values[0]
-        if not math.isnan(value):
+        settle(self.box, ledger, 1, 0)
+        if not math.isnan(self.box.values[0]):
             copy_into(self.x, self.box.rows[0])
-        return value
+        return self.box.values[0]
 
     def go_to(self, solution: Array) -> None:
         copy_into(self.x, solution)
@@ -207,11 +209,16 @@ def _delta(landscape: Landscape, grid: Grid, move: Move) -> float:
 
 
 @subroutine
+def _edit(x: Floats, move: Move, picks: Ints) -> None:
+    for part in range(move.j if move.kind == FLIPS else 1):
+        edit(x, flip_of(picks[part]) if move.kind == FLIPS else move)
+
+
+@subroutine
 def _stage(scorer: Whole, row: Any, current: float, move: Move, picks: Ints) -> None:
     candidate = scorer.box.rows[row]
     copy_into(candidate, scorer.x)
-    for part in range(move.j if move.kind == FLIPS else 1):
-        edit(candidate, flip_of(picks[part]) if move.kind == FLIPS else move)
+    _edit(candidate, move, picks)
     if len(scorer.origin):
         copy_into(scorer.origin, scorer.x)
         scorer.origin[-1] = current

@@ -13,7 +13,7 @@ from hyopt.core.errors import InputError
 
 SPACE_KINDS = ("bits", "permutations", "integers", "reals")
 MAX_LENGTH = 1_000_000
-MAX_INTEGER = 2**52  # Moves carry their step as a float.
+MAX_INTEGER = 2**50  # Kernels hold numbers as floats.
 
 
 class Space(ABC):
@@ -119,7 +119,7 @@ class Box(Space):
             raise InputError(f"low exceeds high at position {crossed[0]}. Exchange them.")
         if self.kind == "integers" and (np.any(bounds % 1) or np.abs(bounds).max(initial=0) > MAX_INTEGER):
             raise InputError(
-                "The bounds of Integers must be whole numbers within ±2^52. Otherwise use Reals."
+                "The bounds of Integers must be whole numbers within ±2^50. Otherwise use Reals."
             )
         super().__init__(bounds.shape[1], *bounds)
 

@@ -37,14 +37,24 @@ def new_store(entries: int) -> Store:
 
 
 @inlined
-def key_of(x: Floats) -> Any:
+def key_of(x: Floats, bits: bool) -> Any:
     """A digest that is never 0. Two solutions share one with a chance of 2^-63."""
     words = x.view(np.uint64)
     total = salt = np.uint64(0)
-    for index in range(len(words)):
+    for start in range(0, len(words), 64 if bits else 1):
+        word = _packed(words[start : start + 64]) if bits else words[start]
         salt += _ODD
-        total += mix(words[index] + salt)
+        total += mix(word + salt)
     return total | np.uint64(1)
+
+
+@inlined
+def _packed(words: Array) -> Any:
+    """Up to 64 floats that are 0 or 1, as one word. Bit 61 tells the two apart."""
+    packed = np.uint64(0)
+    for index in range(len(words)):
+        packed |= (words[index] >> np.uint64(61)) << np.uint64(index)
+    return packed
 
 
 @inlined

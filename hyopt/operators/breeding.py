@@ -16,6 +16,11 @@ class Context(NamedTuple):
     """The share of the budget that is spent."""
 
 
+def seed_of(context: Context) -> int:
+    """A seed for a kernel, drawn in the cheapest way."""
+    return context.rng.bit_generator.random_raw() >> 1
+
+
 def segments(rng: np.random.Generator, count: int, length: int) -> tuple[Ints, Ints]:
     """Columns of the first and last positions of random runs, at least two long where there is room."""
     one = rng.integers(length, size=(count, 1))

@@ -1,7 +1,7 @@
 """Crossovers that exchange genes position by position, and one that blends numbers."""
 
 from abc import abstractmethod
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -12,7 +12,7 @@ from hyopt.core.compiled import kernel
 from hyopt.core.registry import register
 from hyopt.core.spaces import Box
 from hyopt.core.streams import below, derive
-from hyopt.operators.breeding import Context
+from hyopt.operators.breeding import Context, seed_of
 
 
 class Crossover(Part):
@@ -105,7 +105,7 @@ class HalfUniform(Exchange):
 
     def mask(self, mothers: Array, fathers: Array, context: Context) -> Flags:
         mask = mothers != fathers
-        _keep_half(mask, np.empty(mask.shape[1] + 1, np.int64), context.rng.integers(2**63))
+        _keep_half(mask, np.empty(mask.shape[1] + 1, np.int64), seed_of(context))
         return mask
 
 
@@ -159,7 +159,7 @@ def _between_cuts(points: int, shape: tuple[int, ...], rng: np.random.Generator)
 
 
 @kernel()
-def _keep_half(marks: Flags, positions: Array, seed: Any) -> None:
+def _keep_half(marks: Flags, positions: Array, seed: int) -> None:
     """Clear a random half of each row's marks, rounded down."""
     for row in range(len(marks)):
         count = 0

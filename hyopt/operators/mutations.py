@@ -8,9 +8,11 @@ from pydantic import Field
 
 from hyopt.core.algorithm import Part
 from hyopt.core.arrays import Array, Ints
+from hyopt.core.compiled import kernel
 from hyopt.core.registry import register
 from hyopt.core.spaces import Box
-from hyopt.operators.breeding import Context, segments
+from hyopt.core.streams import derive, fraction
+from hyopt.operators.breeding import Context, seed_of, segments
 
 
 class Mutation(Part):
@@ -28,8 +30,23 @@ class GeneMutation(Mutation):
         """The rows and positions of the genes that mutate. Drawing only these is what makes it cheap."""
         length = children.shape[1]
         rate = 1 / max(length, 2) if self.rate is None else self.rate
-        count = context.rng.binomial(children.size, min(rate * boost, max(rate, 0.5)))
-        return np.divmod(context.rng.choice(children.size, count, replace=False, shuffle=False), length)
+        rate = float(min(rate * boost, max(rate, 0.5)))
+        return _scatter(len(children), length, rate, seed_of(context))
+
+
+@kernel(_nrt=True)
+def _scatter(rows: int, length: int, rate: float, seed: int) -> tuple[Ints, Ints]:
+    """Mark each cell of a matrix with probability `rate`, by drawing the gaps between marks."""
+    cells, cell, marked = rows * length, -1.0, [0][:0]  # Numba needs the type of an empty list.
+    while rate > 0:
+        cell += 1 + np.floor(np.log1p(-fraction(derive(np.uint64(seed), len(marked)))) / np.log1p(-rate))
+        if cell >= cells:
+            break
+        marked.append(int(cell))
+    hit_rows, hit_genes = np.empty(len(marked), np.int64), np.empty(len(marked), np.int64)
+    for hit in range(len(marked)):
+        hit_rows[hit], hit_genes[hit] = divmod(marked[hit], length)
+    return hit_rows, hit_genes
 
 
 @register("mutation", "flip")

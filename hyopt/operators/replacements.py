@@ -8,7 +8,9 @@ from pydantic import Field
 
 from hyopt.core.algorithm import Part
 from hyopt.core.arrays import Array, Floats, Ints
+from hyopt.core.compiled import kernel
 from hyopt.core.errors import InputError
+from hyopt.core.ledger import same
 from hyopt.core.registry import register
 
 
@@ -95,15 +97,10 @@ class Distinct(Replacement):
     children_first: bool = Field(True, description="Let children win ties, so that plateaus are crossed.")
 
     def __call__(self, contest: Contest, rng: np.random.Generator) -> Ints:
-        values, solutions = contest.values, contest.solutions
-        order = len(values) - 1 - best_first(values[::-1]) if self.children_first else best_first(values)
-        keys = solutions.view(f"V{solutions.strides[0]}").ravel().tolist()
-        firsts: dict[bytes, int] = {}
-        for row in order.tolist():
-            firsts.setdefault(keys[row], row)
-            if len(firsts) == contest.size:
-                break
-        return np.resize(list(firsts.values()), contest.size)
+        order = np.argsort(contest.values if self.children_first else -contest.values, kind="stable")
+        order = order[::-1].copy() if self.children_first else order
+        _distinct_first(contest.solutions.view(np.uint8), contest.values, order, contest.size)
+        return order[: contest.size]
 
 
 @register("replacement", "steady_state")
@@ -123,3 +120,22 @@ class SteadyState(Replacement):
 
 def best_first(values: Floats) -> Ints:
     return np.argsort(-values, kind="stable")
+
+
+@kernel()
+def _distinct_first(rows: Array, values: Floats, order: Ints, count: int) -> None:
+    """Move the first `count` distinct rows of an order by value to its front. Duplicates have equal values."""
+    kept, whole_words = 0, rows.shape[1] // 8 * 8
+    for place in range(len(order)):
+        row, earlier = order[place], kept - 1
+        while earlier >= 0 and values[order[earlier]] == values[row]:
+            one, other = rows[row], rows[order[earlier]]
+            words, other_words = one[:whole_words].view(np.uint64), other[:whole_words].view(np.uint64)
+            if same(words, other_words) and same(one[whole_words:], other[whole_words:]):
+                break
+            earlier -= 1
+        else:
+            order[kept], order[place] = row, order[kept]
+            kept += 1
+            if kept == count:
+                return

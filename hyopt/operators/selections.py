@@ -8,10 +8,12 @@ from pydantic import Field
 
 from hyopt.core.algorithm import Part
 from hyopt.core.arrays import Array, Floats, Ints
+from hyopt.core.compiled import kernel
 from hyopt.core.problem import Problem
 from hyopt.core.registry import register
 from hyopt.core.spaces import Space
-from hyopt.operators.breeding import Context
+from hyopt.core.streams import below, derive
+from hyopt.operators.breeding import Context, seed_of
 from hyopt.operators.scalings import Scaling
 
 
@@ -83,11 +85,24 @@ class Tournament(Selection):
     size: int = Field(2, ge=1, description="C, the members in a block. 1 pairs members at random.")
 
     def __call__(self, members: Array, values: Floats, count: int, context: Context) -> Ints:
-        size = min(self.size, len(values))
-        blocks = len(values) // size
-        orders = context.rng.random((-(-count // blocks), len(values))).argsort()
-        entrants = orders[:, : blocks * size].reshape(-1, size)[:count]
-        return entrants[np.arange(count), values[entrants].argmax(axis=1)]
+        winners = np.empty(count, np.int64)
+        _hold_tournaments(
+            values, min(self.size, len(values)), np.arange(len(values)), seed_of(context), winners
+        )
+        return winners
+
+
+@kernel()
+def _hold_tournaments(values: Floats, size: int, order: Ints, seed: int, winners: Ints) -> None:
+    place = 0
+    for tournament in range(len(winners)):
+        place = place if place + size <= len(order) else 0  # An incomplete block is dropped.
+        for entrant in range(size):
+            drawn = place + below(derive(np.uint64(seed), tournament * size + entrant), len(order) - place)
+            order[place], order[drawn] = order[drawn], order[place]
+            if entrant == 0 or values[order[place]] > values[winners[tournament]]:
+                winners[tournament] = order[place]
+            place += 1
 
 
 def distances(members: Array, space: Space) -> Floats:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hyopt.core.arrays import Array, Floats, Ints, constant
+from hyopt.core.arrays import Array, Floats, constant
 from hyopt.core.compiled import inlined
 from hyopt.core.errors import InputError
 from hyopt.core.grid import Grid, bit_move

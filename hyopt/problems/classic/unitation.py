@@ -54,10 +54,10 @@ class _Table(NamedTuple):
 
 @inlined
 def _total(x: Array) -> int:
-    total = 0
+    total = np.int32(0)  # Narrow sums vectorise better.
     for position in range(len(x)):
-        total += x[position]
-    return total
+        total = np.int32(total + x[position])
+    return int(total)
 
 
 @inlined
