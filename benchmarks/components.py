@@ -23,6 +23,8 @@ REASONS = {
     "selection=sharing": "Needs the distance between every two members.",
     "coding=binary": "Has 16 genes for each number.",
     "coding=gray": "Has 16 genes for each number.",
+    "algo=chc": "Incest prevention leaves few children, often none, in a generation.",
+    "algo=ls": "On short solutions a climb is brief, and each restart passes through Python.",
     "algo=chains": "All chains are restarted at each of 100 temperatures.",
     "algo=switching": "All chains are restarted at each of 100 temperatures.",
 }
@@ -43,7 +45,7 @@ def measure() -> list[Table]:
                 algorithm = component if isinstance(component, Algorithm) else _host(component)
                 family, problem = _family(algorithm), _problem("tour" if name == "near" else space, size)
                 key = (family, repr(problem.space) + name * (name == "near"), size)
-                basics[key] = basics.get(key) or _microseconds(problem, family)
+                basics[key] = basics.get(key) or _microseconds(problem, build("algo", family))
                 times.append(_microseconds(problem, algorithm))
                 ratios.append(times[-1] / basics[key])
             reason = REASONS.get(kind.label(), "Unexplained.") if max(ratios) > LIMIT else ""
@@ -61,7 +63,8 @@ def measure() -> list[Table]:
             "Every algorithm and operator",
             """Microseconds for each evaluation of a Numba function that costs next to nothing, without the
             store, so that only the method's own work shows; in brackets, as a multiple of the basic form.
-            The best of three runs of 10,000 steps. `exhaustive` has 11 and 16 bits, and `near` a generated tour.
+            The best of three runs of 100,000 steps, or 10,000 for populations.
+            `exhaustive` has 11 and 16 bits, and `near` a generated tour.
             `race` is under its own topic.""",
             ["Component", "Space", "Basic form", *(f"Length {size:,}" for size in SIZES), "Why over 3 times"],
             rows,
@@ -104,6 +107,6 @@ def _rugged(x: np.ndarray) -> float:
 
 
 def _microseconds(problem: Any, algorithm: Any) -> float:
-    budget = {} if getattr(algorithm, "name", "") == "exhaustive" else {"steps": 10_000}
+    budget = {} if algorithm.name == "exhaustive" else {"steps": 10_000 if _family(algorithm) == "ga" else 100_000}
     runs = [hyopt.solve(problem, algorithm, store=False, threads=1, **budget).spent for _ in range(3)]
     return 1e6 * min(spent.seconds / spent.evaluations for spent in runs)

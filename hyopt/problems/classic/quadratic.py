@@ -81,7 +81,7 @@ class Quadratic(CompiledProblem):
         self.advice = {
             "algo": "sa",
             "proposal": "cyclic",
-            "tabu_rule": {"name": "dynamic", "unit": "length", "low": 0.02, "high": 0.2},
+            "tabu_rule": {"name": "taillard", "low": 0.005, "high": 0.15},
             "budget": moves_budget(min(10_000 * len(linear), 200_000_000)),
         }
 
