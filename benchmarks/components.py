@@ -107,6 +107,8 @@ def _rugged(x: np.ndarray) -> float:
 
 
 def _microseconds(problem: Any, algorithm: Any) -> float:
-    budget = {} if algorithm.name == "exhaustive" else {"steps": 10_000 if _family(algorithm) == "ga" else 100_000}
+    budget = (
+        {} if algorithm.name == "exhaustive" else {"steps": 10_000 if _family(algorithm) == "ga" else 100_000}
+    )
     runs = [hyopt.solve(problem, algorithm, store=False, threads=1, **budget).spent for _ in range(3)]
     return 1e6 * min(spent.seconds / spent.evaluations for spent in runs)
