@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from functools import partial
 from pathlib import Path
@@ -86,8 +87,8 @@ def agreement(cohort: VariableSelection) -> Table:
     return Table("Agreement with statsmodels", "The same 500 splits of pneumonia14.", columns, rows)
 
 
-def kernel_seconds(problem: VariableSelection, algo: str, evaluations: int) -> float:
-    """The time that the fits of a search take when they are asked for all at once."""
+def same_fits(problem: VariableSelection, algo: str, evaluations: int) -> Callable[[], object]:
+    """A call that makes all the fits of a search, with no search between them."""
     requests: dict[str, list[list[Array]]] = {"replicates": [], "proxy": []}
 
     def note(method: str, *arguments: Array) -> Floats:
@@ -98,11 +99,8 @@ def kernel_seconds(problem: VariableSelection, algo: str, evaluations: int) -> f
     vars(spy).update({method: partial(note, method) for method in requests})
     hyopt.solve(spy, algo, evaluations=evaluations, threads=1, rescore=2)
     del requests["replicates"][-2:]  # The finalists' two batches are outside the budget.
-    return sum(
-        seconds(partial(getattr(problem, method), *map(np.concatenate, zip(*calls, strict=True))))
-        for method, calls in requests.items()
-        if calls
-    )
+    whole = {name: [*map(np.concatenate, zip(*calls, strict=True))] for name, calls in requests.items() if calls}
+    return lambda: [getattr(problem, method)(*arguments) for method, arguments in whole.items()]
 
 
 def thread_speedups(cohort: VariableSelection) -> tuple[float, float]:
@@ -117,32 +115,30 @@ def thread_speedups(cohort: VariableSelection) -> tuple[float, float]:
     return alone, one / two
 
 
+def search_row(problem: VariableSelection, algo: str, evaluations: int) -> list[str]:
+    """The fits a second, their share of the kernel's rate, and the gain from a second thread."""
+    fits = same_fits(problem, algo, evaluations)
+    solve = partial(hyopt.solve, problem, algo, evaluations=evaluations, rescore=2)
+    rounds = [(seconds(fits), solve(threads=1).spent, solve(threads=2).spent) for _ in range(3)]
+    alone, one, two = np.min([(alone, one.seconds, two.seconds) for alone, one, two in rounds], axis=0)
+    return [f"{rounds[0][1].evaluations / one:,.0f}", f"{alone / one:.0%}", f"{one / two:.2f}x"]
+
+
 def searches(cohort: VariableSelection) -> Table:
-    rows = []
-    for algo in ("race", "ga", "sa", "tabu"):
-        for evaluations in (20_000, 100_000):
-            alone = kernel_seconds(cohort, algo, evaluations)
-            solve = partial(hyopt.solve, cohort, algo, evaluations=evaluations, rescore=2)
-            one, two = (
-                min(solve(threads=threads).spent.seconds for _ in range(2 if evaluations < 50_000 else 1))
-                for threads in (1, 2)
-            )
-            rows.append(
-                [
-                    f"`{algo}`",
-                    f"{evaluations:,}",
-                    f"{evaluations / one:,.0f}",
-                    f"{alone / one:.0%}",
-                    f"{one / two:.2f}x",
-                ]
-            )
+    larger = hyopt.build("problem", "pneumonia83").load()
+    cases = [("pneumonia14", cohort, 20_000), ("pneumonia14", cohort, 100_000), ("pneumonia83", larger, 20_000)]
+    rows = [
+        [f"`{algo}`", name, f"{evaluations:,}", *search_row(problem, algo, evaluations)]
+        for algo in ("race", "ga", "sa", "tabu")
+        for name, problem, evaluations in [*cases, ("rhc", rhc(), 5_000)]
+    ]
     alone, listing = thread_speedups(cohort)
     return Table(
         "Whole searches",
-        f"""pneumonia14 with default settings. The kernel's rate is that of the very same fits in one call.
+        f"""Default settings, at best of three rounds. The kernel's rate is that of the very same fits in one call.
         Two threads give {alone:.2f} times the rate of one in the kernel alone, and {listing:.2f} times in an
         enumeration of 8 variables.""",
-        ["Method", "Evaluations", "Fits a second", "Share of the kernel's rate", "With two threads"],
+        ["Method", "Problem", "Budget", "Fits a second", "Share of the kernel's rate", "With two threads"],
         rows,
     )
 

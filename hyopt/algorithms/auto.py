@@ -6,7 +6,7 @@ from typing import Any
 from hyopt.core.algorithm import Algorithm
 from hyopt.core.evaluator import Evaluator
 from hyopt.core.problem import Problem
-from hyopt.core.registry import build, choices, register
+from hyopt.core.registry import build, register
 from hyopt.core.spaces import Space
 
 
@@ -32,7 +32,7 @@ class Auto(Algorithm):
 def _pick(problem: Problem) -> Any:
     kind = problem.space.kind
     if problem.noisy and kind == "bits":
-        return "race" if "race" in choices("algo") else "ga"
+        return "race"
     if "algo" in problem.advice:
         return problem.advice["algo"]
     if kind == "reals":

@@ -99,7 +99,7 @@ class Exhaustive(Algorithm):
             evaluator.replicates(solutions, [each] * len(solutions))
         else:
             evaluator.evaluate(solutions)
-        if evaluator.is_halted():
+        if evaluator.brake.halted:
             return
         state.done, state.seconds = end, state.seconds + clock.wall() - started
         if end == size:

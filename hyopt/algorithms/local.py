@@ -12,7 +12,7 @@ from hyopt.core.compiled import kernel, record
 from hyopt.core.evaluator import Evaluator
 from hyopt.core.ledger import RUNNING, UNLIMITED, progress, running
 from hyopt.core.problem import Problem
-from hyopt.core.references import reference
+from hyopt.core.references import local_copy
 from hyopt.core.registry import build
 from hyopt.core.spaces import Space
 from hyopt.core.walker import Walker, catch_up, rest, take
@@ -69,7 +69,7 @@ def new_patience() -> Any:
 @kernel()
 def walk(walker: Walker, proposer: Proposer, thermostat: Thermostat, patience: Any) -> None:
     """Propose and accept moves until the slice ends or patience runs out. At T = 0 this is local search."""
-    walker, thermostat = reference(walker), reference(thermostat)
+    walker, thermostat = local_copy(walker), local_copy(thermostat)
     tally, here, dial = walker.ledger.tally, walker.here, thermostat.dial
     follow_state(thermostat, walker)
     while patience.left > 0 and running(tally):

@@ -62,7 +62,7 @@ class Team(Algorithm):
             tasks = [
                 partial(self._work, member, fork) for member, fork in zip(state.members, forks, strict=True)
             ]
-            list(evaluator.workers.together(tasks, evaluator.is_halted))
+            list(evaluator.workers.together(tasks, evaluator.brake.is_halted))
             if all(fork.stopped or books.progress(fork.tally) >= end for fork in forks):
                 reasons = {fork.tally.stop for fork in forks}
                 if books.TARGET in reasons or books.RUNNING not in reasons:
@@ -74,7 +74,7 @@ class Team(Algorithm):
             for count in ("evaluations", "steps", "failed"):
                 evaluator.tally[count] = sum(fork.tally[count] for fork in forks)
             evaluator.tally.last_paid_step = evaluator.tally.steps  # Only workers can stall.
-        if any(fork.error for fork in forks):
+        if any(fork.brake.error for fork in forks):
             evaluator.halt(books.INTERRUPTED)
 
     def _work(self, member: Any, fork: Evaluator) -> None:

@@ -127,7 +127,7 @@ class Race(Algorithm):
             additive=entrants.solutions @ state.scout.effects,
             trust=0.5 if opening else 1.0,
             top_k=top_k,
-            samples_of=lambda rows: [pool.samples[pool.entry(x)][opening:] for x in entrants.solutions[rows]],
+            samples_of=lambda rows: [each[opening:] for each in pool.samples(pool.entries(entrants.solutions[rows]))],
         )
         # Scouting lasts for as long as newcomers reach the top, and gives way towards the end.
         wished = state.scouting / 2 + _SCOUTING_FOR_EACH_FIND * np.count_nonzero(leaders[:top_k] >= veterans)

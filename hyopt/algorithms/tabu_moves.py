@@ -1,7 +1,8 @@
 """The moves of a tabu search, and its memory of them."""
 
 import math
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -9,7 +10,8 @@ from hyopt.core.arrays import Array, Ints
 from hyopt.core.compiled import inlined, kernel, record
 from hyopt.core.ledger import running
 from hyopt.core.moves import FLIP, FLIPS, REVERSE, STEP, SWAP, Move
-from hyopt.core.references import reference
+from hyopt.core.pinning import Pinned
+from hyopt.core.references import local_copy
 from hyopt.core.spaces import Space
 from hyopt.core.streams import below, draw
 from hyopt.core.walker import Walker, catch_up, move_in, rest, sample_for_top, scan, take
@@ -19,7 +21,8 @@ NEVER = -(2**40)
 _MAX_ATTRIBUTES = 2**20
 
 
-class Memory(NamedTuple):
+@dataclass(eq=False)
+class Memory(Pinned):
     """The list holds attributes of moves, not solutions. Past 2^20 attributes, some share an entry."""
 
     since: Ints
@@ -43,7 +46,7 @@ def new_memory(space: Space) -> Memory:
 @kernel()
 def make_moves(walker: Walker, memory: Memory, shortlist: Shortlist, until_record: bool) -> None:
     """Move to the best neighbor that is not tabu, or that beats the best so far, `clock.left` times."""
-    walker, memory = reference(walker), reference(memory)
+    walker, memory = local_copy(walker), local_copy(memory)
     clock, here = memory.clock, walker.here
     while clock.left > 0 and clock.window < len(memory.windows) and running(walker.ledger.tally):
         catch_up(walker)

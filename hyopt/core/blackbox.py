@@ -1,21 +1,20 @@
 """The compiled half of scoring whole solutions: repair, look up, call out for the rest, enter."""
 
 import math
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import types
 
 from hyopt.core.arrays import Floats, Ints
-from hyopt.core.compiled import caller, copy_into, inlined, kernel, subroutine
+from hyopt.core.calls import call_back, call_routine, call_value
+from hyopt.core.compiled import copy_into, inlined, kernel, subroutine
 from hyopt.core.ledger import RUNNING, Ledger, enter, pay, progress
-from hyopt.core.references import reference
+from hyopt.core.pinning import Pinned, Routine
 from hyopt.core.store import Store, clear, key_of, make_room, slot_of
 
 _SHIFTER = np.float64(1.5 * 2**52)
 _SHIFTER_BITS = _SHIFTER.view(np.int64)
-_call_back = caller(types.int64, types.int64)
-call_native = caller(types.float64, types.uintp, types.intp)
 
 
 class BlackBox(NamedTuple):
@@ -37,9 +36,11 @@ class BlackBox(NamedTuple):
     noisy: bool
     sign: float
     repair: int
-    """The address of a callback that repairs so many rows and marks the infeasible, or 0."""
+    """A callback that repairs so many rows and marks the infeasible, or 0."""
     answer: int
-    """The address of a callback that answers so many questions, and returns how many it did."""
+    """A callback that answers so many questions, and returns how many it did."""
+    estimate: Routine
+    """What takes its place for a noisy objective."""
     native: int
 
     @property
@@ -53,7 +54,7 @@ def settle(box: BlackBox, ledger: Ledger, count: int, steps_each: int) -> None:
     tally = ledger.tally
     for row in range(count):
         box.values[row] = math.nan
-    if tally.stop != RUNNING or (box.repair and _call_back(box.repair, (count,)) != count):
+    if tally.stop != RUNNING or (box.repair and not call_back(box.repair, count)):
         return
     stored = len(box.store.keys) > 0
     make_room(box.store, count)
@@ -94,9 +95,17 @@ def settle(box: BlackBox, ledger: Ledger, count: int, steps_each: int) -> None:
     pay(tally, 0 if box.noisy else answered, done * steps_each)
 
 
+@dataclass(eq=False)
+class Counter(Pinned):
+    """Where Python hands whole batches in."""
+
+    box: BlackBox
+    ledger: Ledger
+
+
 @kernel()
-def settle_batch(box: BlackBox, ledger: Ledger, count: int) -> None:
-    settle(reference(box), reference(ledger), count, 1)
+def settle_batch(counter: Counter, count: int) -> None:
+    settle(counter.box, counter.ledger, count, 1)
 
 
 @inlined
@@ -121,13 +130,14 @@ def _ask(box: BlackBox, question: int, row: int) -> None:
 
 @inlined
 def _answer(box: BlackBox, tally: Any, asked: int) -> int:
+    if box.noisy:
+        return call_routine(box.estimate, asked)
     if not box.native:
-        return _call_back(box.answer, (asked,))
+        return call_back(box.answer, asked)
     for question in range(asked):
         if tally.stop != RUNNING:
             return question
-        x = box.questions[question]
-        box.answers[question] = call_native(box.native, (x.ctypes.data, len(x)))
-        if math.isnan(box.answers[question]) and _call_back(box.answer, (-1 - question,)) == 0:
+        box.answers[question] = call_value(box.native, box.questions[question])
+        if math.isnan(box.answers[question]) and call_back(box.answer, -1 - question) == 0:
             return question  # NaN may stand for an exception, which only a call from Python can raise.
     return asked

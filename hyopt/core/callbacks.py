@@ -1,6 +1,5 @@
 """The Python half of scoring whole solutions: the callbacks that kernels reach the problem through."""
 
-import ctypes
 from collections.abc import Callable, Iterator
 from functools import partial
 
@@ -8,7 +7,9 @@ import numpy as np
 
 from hyopt.core.arrays import Array, Floats
 from hyopt.core.blackbox import BlackBox
+from hyopt.core.brake import Brake
 from hyopt.core.moves import NONE, Move
+from hyopt.core.pinning import Routine
 from hyopt.core.problem import Problem
 from hyopt.core.sampler import Sampler
 from hyopt.core.store import Store
@@ -16,11 +17,12 @@ from hyopt.core.workers import Workers
 
 MAX_ROWS = 1024
 MAX_CELLS = 2**20
-_Callback = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64)
+_CACHED_CELLS, _FEWEST_ROWS = 2**15, 64
+"""An objective that gains nothing from a batch gets them small enough for the cache, yet enough for threads."""
 
 
 class Callbacks:
-    """Owns a `BlackBox`. An exception cannot pass through a kernel, so it is handed to `fail`."""
+    """Owns a `BlackBox`, and keeps alive the functions whose `id` that holds."""
 
     def __init__(
         self,
@@ -28,12 +30,13 @@ class Callbacks:
         store: Store,
         workers: Workers,
         sampler: Sampler | None,
-        fail: Callable[[BaseException], None],
+        brake: Brake,
     ) -> None:
-        self.halted = False
-        self._problem, self._workers, self._sampler, self._fail = problem, workers, sampler, fail
+        self._problem, self._workers, self._brake = problem, workers, brake
         length = problem.space.length
         height = max(1, min(MAX_ROWS, MAX_CELLS // length))
+        if problem.value:
+            height = min(height, max(_FEWEST_ROWS, _CACHED_CELLS // length))
         questions, answers = np.empty((height, length)), np.empty(height)
         self._questions = questions.view(problem.space.public_dtype)
         self._answers = answers
@@ -42,10 +45,9 @@ class Callbacks:
         self.origin = np.empty(length + 1 if by_deltas else 0)
         self.staged = np.zeros((height, len(Move._fields)))
         one_by_one = problem.value is not None and not workers.parallel and not sampler and not by_deltas
-        source = self._estimates if sampler else self._deltas if by_deltas else self.values
-        # ctypes frees a callback that nothing refers to.
-        self._answer = _Callback(self._one_by_one() if one_by_one else partial(self._collect, source))
-        self._repair = _Callback(self._repair_rows)
+        source = self._deltas if by_deltas else partial(exact_values, problem, workers, brake)
+        self._answer = self._one_by_one() if one_by_one else partial(self._collect, source)
+        self._repair = brake.guarding(self._repair_rows)
         self.box = BlackBox(
             rows=np.empty((height, length)),
             values=np.empty(height),
@@ -58,28 +60,17 @@ class Callbacks:
             real=problem.space.kind == "reals",
             noisy=problem.noisy,
             sign=1.0 if problem.maximize else -1.0,
-            repair=_address(self._repair) if problem.constrained else 0,
-            answer=_address(self._answer),
+            repair=id(self._repair) if problem.constrained else 0,
+            answer=id(self._answer),
+            estimate=sampler.estimator(questions, answers) if sampler else Routine(),
             native=problem.native if one_by_one else 0,
         )
-
-    def values(self, solutions: Array) -> Iterator[Floats]:
-        """The exact values of solutions, piece by piece until the search is halted."""
-        problem = self._problem
-        if problem.whole_batches and not self._workers.parallel:
-            return iter([problem.values(solutions)])
-        return self._workers.spread(
-            len(solutions), lambda start, end: partial(problem.values, solutions[start:end]), self.is_halted
-        )
-
-    def is_halted(self) -> bool:
-        return self.halted
 
     def _one_by_one(self) -> Callable[[int], int]:
         """The leanest path, since a user's function may take less than a microsecond."""
         value, questions, answers = self._problem.value, self._questions, self._answers.data
         assert value
-        copy_first = questions[0].copy
+        copy_first, brake = questions[0].copy, self._brake
 
         def answer(count: int) -> int:
             done = 0
@@ -92,12 +83,12 @@ class Callbacks:
                 for x in questions[first:end].copy():
                     answers[first + done] = value(x)  # type: ignore[call-overload]
                     done += 1
-                    if self.halted:
+                    if brake.halted:
                         break
             except BaseException as error:
                 if isinstance(error, TypeError) and not error.__traceback__.tb_next:  # type: ignore[union-attr]
                     error.add_note("The objective must take one array and return one number.")
-                self._fail(error)
+                self._brake.fail(error)
             return done
 
         return answer
@@ -109,15 +100,8 @@ class Callbacks:
                 self._answers[done : done + len(values)] = values
                 done += len(values)
         except BaseException as error:
-            self._fail(error)
+            self._brake.fail(error)
         return done
-
-    def _estimates(self, solutions: Array) -> Iterator[list[float]]:
-        assert self._sampler
-        if self._sampler.raise_ceiling():
-            self.box.store.keys[:] = self.box.store.usage.entries = 0
-            self.box.store.usage.edition += 1
-        yield self._sampler.estimates(solutions)
 
     def _deltas(self, solutions: Array) -> Iterator[Floats | list[float]]:
         problem = self._problem
@@ -128,19 +112,19 @@ class Callbacks:
             current = self.box.sign * self.origin[-1]
             change = problem.delta(x, move) if kind != NONE and np.isfinite(current) else None
             yield problem.values(solutions[row : row + 1]) if change is None else [current + change]
-            if self.halted:
+            if self._brake.halted:
                 return
 
-    def _repair_rows(self, count: int) -> int:
-        try:
-            rows = self._problem.repair(self.box.rows[:count].astype(self._problem.space.dtype))
-            self.box.rows[:count] = rows
-            self.box.values[:count][~self._problem.feasible(rows)] = -np.inf
-        except BaseException as error:
-            self._fail(error)
-            return -1
-        return count
+    def _repair_rows(self, count: int) -> None:
+        rows = self._problem.repair(self.box.rows[:count].astype(self._problem.space.dtype))
+        self.box.rows[:count] = rows
+        self.box.values[:count][~self._problem.feasible(rows)] = -np.inf
 
 
-def _address(callback: object) -> int:
-    return ctypes.cast(callback, ctypes.c_void_p).value or 0  # type: ignore[arg-type]
+def exact_values(problem: Problem, workers: Workers, brake: Brake, solutions: Array) -> Iterator[Floats]:
+    """The values of solutions, piece by piece until the search is halted."""
+    if problem.whole_batches and not workers.parallel:
+        return iter([problem.values(solutions)])
+    return workers.spread(
+        len(solutions), lambda start, end: partial(problem.values, solutions[start:end]), brake.is_halted
+    )

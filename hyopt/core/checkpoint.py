@@ -14,6 +14,7 @@ import numpy as np
 
 from hyopt.core.errors import InputError
 from hyopt.core.files import replacing
+from hyopt.core.pinning import Pinned
 
 FORMAT = 1
 _Place = tuple[str, Any, Any, Any]
@@ -81,7 +82,7 @@ def _restore(place: _Place, arrays: dict[str, Any], numbers: dict[str, Any]) -> 
     elif hasattr(value, "restore"):
         prefix = f"{name}:"
         value.restore({path.removeprefix(prefix): a for path, a in arrays.items() if path.startswith(prefix)})
-    elif isinstance(owner, tuple):  # Kernels hold on to these arrays.
+    elif isinstance(owner, tuple | Pinned):  # Kernels hold on to these arrays.
         value[...] = arrays[name]
     elif isinstance(owner, list | dict):
         owner[key] = arrays[name] if name in arrays else numbers[name]
@@ -91,7 +92,7 @@ def _restore(place: _Place, arrays: dict[str, Any], numbers: dict[str, Any]) -> 
 
 def _leaves(value: Any, name: str, owner: Any, key: Any, seen: set[int]) -> Iterator[_Place]:
     if value is None or isinstance(value, bool | int | float | str | np.number | np.bool_):
-        if not isinstance(owner, tuple):
+        if not isinstance(owner, tuple | Pinned):
             yield name, value, owner, key
     elif isinstance(value, np.ndarray):
         if value.flags.writeable:

@@ -15,10 +15,8 @@ from typing import Any, TypeVar
 import numba
 import numpy as np
 import platformdirs
-from llvmlite import ir
 from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic, overload_method, register_jitable
+from numba.extending import overload_method, register_jitable
 
 from hyopt.core.arrays import Array
 from hyopt.core.linking import LinkOnly
@@ -95,21 +93,6 @@ def copy_into(target: Array, source: Array) -> None:
         target[index] = source[index]
 
 
-def caller(result: types.Type, *parameters: types.Type) -> Callable[..., Any]:
-    """Make `call(address, arguments)`, with which a kernel calls a C function that is chosen at run time."""
-
-    @intrinsic
-    def call(typing_context: Any, address: Any, arguments: Any) -> Any:
-        def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            shape = ir.FunctionType(context.get_value_type(result), map(context.get_value_type, parameters))
-            function = builder.inttoptr(values[0], shape.as_pointer())
-            return builder.call(function, cgutils.unpack_tuple(builder, values[1]))
-
-        return result(types.intp, types.Tuple(parameters)), generate
-
-    return call
-
-
 @cache
 def _layout(fields: tuple[Any, ...]) -> np.dtype:
     def accessor(name: str) -> property:
@@ -121,9 +104,10 @@ def _layout(fields: tuple[Any, ...]) -> np.dtype:
 
 
 def _is_foreign(kind: types.Type) -> bool:
-    if not isinstance(kind, types.BaseNamedTuple):
-        return False
-    return not kind.instance_class.__module__.startswith("hyopt.") or any(map(_is_foreign, kind))
+    kind = kind.target if isinstance(kind, Reference) else kind
+    if isinstance(kind, types.BaseNamedTuple) and not kind.instance_class.__module__.startswith("hyopt."):
+        return True
+    return isinstance(kind, types.BaseTuple) and any(map(_is_foreign, kind))
 
 
 def _declare_method(name: str, declaration: Callable[..., Any]) -> None:

@@ -4,21 +4,23 @@ import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from hyopt.core import ledger as books
 from hyopt.core.arrays import Array, Floats, Ints
-from hyopt.core.blackbox import settle_batch
+from hyopt.core.blackbox import Counter, settle_batch
+from hyopt.core.brake import Brake
 from hyopt.core.budget import Budget
-from hyopt.core.callbacks import Callbacks
+from hyopt.core.callbacks import Callbacks, exact_values
 from hyopt.core.errors import InputError
 from hyopt.core.grid import SUGGESTED, Grid
 from hyopt.core.noise import Noise
 from hyopt.core.problem import Problem
 from hyopt.core.sampler import Sampler
 from hyopt.core.scorers import Inline, Whole
-from hyopt.core.store import MAX_ENTRIES, new_store
+from hyopt.core.store import MAX_ENTRIES, empty_store
 from hyopt.core.walker import Walker, new_walker
 from hyopt.core.workers import Workers
 
@@ -46,45 +48,48 @@ class Evaluator:
     checkpointed = ("ledger", "store", "sampler", "rng", "starts_used", "forks")
 
     def __init__(self, problem: Problem, terms: Terms, rng: np.random.Generator, workers: Workers) -> None:
-        self.problem, self.space, self.terms, self.rng, self.workers = (
-            problem,
-            problem.space,
-            terms,
-            rng,
-            workers,
-        )
+        self.problem, self.space, self.terms = problem, problem.space, terms
+        self.rng, self.workers = rng, workers
+        self._sign = 1.0 if problem.maximize else -1.0
         self.inline = problem.cheap_moves and not terms.store
         self.ledger = books.new_ledger(self.space.length, terms.top_k)
         self.tally = self.ledger.tally
-        self.error: BaseException | None = None
+        self.brake, self._meter = Brake(self.tally), books.Meter(self.tally)
         self.starts_used = 0
         self.forks: list[Evaluator] = []
 
         entries = _NOISY_ENTRIES if problem.noisy else MAX_ENTRIES
         if terms.budget.name == "evaluations" or terms.budget.name == "steps":
             entries = min(entries, int(terms.budget.limit) + 1024)
-        self.store = new_store(entries if terms.store else 0)
+        self.store = empty_store(entries if terms.store else 0)
         self.sampler = None
         if problem.noisy:
-            self.sampler = Sampler(problem, terms.noise, terms.stream, self.ledger, workers, self.is_halted)
+            self.sampler = Sampler(problem, terms.noise, terms.stream, self.ledger, self.store, workers, self.brake)
             self.tally.best_value = math.inf  # No single estimate counts as a record.
-        self._callbacks = Callbacks(problem, self.store, workers, self.sampler, self.fail)
         self.open_budget()
+
+    @cached_property
+    def _callbacks(self) -> Callbacks:
+        return Callbacks(self.problem, self.store, self.workers, self.sampler, self.brake)
+
+    @cached_property
+    def _counter(self) -> Counter:
+        return Counter(self._callbacks.box, self.ledger)
 
     @property
     def running(self) -> bool:
         """Whether the current slice goes on."""
-        return bool(books.running(self.tally))
+        return books.read(self._meter)[0]
 
     @property
     def stopped(self) -> bool:
         """Whether the run is over, so that nothing more will be evaluated."""
-        return bool(self.tally.stop != books.RUNNING)
+        return books.read(self._meter)[1]
 
     @property
     def progress(self) -> float:
         """The share of the budget that is spent."""
-        return min(float(books.progress(self.tally)), 1.0)
+        return min(books.read(self._meter)[2], 1.0)
 
     @property
     def edition(self) -> int:
@@ -107,21 +112,22 @@ class Evaluator:
         if self.terms.check_solutions:
             self.space.checked(solutions, "An operator or algorithm")
         values = np.full(len(solutions), -np.inf)
-        problem, box = self.problem, self._callbacks.box
+        problem = self.problem
         if self.terms.store or problem.noisy or problem.constrained or problem.value or problem.delta:
+            box = self._callbacks.box
             for start in range(0, len(solutions), len(box.rows)):
                 rows = solutions[start : start + len(box.rows)]
                 box.rows[: len(rows)] = rows
                 self._callbacks.staged[: len(rows), 0] = 0
-                settle_batch(box, self.ledger, len(rows))
+                settle_batch(self._counter, len(rows))
                 np.fmax(box.values[: len(rows)], -np.inf, out=values[start : start + len(rows)])
                 if problem.constrained:
                     rows[:] = box.rows[: len(rows)]
         elif allowed := min(len(solutions), books.allowance(self.tally)):
             rows, done = np.ascontiguousarray(solutions[:allowed], self.space.dtype), 0
-            for piece in self._callbacks.values(rows):
+            for piece in exact_values(problem, self.workers, self.brake, rows):
                 end = done + len(piece)
-                values[done:end] = box.sign * piece
+                values[done:end] = self._sign * piece
                 books.enter_rows(self.ledger, rows[done:end], values[done:end])
                 done = end
         return values
@@ -143,7 +149,7 @@ class Evaluator:
         if self.inline:
             landscape = self.problem.landscape()
             scorer: Inline | Whole = Inline(
-                landscape.x, landscape, self._callbacks.box.sign, self.space.kind == "bits"
+                landscape.x, landscape, self._sign, self.space.kind == "bits"
             )
         elif SUGGESTED in grid.kinds:
             raise InputError("Suggested moves need store=false. Or choose another neighborhood.")
@@ -207,7 +213,7 @@ class Evaluator:
         tally.progress_per_evaluation = (budget.name == "evaluations") / budget.limit
         tally.progress_per_step = (budget.name == "steps") / budget.limit
         tally.max_free_steps = books.UNLIMITED if budget.name == "steps" else self.terms.free_steps
-        tally.target = math.nan if budget.target is None else self._callbacks.box.sign * budget.target
+        tally.target = math.nan if budget.target is None else self._sign * budget.target
         reached = tally.stop == books.TARGET and not self.problem.noisy and tally.best_value >= tally.target
         if tally.stop not in (books.FINISHED, books.STALLED) and not reached:
             tally.stop = books.RUNNING
@@ -217,24 +223,15 @@ class Evaluator:
 
     def halt(self, reason: int) -> None:
         """Stop from outside, in the middle of a step if need be. Any thread may call this."""
-        self._callbacks.halted = True
-        if not self.stopped:
-            self.tally.stop = reason
+        self.brake.halt(reason)
         for fork in self.forks:
             fork.halt(reason)
-
-    def is_halted(self) -> bool:
-        return self._callbacks.halted
 
     def pause(self) -> None:
         """End the slice after the step in hand."""
         self.tally.pause_step = 0
         for fork in self.forks:
             fork.pause()
-
-    def fail(self, error: BaseException) -> None:
-        self.error = self.error or error
-        self.halt(books.INTERRUPTED)
 
     def family(self) -> list["Evaluator"]:
         """This evaluator and all its forks."""

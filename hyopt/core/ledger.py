@@ -4,12 +4,14 @@ Kernels and Python keep the same books. Values here are always to be maximised.
 """
 
 import math
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from hyopt.core.arrays import Array, Floats, Ints
 from hyopt.core.compiled import copy_into, inlined, kernel, record, subroutine
+from hyopt.core.pinning import Pinned
 
 RUNNING, BUDGET, TARGET, FINISHED, STALLED, INTERRUPTED = range(6)
 UNLIMITED = 2**62
@@ -66,6 +68,19 @@ def progress(tally: Any) -> float:
 def running(tally: Any) -> bool:
     """Whether the current slice goes on."""
     return tally.stop == RUNNING and tally.steps < tally.pause_step and progress(tally) < tally.pause_progress
+
+
+@dataclass(eq=False)
+class Meter(Pinned):
+    """A tally as Python reads it often. Arithmetic on a record's fields would take ten times as long."""
+
+    tally: Any
+
+
+@kernel()
+def read(meter: Meter) -> tuple[bool, bool, float]:
+    """Whether the slice goes on, whether the search has stopped, and its progress."""
+    return running(meter.tally), meter.tally.stop != RUNNING, progress(meter.tally)
 
 
 @inlined

@@ -25,9 +25,9 @@ class Noise(Component):
         """The replicates that any solution gets."""
         return ceiling
 
-    def contends(self, shortfall: float, stderr: float) -> bool:
-        """Whether a solution that is this far under the k-th best deserves more replicates."""
-        return True
+    def tolerance(self) -> float:
+        """A solution within so many standard errors of the k-th best gets four times as many, up to the ceiling."""
+        return 0.0
 
 
 @register("noise", "fixed")
@@ -77,5 +77,5 @@ class AdaptiveReplicates(Noise):
     def opening(self, ceiling: int) -> int:
         return min(self.start, ceiling)
 
-    def contends(self, shortfall: float, stderr: float) -> bool:
-        return shortfall <= self.margin * stderr
+    def tolerance(self) -> float:
+        return self.margin

@@ -5,77 +5,68 @@ import math
 import numpy as np
 
 from hyopt.core.arrays import Array, Floats, Ints
+from hyopt.core.compiled import record
+from hyopt.core.shelves import Shelves, add_all, find_entries, find_means, is_overfull
 from hyopt.core.spaces import Space
+from hyopt.core.store import empty_store, refill
 
-MAX_BYTES = 2**27
-_BYTES_PER_ENTRY = 400
-_NO_SAMPLES = np.empty(0)
+_FIRST_BYTES, _FIRST_SAMPLES = 2**20, 2**17
+_BY_ENTRY = ("digests", "solutions", "counts", "ordered", "totals", "starts")
 
 
 class Pool:
-    """Entries are numbered in the order in which solutions first came. Values are to be maximised.
-
-    With shared random numbers, the first few replicates are lucky or unlucky for all solutions alike.
-    Estimates take that luck out, as measured on a reference: the best of the most replicated solutions.
-    """
-
-    _bytes: int
-    _counts: Ints
-    _totals: Floats
-    _reference_rank: tuple[int, float]
+    """Owns `Shelves`, makes room on them, and reads them for Python."""
 
     def __init__(self, space: Space, shared: bool) -> None:
         self.space = space
-        self.shared = shared
-        self._reset([], [])
+        width = space.low.nbytes
+        room = min(4096, -(-_FIRST_BYTES // width))
+        self.shelves = Shelves(
+            usage=record(entries=0, held=0, end=0, reference_count=0, reference_total=-math.inf),
+            index=empty_store(room),
+            digests=np.zeros(room, np.uint64),
+            solutions=np.zeros((room, width), np.int8),
+            counts=np.zeros(room, np.int64),
+            ordered=np.zeros(room, np.int64),
+            totals=np.zeros(room),
+            starts=np.zeros(room, np.int64),
+            samples=np.empty(_FIRST_SAMPLES),
+            luck=np.zeros(_FIRST_SAMPLES + 1),
+            shared=shared,
+        )
 
     def __len__(self) -> int:
-        return len(self.keys)
+        return int(self.shelves.usage.entries)
 
-    def entry(self, solution: Array) -> int:
-        """The number of a solution, which must have the space's dtype. A new one is added."""
-        key = solution.tobytes()
-        entry = self._entries.setdefault(key, len(self.keys))
-        if entry == len(self.keys):
-            self.keys.append(key)
-            self.samples.append(_NO_SAMPLES)
-            self._bytes += len(key) + _BYTES_PER_ENTRY
-            if entry == len(self._counts):
-                self._counts = np.pad(self._counts, (0, entry))
-                self._totals = np.pad(self._totals, (0, entry))
-        return entry
+    def entries(self, solutions: Array) -> Ints:
+        """The numbers of solutions. New ones are added."""
+        self.make_room(len(solutions))
+        entries = np.empty(len(solutions), np.int64)
+        find_entries(self.shelves, solutions.astype(self.space.public_dtype, "C").view(float), entries)
+        return entries
 
-    def solutions(self, entries: list[int] | Ints) -> Array:
-        flat = bytearray(b"".join([self.keys[entry] for entry in entries]))
-        return np.frombuffer(flat, self.space.dtype).reshape(len(entries), self.space.length)
+    def solutions(self, entries: Ints | list[int]) -> Array:
+        return self.shelves.solutions[entries].view(self.space.dtype)
 
-    def add(self, entry: int, values: Floats) -> None:
-        earlier = self.samples[entry]
-        samples = self.samples[entry] = np.concatenate([earlier, values]) if len(earlier) else values
-        total = self._totals[entry] = float(np.add.reduce(samples))
-        self._counts[entry] = len(samples)
-        self._bytes += values.nbytes
-        if self.shared and math.isfinite(total) and (len(samples), total) > self._reference_rank:
-            self._reference_rank = (len(samples), total)
-            self._luck = samples - total / len(samples)
-            self._luck_totals = np.concatenate([[0], np.cumsum(self._luck[:-1]), [0]])
+    def samples(self, entries: Ints) -> list[Floats]:
+        """The replicates of each entry. Later ones are put elsewhere, so these arrays never change."""
+        shelves = self.shelves
+        places = zip(shelves.starts[entries].tolist(), shelves.counts[entries].tolist(), strict=True)
+        return [shelves.samples[start : start + count] for start, count in places]
 
-    def estimate(self, entry: int) -> tuple[float, float]:
-        """A solution's mean and its standard error. A NaN among its replicates ranks it last."""
-        samples, total = self.samples[entry], float(self._totals[entry])
-        count = len(samples)
-        if not math.isfinite(total):
-            return (math.inf if total > 0 else -math.inf), 0.0
-        if count <= len(self._luck):
-            samples, total = samples - self._luck[:count], total - float(self._luck_totals[count])
-        deviations = samples - total / count
-        return total / count, math.sqrt(deviations.dot(deviations) / count / max(count - 1, 1))
+    def add(self, entries: Ints, counts: Ints, values: Floats) -> None:
+        """Give distinct entries in turn so many of the values each, for as long as those last."""
+        shelves = self.shelves
+        needed = int(shelves.counts[entries].sum()) + len(values)
+        if shelves.usage.end + needed > len(shelves.samples):
+            self._repack(2 * (int(shelves.usage.held) + needed))
+        add_all(shelves, entries, counts, values)
 
     def estimates(self) -> Floats:
         """The means of all entries, with NaN for those that have no usable replicates."""
-        counts, totals = self._counts[: len(self)], self._totals[: len(self)]
-        luck = self._luck_totals[np.minimum(counts, len(self._luck))]
-        return (totals - luck) / np.where(counts, counts, np.nan)
+        means = np.empty(len(self))
+        find_means(self.shelves, means)
+        return means
 
     def best(self, count: int) -> tuple[Ints, Floats]:
         """The best entries and their estimates, best first."""
@@ -88,41 +79,64 @@ class Pool:
 
     def absorb(self, other: "Pool") -> None:
         """Take over the replicates that another pool of the same run has beyond these."""
-        for solution, samples in zip(other.solutions(list(range(len(other)))), other.samples, strict=True):
-            entry = self.entry(solution)
-            if len(samples) > len(self.samples[entry]):
-                self.add(entry, samples[len(self.samples[entry]) :])
+        theirs = np.arange(len(other))
+        entries = self.entries(other.solutions(theirs))
+        pairs = zip(other.samples(theirs), self.shelves.counts[entries].tolist(), strict=True)
+        extra = [samples[have:] for samples, have in pairs]
+        self.add(entries, np.array([*map(len, extra)], np.int64), _joined(extra))
+
+    def make_room(self, newcomers: int) -> None:
+        shelves, count = self.shelves, len(self)
+        if count + newcomers > len(shelves.counts):
+            room = 2 * (count + newcomers)
+            for name in _BY_ENTRY:
+                old = getattr(shelves, name)
+                setattr(shelves, name, new := np.zeros((room, *old.shape[1:]), old.dtype))
+                new[:count] = old[:count]
+            shelves.index = empty_store(room)
+            refill(shelves.index, shelves.digests[:count], np.arange(count, dtype=float))
+            shelves.pin()
 
     def trim(self) -> None:
         """Forget the worse half once the pool is too large. This renumbers the entries."""
-        if self._bytes > MAX_BYTES:
-            kept = np.sort(self.best(-(-len(self) // 2))[0])
-            self._reset([self.keys[entry] for entry in kept], [self.samples[entry] for entry in kept])
+        if is_overfull(self.shelves):
+            self._refill(self._contents(np.sort(self.best(-(-len(self) // 2))[0])))
 
     def saved(self) -> dict[str, Array]:
-        return {
-            "solutions": self.solutions(list(range(len(self)))),
-            "counts": self._counts[: len(self)],
-            "samples": np.concatenate([_NO_SAMPLES, *self.samples]),
-            "luck": self._luck,
-            "luck_totals": self._luck_totals,
-        }
+        luck = self.shelves.luck[: self.shelves.usage.reference_count + 1]
+        return self._contents(np.arange(len(self))) | {"luck_totals": luck}
 
     def restore(self, saved: dict[str, Array]) -> None:
-        samples = np.split(saved["samples"], np.cumsum(saved["counts"]))[:-1]
-        self._reset([solution.tobytes() for solution in saved["solutions"]], samples)
+        self._refill(saved)
         # Among equally good references, the one that came first must stay.
-        self._luck, self._luck_totals = saved["luck"], saved["luck_totals"]
+        self.shelves.luck[: len(saved["luck_totals"])] = saved["luck_totals"]
 
-    def _reset(self, keys: list[bytes], samples: list[Floats]) -> None:
-        self.keys: list[bytes] = []
-        self.samples: list[Floats] = []
-        self._entries: dict[bytes, int] = {}
-        self._counts, self._totals = np.zeros(256, np.int64), np.zeros(256)
-        self._luck, self._luck_totals = _NO_SAMPLES, np.zeros(1)
-        self._reference_rank = (0, -math.inf)
-        self._bytes = 0
-        for key, values in zip(keys, samples, strict=True):
-            entry = self.entry(np.frombuffer(key, self.space.dtype))
-            if len(values):
-                self.add(entry, values.copy())
+    def _contents(self, entries: Ints) -> dict[str, Array]:
+        samples, counts = _joined(self.samples(entries)), self.shelves.counts[entries]
+        return {"solutions": self.solutions(entries), "counts": counts, "samples": samples}
+
+    def _refill(self, contents: dict[str, Array]) -> None:
+        solutions, counts, samples = (contents[key] for key in ("solutions", "counts", "samples"))
+        # Kernels check no bounds, and these may come from a file.
+        if solutions.shape != (len(counts), self.space.length) or counts.min(initial=0) < 0:
+            raise ValueError("These are not the contents of a pool.")
+        empty = Pool(self.space, self.shelves.shared).shelves
+        for name in Shelves._fields:  # In place, since a desk has the address of these shelves.
+            setattr(self.shelves, name, getattr(empty, name))
+        self.shelves.pin()
+        self.add(self.entries(solutions), counts.astype(np.int64), samples.astype(float))
+
+    def _repack(self, room: int) -> None:
+        """Move all replicates to new memory, without the gaps that topping up leaves."""
+        shelves, count = self.shelves, len(self)
+        kept, counts, luck = self.samples(np.arange(count)), shelves.counts[:count], shelves.luck
+        room = max(room, len(shelves.samples))
+        shelves.samples, shelves.luck = np.empty(room), np.zeros(room + 1)
+        np.concatenate(kept, out=shelves.samples[: shelves.usage.held])
+        shelves.luck[: shelves.usage.reference_count] = luck[: shelves.usage.reference_count]
+        shelves.starts[:count], shelves.usage.end = np.cumsum(counts) - counts, shelves.usage.held
+        shelves.pin()
+
+
+def _joined(pieces: list[Floats]) -> Floats:
+    return np.concatenate([np.empty(0), *pieces])

@@ -8,6 +8,7 @@ import numpy as np
 
 from hyopt.core.arrays import Array, Flags, Floats, Ints, digest
 from hyopt.core.moves import Move
+from hyopt.core.pinning import Routine
 from hyopt.core.registry import Component
 from hyopt.core.spaces import Space
 
@@ -57,6 +58,10 @@ class Problem:
         else is in the batch. Solutions that share a stream share their random numbers.
         """
         raise NotImplementedError
+
+    def compiled_replicates(self) -> Routine | None:
+        """`replicates` for one solution, if kernels can call it: see `hyopt.core.calls.call_replicates`."""
+        return None
 
     def proxy(self, solutions: Array) -> Floats:
         """A stand-in for a noisy value that has no noise and costs about one replicate. It may be biased."""

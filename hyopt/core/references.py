@@ -1,4 +1,4 @@
-"""Passing large named tuples by pointer inside kernels.
+"""Passing large named tuples, and pinned data, by pointer.
 
 Numba spells out every word of a tuple at every call, which for a walker is some two hundred. That makes
 calls slow and compilation slower. A reference has the same attributes and methods, in one word.
@@ -9,7 +9,15 @@ from typing import Any
 from numba import types
 from numba.core import cgutils
 from numba.core.typing.templates import AttributeTemplate
-from numba.extending import infer_getattr, intrinsic, lower_getattr_generic, models, register_model
+from numba.extending import (
+    NativeValue,
+    infer_getattr,
+    intrinsic,
+    lower_getattr_generic,
+    models,
+    register_model,
+    unbox,
+)
 
 
 class Reference(types.Type):
@@ -30,13 +38,24 @@ class Reference(types.Type):
 
 
 @intrinsic
-def reference(typing_context: Any, target: Any) -> Any:
-    """In a kernel, refer to a named tuple for as long as the kernel runs."""
+def local_copy(typing_context: Any, target: Any) -> Any:
+    """In a kernel, refer to a copy of pinned data, for as long as the kernel runs.
+
+    No array can overlap the copy, so the compiler may keep its fields in registers.
+    """
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return cgutils.alloca_once_value(builder, values[0])
+        return cgutils.alloca_once_value(builder, builder.load(values[0]))
 
-    return Reference(target)(target), generate
+    return target(target), generate
+
+
+@unbox(Reference)
+def _address_of_pinned(kind: Reference, pinned: Any, call: Any) -> NativeValue:
+    address = call.pyapi.object_getattr_string(pinned, "address")
+    pointer = call.pyapi.long_as_voidptr(address)
+    call.pyapi.decref(address)
+    return NativeValue(call.builder.bitcast(pointer, call.context.get_value_type(kind)))
 
 
 @register_model(Reference)
@@ -55,5 +74,6 @@ class _Fields(AttributeTemplate):
 
 @lower_getattr_generic(Reference)
 def _read_field(context: Any, builder: Any, kind: Reference, pointer: Any, name: str) -> Any:
-    field = cgutils.gep_inbounds(builder, pointer, 0, kind.target.fields.index(name))
-    return field if isinstance(kind.member(name), Reference) else builder.load(field)
+    position = kind.target.fields.index(name)
+    field = cgutils.gep_inbounds(builder, pointer, 0, position)
+    return builder.load(field) if kind.member(name) == kind.target[position] else field

@@ -136,8 +136,8 @@ class Run:
                 finally:
                     pacer.close_slice()
                 for member in evaluator.family():
-                    if member.error:
-                        raise member.error
+                    if member.brake.error:
+                        raise member.brake.error
                 if hooks.watch:
                     hooks.watch(self._status())
                 called = evaluator.tally.steps >= due or evaluator.stopped

@@ -3,17 +3,24 @@
 import math
 from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import accumulate
 
 import numpy as np
 
 from hyopt.core.arrays import Array, Floats, Ints
-from hyopt.core.ledger import RUNNING, TARGET, Ledger, allowance, pay, progress
+from hyopt.core.brake import Brake
+from hyopt.core.compiled import record
+from hyopt.core.ledger import TARGET, Ledger, allowance, pay, progress
 from hyopt.core.noise import Noise
+from hyopt.core.orders import Desk, estimate, pay_for, place_orders
+from hyopt.core.pinning import Routine
 from hyopt.core.pool import Pool
 from hyopt.core.problem import Problem
-from hyopt.core.streams import stream_key
+from hyopt.core.store import Store, outdate
 from hyopt.core.workers import Task, Workers
+
+_MAX_HANDFUL = 4096
+_RULE_INTERVAL = 0.01
+"""The noise rule is asked again once the progress, or the share of evaluations, has grown by so much."""
 
 
 def replicate(
@@ -43,7 +50,7 @@ def replicate(
 class Sampler:
     """Keeps the pool of a search. Values are to be maximised."""
 
-    checkpointed = ("pool", "ceiling", "drift", "bar", "leaders", "led_since")
+    checkpointed = ("pool", "rule", "leaders", "led_since")
 
     def __init__(
         self,
@@ -51,72 +58,69 @@ class Sampler:
         noise: Noise,
         stream: int,
         ledger: Ledger,
+        store: Store,
         workers: Workers,
-        halted: Callable[[], bool],
+        brake: Brake,
     ) -> None:
-        self._problem, self._noise, self._stream = problem, noise, stream
-        self._ledger, self._workers, self._halted = ledger, workers, halted
-        self._tally = ledger.tally
+        self._problem, self._noise, self._stream, self._store = problem, noise, stream, store
+        self._tally, self._top_k, self._workers, self._brake = ledger.tally, len(ledger.top), workers, brake
+        self._compiled = problem.compiled_replicates()
         self.pool = Pool(problem.space, noise.shared)
-        self.ceiling = 0
-        self.drift = 0.0
-        """What keeps new estimates comparable with those that an algorithm holds from a lower ceiling."""
-        self.bar = -math.inf
-        """The estimate of the k-th best solution."""
+        self.rule = record(
+            opening=0,
+            ceiling=0,
+            margin=float(noise.tolerance()),
+            due_evaluations=0,
+            due_progress=0.0,
+            raised=False,  # Whether the ceiling has risen since the bar was found.
+            drift=0.0,  # Keeps new estimates comparable with those that an algorithm holds from a lower ceiling.
+            bar=-math.inf,
+            leader=np.uint64(0),
+            handful=0,  # The most replicates that compiled code fetches by itself.
+        )
         self.leaders = np.empty((0, problem.space.length), problem.space.dtype)
         """Each solution that has led, and in `led_since` the evaluation at which it took the lead."""
         self.led_since = np.empty(0, np.int64)
 
+    def estimator(self, questions: Floats, answers: Floats) -> Routine:
+        """The routine that answers a `BlackBox`'s questions."""
+        orders = np.empty((4, len(answers)), np.int64)
+        actions = self._prepare, lambda placed: self._buy(orders[:, :placed]), self._crown_entry
+        self._callbacks = [self._brake.guarding(action) for action in actions]
+        self._desk = Desk(
+            self.pool.shelves,
+            self._tally,
+            self.rule,
+            self._stream,
+            1.0 if self._problem.maximize else -1.0,
+            questions,
+            answers,
+            np.empty((3, len(answers)), np.int64),
+            orders,
+            np.empty(_MAX_HANDFUL),
+            np.empty(self._top_k),
+            self._compiled or Routine(),
+            *map(id, self._callbacks),
+        )
+        return Routine.of(estimate, self._desk)
+
     def replicates(self, solutions: Array, counts: Sequence[int] | Ints) -> list[Floats]:
         """All replicates of each solution, topped up to its count as far as the budget goes."""
         self.pool.trim()
-        entries = [self.pool.entry(solution) for solution in solutions]
-        self._top_up(dict(zip(entries, map(int, counts), strict=True)))
-        return [self.pool.samples[entry] for entry in entries]
+        entries = self.pool.entries(solutions)
+        self._top_up(entries, counts)
+        return self.pool.samples(entries)
 
     def proxies(self, solutions: Array) -> Floats:
         """The problem's proxy, for one evaluation and step each. It is short if the search had to stop."""
         if not (count := min(len(solutions), allowance(self._tally))):
             return np.empty(0)
         pieces = self._workers.spread(
-            count, lambda start, end: partial(self._problem.proxy, solutions[start:end]), self._halted
+            count, lambda start, end: partial(self._problem.proxy, solutions[start:end]), self._brake.is_halted
         )
         values = np.concatenate([np.empty(0), *pieces])
         pay(self._tally, len(values), len(values))
         return values if self._problem.maximize else -values
-
-    def estimates(self, solutions: Array) -> list[float]:
-        """Estimate solutions by the noise rule. The list is short if the search had to stop."""
-        pool, noise = self.pool, self._noise
-        pool.trim()
-        entries = [pool.entry(solution) for solution in solutions]
-        count, pending = noise.opening(self.ceiling), entries
-        estimates: dict[int, float] = {}
-        while pending:
-            self._top_up(dict.fromkeys(pending, count))
-            scored = [(entry, *pool.estimate(entry)) for entry in pending if len(pool.samples[entry])]
-            estimates.update((entry, mean) for entry, mean, _ in scored)
-            if count >= self.ceiling or self._halted():
-                break
-            pending = [entry for entry, mean, stderr in scored if noise.contends(self.bar - mean, stderr)]
-            count = min(4 * count, self.ceiling)
-        if estimates and max(estimates.values()) > self.bar:
-            self._review()
-        answered = next((row for row, entry in enumerate(entries) if entry not in estimates), len(entries))
-        return [estimates[entry] + self.drift for entry in entries[:answered]]
-
-    def raise_ceiling(self) -> bool:
-        """Follow the noise rule, and tell whether earlier estimates are now out of date."""
-        ceiling = self._noise.ceiling(int(self._tally.evaluations), progress(self._tally))
-        if ceiling <= self.ceiling:
-            return False
-        self.ceiling = ceiling
-        leading, before = self.pool.best(len(self._ledger.top))
-        self._top_up(dict.fromkeys(leading.tolist(), ceiling))
-        if len(leading) and math.isfinite(drift := np.mean(before - self.pool.estimates()[leading])):
-            self.drift += float(drift)
-        self._review()
-        return True
 
     def crown(self, solution: Array, value: float) -> None:
         """Name the solution that leads now, and stop if it meets the target."""
@@ -126,33 +130,42 @@ class Sampler:
         if value >= self._tally.target:
             self._tally.stop = TARGET
 
-    def _review(self) -> None:
-        entries, estimates = self.pool.best(len(self._ledger.top))
-        if len(entries):
-            self.bar = float(estimates[-1]) if len(entries) == len(self._ledger.top) else -math.inf
-            self.crown(self.pool.solutions(entries[:1])[0], estimates[0])
+    def _crown_entry(self, entry: int) -> None:
+        self.crown(self.pool.solutions([entry])[0], self.pool.estimates()[entry])
 
-    def _top_up(self, wanted: dict[int, int]) -> None:
-        pool, tally = self.pool, self._tally
-        left = int(tally.max_evaluations - tally.evaluations) if tally.stop == RUNNING else 0
-        orders = []
-        for entry, count in wanted.items():
-            have = len(pool.samples[entry])
-            if (more := min(count - have, left)) > 0:
-                stream = self._stream if pool.shared else stream_key(self._stream, pool.keys[entry])
-                orders.append((entry, stream, have, more))
-                left -= more
-        if not orders:
-            return
-        entries, streams, first, counts = np.array(list(zip(*orders, strict=True)))
-        request = pool.solutions(entries), streams, first, counts
-        pieces = replicate(self._problem, self._workers, request, self._halted)
-        values = pieces[0] if len(pieces) == 1 else np.concatenate([np.empty(0), *pieces])
-        values = values if self._problem.maximize else -values
-        for (entry, _, _, more), end in zip(orders, accumulate(order[3] for order in orders), strict=True):
-            if end - more < len(values):
-                pool.add(entry, values[end - more : end])
-        tally.evaluations += len(values)
-        tally.last_paid_step = tally.steps
-        if math.isnan(values.dot(values)):
-            tally.failed += np.isnan(values).sum()
+    def _prepare(self, questions: int) -> None:
+        self.pool.trim()
+        self.pool.make_room(questions)
+        rule, evaluations, share = self.rule, int(self._tally.evaluations), float(progress(self._tally))
+        if evaluations >= rule.due_evaluations or share >= rule.due_progress:
+            rule.due_evaluations = int(evaluations * (1 + _RULE_INTERVAL)) + 1
+            rule.due_progress = share + _RULE_INTERVAL
+            if (ceiling := self._noise.ceiling(evaluations, share)) > rule.ceiling:
+                self._raise_ceiling(ceiling)
+        self._size_handful()
+
+    def _raise_ceiling(self, ceiling: int) -> None:
+        rule = self.rule
+        rule.ceiling, rule.opening, rule.raised = ceiling, self._noise.opening(ceiling), True
+        leading, before = self.pool.best(self._top_k)
+        self._top_up(leading, [ceiling] * len(leading))
+        if len(leading) and math.isfinite(drift := np.mean(before - self.pool.estimates()[leading])):
+            rule.drift += drift
+        outdate(self._store)
+
+    def _top_up(self, entries: Ints, counts: Sequence[int] | Ints) -> None:
+        orders, wanted = np.empty((4, len(entries)), np.int64), np.array(counts, np.int64).reshape(len(entries))
+        if placed := place_orders(self.pool.shelves, self._tally, self._stream, entries, wanted, orders):
+            self._buy(orders[:, :placed])
+
+    def _buy(self, orders: Ints) -> None:
+        entries, streams, first, counts = orders.copy()
+        request = self.pool.solutions(entries), streams, first, counts
+        pieces = replicate(self._problem, self._workers, request, self._brake.is_halted)
+        values = np.concatenate([np.empty(0), *pieces])
+        self.pool.add(entries, counts, values if self._problem.maximize else -values)
+        pay_for(self._tally, len(values), np.count_nonzero(np.isnan(values)))
+        self._size_handful()
+
+    def _size_handful(self) -> None:
+        self.rule.handful = min(self._workers.handful(), _MAX_HANDFUL) if self._compiled else 0

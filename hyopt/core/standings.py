@@ -67,7 +67,7 @@ def curve(evaluator: Evaluator) -> tuple[Ints, Floats]:
     for member in evaluator.family():
         pace = 1 if member is evaluator else len(evaluator.forks)  # Forks keep level with each other.
         if pool is not None and member.sampler:  # The latest estimates are the least flattering.
-            entries = [pool.entry(solution) for solution in member.sampler.leaders]
+            entries = pool.entries(member.sampler.leaders)
             counts.append(pace * member.sampler.led_since)
             values.append(pool.estimates()[entries])
         else:

@@ -26,14 +26,20 @@ class Store(NamedTuple):
         return {"keys": self.keys[used], "values": self.values[used], "dates": dates}
 
     def restore(self, saved: dict[str, Array]) -> None:
-        _refill(self, saved["keys"], saved["values"])
+        refill(self, saved["keys"], saved["values"])
         self.usage.edition, self.usage.expiry = saved["dates"]
 
 
-def new_store(entries: int) -> Store:
-    """Make room for `entries` solutions, or for as many as the bound allows."""
-    slots = 1 << (2 * min(entries, MAX_ENTRIES) - 1).bit_length() if entries else 0
+def empty_store(entries: int) -> Store:
+    """Make room for `entries` solutions."""
+    slots = 1 << (2 * entries - 1).bit_length() if entries else 0
     return Store(np.zeros(slots, np.uint64), np.empty(slots), record(entries=0, edition=0, expiry=0.0))
+
+
+def outdate(store: Store) -> None:
+    """Forget noisy estimates, and tell those who hold some to read them again."""
+    store.keys[:] = store.usage.entries = 0
+    store.usage.edition += 1
 
 
 @inlined
@@ -86,7 +92,7 @@ def clear(store: Store) -> None:
 
 
 @kernel()
-def _refill(store: Store, keys: Array, values: Floats) -> None:
+def refill(store: Store, keys: Array, values: Floats) -> None:
     for entry in range(len(keys)):
         make_room(store, 1)
         store.values[slot_of(store, keys[entry])] = values[entry]

@@ -1,7 +1,8 @@
 """A solution on the move: what all single-solution methods hold and change."""
 
 import math
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +11,8 @@ from hyopt.core.compiled import copy_into, inlined, kernel, record
 from hyopt.core.grid import Grid, random_column
 from hyopt.core.ledger import RUNNING, Ledger, keep_best, note_record, offer
 from hyopt.core.moves import NONE, Move
-from hyopt.core.references import reference
+from hyopt.core.pinning import Pinned
+from hyopt.core.references import local_copy
 from hyopt.core.scorers import POSITION, Scorer
 from hyopt.core.streams import below, draw
 
@@ -18,7 +20,8 @@ MAX_SCAN = 2**17
 """The most moves that are scored for one choice. Larger neighborhoods are scanned in turns."""
 
 
-class Walker(NamedTuple):
+@dataclass(eq=False)
+class Walker(Pinned):
     scorer: Scorer
     ledger: Ledger
     grid: Grid
@@ -175,7 +178,7 @@ def rest(walker: Walker) -> None:
 @kernel()
 def kick(walker: Walker, moves: int, from_best: bool) -> None:
     """Offer the current state to the archive, then make random moves whatever they lose."""
-    walker = reference(walker)
+    walker = local_copy(walker)
     sample_for_top(walker)
     if from_best and walker.here.value < walker.here.best_value:
         walker.scorer.go_to(walker.best)
@@ -192,7 +195,7 @@ def kick(walker: Walker, moves: int, from_best: bool) -> None:
 
 @kernel()
 def _arrive(walker: Walker, steps: int) -> None:
-    walker = reference(walker)
+    walker = local_copy(walker)
     value = walker.scorer.score_start(walker.ledger, steps)
     walker.here.value = value
     if not math.isnan(value):

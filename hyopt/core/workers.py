@@ -9,6 +9,7 @@ from hyopt.core import clock
 PIECE_SECONDS = 0.02
 WORTH_SHARING_SECONDS = 0.001
 """On shorter work, waking another thread and waiting for it costs more than it saves."""
+_MEASURE_SECONDS = 0.05
 
 Task = Callable[[], Any]
 
@@ -21,7 +22,12 @@ class Workers:
         self.executor = executor
         self.parallel = threads > 1 or executor is not None
         self._pool = ThreadPoolExecutor(threads - 1, "hyopt") if threads > 1 else None
-        self._seconds_each = PIECE_SECONDS
+        self._seconds_each, self._measured_at = PIECE_SECONDS, 0.0
+
+    def handful(self) -> int:
+        """So many evaluations need no spreading. That is none if their pace is due to be measured again."""
+        is_recent = clock.wall() - self._measured_at < _MEASURE_SECONDS
+        return int(WORTH_SHARING_SECONDS / self._seconds_each) if is_recent and not self.executor else 0
 
     def close(self) -> None:
         if self._pool:
@@ -44,7 +50,8 @@ class Workers:
         else:
             yield from (task() for task in tasks if not halted())
         # Pieces grow step by step, in case the first evaluations were unusually quick.
-        measured = (clock.wall() - start) * min(width, pieces) / total
+        self._measured_at = clock.wall()
+        measured = (self._measured_at - start) * min(width, pieces) / total
         self._seconds_each = max(measured, self._seconds_each / 64, 1e-8)
 
     def together(self, tasks: Sequence[Task], halted: Callable[[], bool]) -> Iterator[Any]:

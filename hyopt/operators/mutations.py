@@ -37,16 +37,16 @@ class GeneMutation(Mutation):
 @kernel(_nrt=True)
 def _scatter(rows: int, length: int, rate: float, seed: int) -> tuple[Ints, Ints]:
     """Mark each cell of a matrix with probability `rate`, by drawing the gaps between marks."""
-    cells, cell, marked = rows * length, -1.0, [0][:0]  # Numba needs the type of an empty list.
-    while rate > 0:
-        cell += 1 + np.floor(np.log1p(-fraction(derive(np.uint64(seed), len(marked)))) / np.log1p(-rate))
+    cells, cell, decay = rows * length, -1.0, np.log1p(-rate)
+    room = int(cells * rate + 10 * np.sqrt(cells * rate)) + 30  # More marks have a chance under 10^-20.
+    hit_rows, hit_genes, count = np.empty(room, np.int64), np.empty(room, np.int64), 0
+    while rate > 0 and count < room:
+        cell += 1 + np.floor(np.log1p(-fraction(derive(np.uint64(seed), count))) / decay)
         if cell >= cells:
             break
-        marked.append(int(cell))
-    hit_rows, hit_genes = np.empty(len(marked), np.int64), np.empty(len(marked), np.int64)
-    for hit in range(len(marked)):
-        hit_rows[hit], hit_genes[hit] = divmod(marked[hit], length)
-    return hit_rows, hit_genes
+        hit_rows[count], hit_genes[count] = divmod(int(cell), length)
+        count += 1
+    return hit_rows[:count], hit_genes[:count]
 
 
 @register("mutation", "flip")

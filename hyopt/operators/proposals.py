@@ -61,8 +61,6 @@ class _OneByOne(NamedTuple):
 class _FlipSweep(NamedTuple):
     """Cyclic single flips. Compiled apart, their loop sheds the code for all other moves."""
 
-    cyclic: bool
-
     def propose(self, walker: Walker, thermostat: Thermostat, tries: int) -> Verdict:
         return _until_accepted(walker, thermostat, tries, True, True)
 
@@ -115,7 +113,7 @@ class CyclicProposal(Proposal):
 
     def proposer(self, problem: Problem, grid: Grid) -> Proposer:
         sweep = problem.cheap_moves and grid.kinds.tolist() == [FLIP]
-        return _FlipSweep(cyclic=True) if sweep else _OneByOne(cyclic=True)
+        return _FlipSweep() if sweep else _OneByOne(cyclic=True)
 
 
 @inlined

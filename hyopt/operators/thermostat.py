@@ -1,13 +1,15 @@
 """The temperature of a walk: following a schedule, deciding on acceptance, and calibration."""
 
 import math
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from hyopt.core.arrays import Floats, constant
 from hyopt.core.compiled import inlined, record
 from hyopt.core.ledger import UNLIMITED, allowance, progress
+from hyopt.core.pinning import Pinned
 from hyopt.core.streams import following
 from hyopt.core.walker import Walker, sample_for_top, set_stage
 from hyopt.operators.acceptance import Acceptance, tolerance_table, tolerates
@@ -18,7 +20,8 @@ HOTTEST = 1e200
 _LOSSES = 2048
 
 
-class Thermostat(NamedTuple):
+@dataclass(eq=False)
+class Thermostat(Pinned):
     dial: Any
     tolerances: Floats
     temperatures: Floats

@@ -10,7 +10,7 @@ from numba import types
 from numba.extending import is_jitted
 
 from hyopt.core.arrays import Array, Floats
-from hyopt.core.blackbox import call_native
+from hyopt.core.calls import call_value
 from hyopt.core.compiled import kernel
 
 
@@ -43,4 +43,4 @@ def _wrapper(function: Any, dtype: type) -> Any:
 @kernel()
 def _call_on_rows(address: int, solutions: Array, values: Floats) -> None:
     for row in range(len(solutions)):
-        values[row] = call_native(address, (solutions[row].ctypes.data, solutions.shape[1]))
+        values[row] = call_value(address, solutions[row])

@@ -1,6 +1,8 @@
 """The expected-utility problem: which variables are worth what they cost to collect."""
 
 from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -8,22 +10,23 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from hyopt.core.arrays import Array, Floats, Ints, digest
+from hyopt.core.calls import replicate_rows
 from hyopt.core.errors import InputError
+from hyopt.core.pinning import Routine
 from hyopt.core.problem import Problem
 from hyopt.core.spaces import Bits
 from hyopt.problems.selection.costs import CostsLike
-from hyopt.problems.selection.cutoff import Cutoff, Decision, build_decision
+from hyopt.problems.selection.cutoff import Cutoff, build_decision
 from hyopt.problems.selection.design import build_design
 from hyopt.problems.selection.payoff import Payoff
 from hyopt.problems.selection.pricing import build_pricing, repair_in_place, subset_costs
 from hyopt.problems.selection.splits import MODELING, stratify
 from hyopt.problems.selection.table import Names, Table, code_table
-from hyopt.problems.selection.utility import CUTOFF, PAYOFF, score_splits, smoothed_payoffs
+from hyopt.problems.selection.utility import Trial, score_splits, smoothed_payoffs
 
 _OBJECTIVE_VERSION = 1
 """Part of the fingerprint. Raise it when a change to the splits or the prior outdates stored truths."""
 _TYPICAL_START = 7
-_DRAWN = np.empty((0, 0), bool)
 
 
 class Fit(NamedTuple):
@@ -115,15 +118,15 @@ class VariableSelection(Problem):
         return type(self)(table or self.table, **{key: getattr(self, key) for key in kept} | changes)
 
     def replicates(self, solutions: Array, streams: Ints, first: Ints, counts: Ints) -> Floats:
-        subsets = self._subsets(solutions)
-        scores, _ = score_splits(
-            self._design, self._strata, self._decision, subsets, streams, first, counts, _DRAWN
-        )
-        return scores[PAYOFF] - subset_costs(self._pricing, subsets).repeat(counts)
+        return _score(self._trial, self._subsets(solutions), streams, first, counts)
+
+    def compiled_replicates(self) -> Routine | None:
+        is_overridden = getattr(self.replicates, "__func__", None) is not VariableSelection.replicates
+        return None if is_overridden else Routine.of(score_splits, self._trial)
 
     def proxy(self, solutions: Array) -> Floats:
         subsets = self._subsets(solutions)
-        return smoothed_payoffs(self._design, self._decision, subsets) - subset_costs(self._pricing, subsets)
+        return smoothed_payoffs(self._trial, subsets) - subset_costs(self._pricing, subsets)
 
     def utilities(self, names: Names, modeling_rows: ArrayLike) -> Floats:
         """The utility of some variables on each of your own splits, given as flags shaped (splits, rows)."""
@@ -138,21 +141,20 @@ class VariableSelection(Problem):
                 raise InputError(
                     "Each split needs modeling and validation rows, and with prevalence both classes in each."
                 )
-        subset = self._subsets(self.table.subset(names))
-        return self._score_given(subset, modeling, self._decision)[0][PAYOFF] - self.costs(subset)
+        trial = replace(self._trial, given=np.array(modeling, order="C"))
+        return _score(trial, self._subsets(self.table.subset(names)), [0], [0], [len(modeling)])
 
     def fit(self, solution: ArrayLike) -> Fit:
         """Fit a subset, and choose its cutoff, on all rows."""
         subset, design = self._subsets(solution), self._design
-        everyone = np.ones((1, design.row_count), bool)
-        scores, standardised = self._score_given(
-            subset, everyone, self._decision._replace(judged_on=MODELING)
-        )
         chosen = design.starts[0] + np.flatnonzero(subset[0].repeat(np.diff(design.starts)))
         columns = np.append(0, chosen)
-        coefficients = standardised / design.scale[columns]
+        everyone, found = np.ones((1, design.row_count), bool), np.empty(1 + len(columns))
+        decision = self._decision._replace(judged_on=MODELING)
+        _score(replace(self._trial, decision=decision, given=everyone, last_fit=found), subset, [0], [0], [1])
+        coefficients = found[1:] / design.scale[columns]
         coefficients[0] -= coefficients @ design.center[columns]
-        return Fit(coefficients, float(scores[CUTOFF, 0]))
+        return Fit(coefficients, float(found[0]))
 
     def costs(self, solutions: Array) -> Floats:
         return subset_costs(self._pricing, self._subsets(solutions))
@@ -186,8 +188,13 @@ class VariableSelection(Problem):
             raise InputError(f"A subset is {len(self.names)} zeros and ones, one for each candidate.")
         return subsets
 
-    def _score_given(self, subsets: Array, modeling: Array, decision: Decision) -> tuple[Floats, Floats]:
-        zeros, given = np.zeros(len(subsets), np.int64), np.array(modeling, order="C")
-        return score_splits(
-            self._design, self._strata, decision, subsets, zeros, zeros, zeros + len(given), given
-        )
+    @cached_property
+    def _trial(self) -> Trial:
+        return Trial(self._design, self._strata, self._decision, self._pricing, np.empty((0, 0), bool), np.empty(0))
+
+
+def _score(trial: Trial, subsets: Array, streams: ArrayLike, first: ArrayLike, counts: ArrayLike) -> Floats:
+    orders = np.array([streams, first, counts], np.int64).reshape(3, len(subsets))
+    utilities = np.empty(orders[-1].sum())
+    replicate_rows(Routine.of(score_splits, trial), subsets, *orders, utilities)
+    return utilities

@@ -1,11 +1,15 @@
 """The kernels that take subsets through splits, fits and cutoffs to their payoffs."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
+from numba import carray
 
-from hyopt.core.arrays import Array, Floats, Ints
-from hyopt.core.compiled import kernel, subroutine
+from hyopt.core.arrays import Array, Floats
+from hyopt.core.calls import pointer
+from hyopt.core.compiled import copy_into, kernel, subroutine
+from hyopt.core.pinning import Pinned
 from hyopt.problems.selection.cutoff import (
     BINS,
     TALLIES,
@@ -18,65 +22,68 @@ from hyopt.problems.selection.cutoff import (
 from hyopt.problems.selection.design import Design, select_columns
 from hyopt.problems.selection.fit import NO, YES, fit, set_anchor
 from hyopt.problems.selection.likelihood import round_coefficients
+from hyopt.problems.selection.pricing import Pricing, subset_cost
 from hyopt.problems.selection.splits import MODELING, VALIDATION, Strata, draw_split
 from hyopt.problems.selection.work import gather
 
-PAYOFF, CUTOFF = range(2)
 _REORDERING = {"reassoc", "contract", "nsz"}  # Lets short sums vectorise.
 
 
-@kernel(_nrt=True, fastmath=_REORDERING)
-def score_splits(
-    design: Design,
-    strata: Strata,
-    decision: Decision,
-    subsets: Array,
-    streams: Ints,
-    first: Ints,
-    counts: Ints,
-    given: Array,
-) -> tuple[Floats, Floats]:
-    """Fit each subset on `counts` splits from number `first` on.
+@dataclass(eq=False)
+class Trial(Pinned):
+    """All that a subset's utility on a split depends on."""
 
-    Splits are drawn from the subset's stream, unless `given` lists them as rows of modeling flags.
-    Returns the PAYOFF and CUTOFF of each fit, as two rows, and the last fit's coefficients.
-    """
-    scores = np.empty((2, counts.sum()))
+    design: Design
+    strata: Strata
+    decision: Decision
+    pricing: Pricing
+    given: Array
+    """Splits as rows of modeling flags. Without any, they are drawn from the stream."""
+    last_fit: Floats
+    """Unless it is empty, this gets the cutoff and then the coefficients."""
+
+
+@kernel(_nrt=True, fastmath=_REORDERING, no_cfunc_wrapper=False)
+def score_splits(trial: Trial, subset_at: int, stream: int, first: int, count: int, utilities_at: int) -> int:
+    """Fit the subset at one address on `count` splits from number `first` on, and write to the other."""
+    design, strata, decision, given = trial.design, trial.strata, trial.decision, trial.given
+    subset = carray(pointer(subset_at), len(design.starts) - 1, np.int8)
+    utilities = carray(pointer(utilities_at), count, np.float64)
+    cost = subset_cost(trial.pricing, subset, np.empty(len(trial.pricing.group_cost), np.bool_))
     rows, padded, everyone = design.row_count, len(design.everyone), design.everyone
     modeling = np.zeros(padded, np.uint8)
     chosen, slots = np.empty(len(design.columns), np.int64), np.empty(padded, np.uint32)
     calls = np.empty((TALLIES, 2, 2, BINS), np.int32)
-    coefficients = np.empty(0)
-    done = 0
-    for index in range(len(subsets)):
-        work = gather(design, chosen[: select_columns(design, subsets[index], chosen)])
-        fit(work, everyone, anchored=NO)
-        set_anchor(work, everyone)
-        blocks, coefficients, rounded = work.blocks, work.current.coefficients, work.rounded
-        for number in range(first[index], first[index] + counts[index]):
-            if len(given):
-                for row in range(rows):
-                    modeling[row] = given[number, strata.order[row]]
-            else:
-                draw_split(strata, streams[index], number, modeling)
-            fit(work, modeling, anchored=YES)
-            coefficients[0] += prevalence_shift(decision, blocks, modeling)
-            round_coefficients(coefficients, rounded)
-            count_calls(decision, blocks, modeling, rounded, slots[:rows], calls)
-            position = choose_cutoff(decision, calls[0, decision.judged_on])
-            scores[CUTOFF, done] = decision.cutoffs[position]
-            scores[PAYOFF, done] = mean_payoff(decision, calls[0, VALIDATION], position)
-            done += 1
-    return scores, coefficients
+    work = gather(design, chosen[: select_columns(design, subset, chosen)])
+    fit(work, everyone, anchored=NO)
+    set_anchor(work, everyone)
+    blocks, coefficients, rounded = work.blocks, work.current.coefficients, work.rounded
+    for number in range(first, first + count):
+        if len(given):
+            for row in range(rows):
+                modeling[row] = given[number, strata.order[row]]
+        else:
+            draw_split(strata, stream, number, modeling)
+        fit(work, modeling, anchored=YES)
+        coefficients[0] += prevalence_shift(decision, blocks, modeling)
+        round_coefficients(coefficients, rounded)
+        count_calls(decision, blocks, modeling, rounded, slots[:rows], calls)
+        position = choose_cutoff(decision, calls[0, decision.judged_on])
+        utilities[number - first] = mean_payoff(decision, calls[0, VALIDATION], position) - cost
+        if len(trial.last_fit):
+            trial.last_fit[0] = decision.cutoffs[position]
+            copy_into(trial.last_fit[1:], coefficients)
+    return 1
 
 
 @kernel(_nrt=True, fastmath=_REORDERING)
-def smoothed_payoffs(design: Design, decision: Decision, subsets: Array) -> Floats:
+def smoothed_payoffs(trial: Trial, subsets: Array) -> Floats:
     """Fit each subset once, roughly, on all rows, and give their payoff with the cutoff blurred.
 
     The blur is as wide as a row's logit varies between splits, so this follows the mean over splits
     closely. It is too high by the optimism of judging a fit on its own rows.
     """
+    design, decision = trial.design, trial.decision
     payoffs, everyone = np.empty(len(subsets)), design.everyone
     chosen, slots = np.empty(len(design.columns), np.int64), np.empty(len(everyone), np.uint32)
     calls, curve = np.empty((TALLIES, 2, 2, BINS), np.int32), np.empty(len(decision.cutoffs))
