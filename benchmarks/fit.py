@@ -99,7 +99,9 @@ def same_fits(problem: VariableSelection, algo: str, evaluations: int) -> Callab
     vars(spy).update({method: partial(note, method) for method in requests})
     hyopt.solve(spy, algo, evaluations=evaluations, threads=1, rescore=2)
     del requests["replicates"][-2:]  # The finalists' two batches are outside the budget.
-    whole = {name: [*map(np.concatenate, zip(*calls, strict=True))] for name, calls in requests.items() if calls}
+    whole = {
+        name: [*map(np.concatenate, zip(*calls, strict=True))] for name, calls in requests.items() if calls
+    }
     return lambda: [getattr(problem, method)(*arguments) for method, arguments in whole.items()]
 
 
@@ -126,7 +128,11 @@ def search_row(problem: VariableSelection, algo: str, evaluations: int) -> list[
 
 def searches(cohort: VariableSelection) -> Table:
     larger = hyopt.build("problem", "pneumonia83").load()
-    cases = [("pneumonia14", cohort, 20_000), ("pneumonia14", cohort, 100_000), ("pneumonia83", larger, 20_000)]
+    cases = [
+        ("pneumonia14", cohort, 20_000),
+        ("pneumonia14", cohort, 100_000),
+        ("pneumonia83", larger, 20_000),
+    ]
     rows = [
         [f"`{algo}`", name, f"{evaluations:,}", *search_row(problem, algo, evaluations)]
         for algo in ("race", "ga", "sa", "tabu")

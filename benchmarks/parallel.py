@@ -1,5 +1,6 @@
 """What a second thread gains for the parallel forms."""
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -11,10 +12,10 @@ from hyopt.catalog import build
 
 def measure() -> list[Table]:
     cut, cohort = build("problem", "maxcut", n=5000).load(), build("problem", "pneumonia83").load()
-    fits = {"evaluations": 40_000, "noise": {"name": "fixed", "replicates": 50}, "rescore": 2, "top_k": 1}
+    fits = {"evaluations": 100_000, "noise": {"name": "fixed", "replicates": 50}, "rescore": 2, "top_k": 1}
     forms = [
-        ("`independent`", "Max-Cut, 5,000 nodes", cut, {"algo": "independent", "evaluations": 10**8}),
-        ("`chains`", "Max-Cut, 5,000 nodes", cut, {"algo": "chains", "evaluations": 10**8}),
+        ("`independent`", "Max-Cut, 5,000 nodes", cut, {"algo": "independent", "evaluations": 2 * 10**8}),
+        ("`chains`", "Max-Cut, 5,000 nodes", cut, {"algo": "chains", "evaluations": 2 * 10**8}),
         ("`switching`", "pneumonia83", cohort, {"algo": "switching", **fits}),
         ("`islands`", "pneumonia83", cohort, {"algo": "islands", **fits}),
         ("`ga`, fitness in parallel", "pneumonia83", cohort, {"algo": "ga", **fits}),
@@ -23,8 +24,9 @@ def measure() -> list[Table]:
     return [
         Table(
             "Two threads against one",
-            "The same seed and evaluation budget, so the same result; the best of three runs. Subsets get 50 splits.",
-            ["Form", "Problem", "One thread, s", "Speed-up"],
+            """The same seed and evaluation budget, so the same result; the best of four runs. Subsets get 50 splits.
+            The last column is what the machine gave, between those runs, to two one-thread searches side by side.""",
+            ["Form", "Problem", "One thread, s", "Speed-up", "Two separate searches"],
             [[form, name, *_speed_up(problem, settings)] for form, name, problem, settings in forms],
         ),
         Table(
@@ -39,12 +41,14 @@ def measure() -> list[Table]:
 
 
 def _speed_up(problem: Any, settings: dict[str, Any]) -> list[str]:
-    times = [
-        [hyopt.solve(problem, threads=threads, **settings).spent.seconds for threads in (1, 2)]
-        for _ in range(3)
-    ]
-    one, two = np.min(times, axis=0)
-    return [f"{one:.2f}", f"{one / two:.2f}"]
+    def search(threads: int) -> float:
+        return hyopt.solve(problem, threads=threads, **settings).spent.seconds
+
+    with ThreadPoolExecutor(2) as pool:
+        one, two, both = np.min(
+            [(search(1), search(2), max(pool.map(search, [1, 1]))) for _ in range(4)], axis=0
+        )
+    return [f"{one:.2f}", f"{one / two:.2f}", f"{2 * one / both:.2f}"]
 
 
 def _simultaneous(work: int) -> list[str]:

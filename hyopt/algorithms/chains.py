@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 
 from pydantic import Field
 
@@ -27,9 +28,12 @@ class Chains(Team):
     def meet(self, state: TeamState, evaluator: Evaluator) -> None:
         walkers = [chain.walker for chain in state.members if chain.walker.placed]
         best = max(walkers, key=lambda walker: walker.here.value, default=None)
-        for chain, fork in zip(state.members, evaluator.forks, strict=True):
-            if best and chain.walker is not best and not fork.stopped:
-                chain.walker.place(best.x)
+        restarts = [
+            partial(chain.walker.place, best.x)
+            for chain, fork in zip(state.members, evaluator.forks, strict=True)
+            if best and chain.walker is not best and not fork.stopped
+        ]
+        list(evaluator.workers.together(restarts, evaluator.brake.is_halted))
 
 
 @dataclass

@@ -22,6 +22,7 @@ from hyopt.operators.selections import Selection
 
 _CROSSOVERS = {"bits": "uniform", "permutations": "pmx", "integers": "uniform", "reals": "blend"}
 _MUTATIONS = {"bits": "flip", "permutations": "shift", "integers": "step", "reals": "step"}
+_MAX_LITTERS, _MAX_BROOD_GENES = 32, 2**16
 
 
 @dataclass
@@ -32,6 +33,8 @@ class Generation(Population):
     parents: Ints
     repetition: int = 0
     generation: int = 0
+    litters: int = 1
+    """How many times the usual number of children the next brood has."""
 
 
 @register("algo", "ga")
@@ -77,8 +80,16 @@ class GeneticAlgorithm(PopulationMethod):
         return max(100 * self.replacement.children(self.population), 500)
 
     def advance(self, state: Generation, evaluator: Evaluator) -> None:
+        assert self.replacement
+        known = evaluator.discoveries
         self.conceive(state, evaluator)
         self.admit(state, evaluator)
+        if self.replacement.any_brood:
+            new = (evaluator.discoveries - known) / self.population
+            if new > 0.5:
+                state.litters = max(state.litters // 2, 1)
+            elif new < 0.25 and state.litters * state.members.size < _MAX_BROOD_GENES:
+                state.litters = min(2 * state.litters, _MAX_LITTERS)
 
     def conceive(self, state: Generation, evaluator: Evaluator) -> None:
         """Make and score a brood: newcomers for the free places, or else children."""
@@ -115,7 +126,7 @@ class GeneticAlgorithm(PopulationMethod):
 
     def _children(self, state: Generation, evaluator: Evaluator) -> Array:
         assert self.selection and self.crossover and self.mutation and self.rates and self.replacement
-        context, count = self.context(evaluator), self.replacement.children(self.population)
+        context, count = self.context(evaluator), state.litters * self.replacement.children(self.population)
         pairs = -(-count // 2)
         parents = self.selection(state.members, state.values, 2 * pairs, context)
         odds = self.rates(state.members, parents, context)

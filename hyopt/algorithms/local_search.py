@@ -8,11 +8,15 @@ from pydantic import Field
 
 from hyopt.algorithms.local import LocalMethod, new_patience, walk
 from hyopt.core.arrays import Array
+from hyopt.core.compiled import kernel
 from hyopt.core.evaluator import Evaluator
+from hyopt.core.ledger import RUNNING, progress
 from hyopt.core.problem import Problem
+from hyopt.core.references import local_copy
 from hyopt.core.registry import register
 from hyopt.core.spaces import Space
-from hyopt.core.walker import Walker, kick, set_stage
+from hyopt.core.streams import below, draw
+from hyopt.core.walker import Walker, random_move, rest, return_to_best, score, set_stage, take
 from hyopt.operators.acceptance import Metropolis
 from hyopt.operators.neighborhoods import widest_neighborhood
 from hyopt.operators.proposals import Proposal, Proposer
@@ -44,7 +48,7 @@ class LocalSearch(LocalMethod):
         "perturb",
         description="Go on from the best optimum after some random moves, from a random solution, or stop.",
     )
-    kicks: int = Field(8, ge=1, description="The most random moves in a perturbation.")
+    kicks: int = Field(8, ge=1, le=1_000_000, description="The most random moves in a perturbation.")
     share: float = Field(
         1, gt=0, le=1, description="The share of the neighborhood that must fail to end a climb."
     )
@@ -74,19 +78,34 @@ class LocalSearch(LocalMethod):
         return bool(state.patience.left == 0)
 
     def start_again(self, state: ClimbState, evaluator: Evaluator) -> None:
-        walker = state.walker
-        set_stage(walker, evaluator.progress)
         if self.restart == "none":
             evaluator.finish()
-            return
-        # Where perturbations find nothing that is not stored, they are caught in one basin.
-        caught = evaluator.tally.steps - evaluator.tally.last_paid_step > 20 * walker.grid.cells
-        if self.restart == "random" or caught or walker.here.best_value == -math.inf:
-            kick(walker, 0, False)
-            self.begin(state, evaluator.sample(1)[0])
-        else:
-            kick(walker, 1 + int(evaluator.rng.random() * self.kicks), True)
+        elif _perturb(state.walker, self.kicks if self.restart == "perturb" else 0):
             self.renew(state)
+        else:
+            self.begin(state, evaluator.sample(1)[0])
+
+
+@kernel()
+def _perturb(walker: Walker, most: int) -> bool:
+    """Make up to `most` random moves from the best optimum, whatever they lose. Tell whether that is of use."""
+    walker = local_copy(walker)
+    tally = walker.ledger.tally
+    set_stage(walker, progress(tally))
+    return_to_best(walker)
+    # Where perturbations find nothing that is not stored, they are caught in one basin.
+    caught = tally.steps - tally.last_paid_step > 20 * len(walker.grid.kinds) * len(walker.best)
+    if not most or caught or walker.here.best_value == -math.inf:
+        return False
+    for _ in range(1 + below(draw(walker.here), most)):
+        if tally.stop != RUNNING:
+            break
+        move = random_move(walker)
+        value = score(walker, move)
+        if value > -math.inf:
+            take(walker, move, value)
+    rest(walker)
+    return True
 
 
 @register("algo", "vns")

@@ -63,12 +63,13 @@ class Race(Algorithm):
 
     def advance(self, state: Standing, evaluator: Evaluator) -> None:
         spent = int(evaluator.tally.evaluations)
-        size = min(max(16, min(spent // 2, _USUAL_ROUND), spent // 12), _MAX_ROUND)
+        size = min(max(16, min(spent, _USUAL_ROUND), spent // 4), _MAX_ROUND)
         if len(state.called):
             self._race(state, evaluator)
         _trim(state, evaluator)
         veterans = len(state.entrants)
-        self._scout(state, max(1, int(size * state.scouting)) if len(state.called) else size, evaluator)
+        if not evaluator.stopped:
+            self._scout(state, max(1, int(size * state.scouting)) if len(state.called) else size, evaluator)
         if len(state.entrants):
             with _thread_pools().limit(limits=1):
                 self._plan(state, veterans, size, evaluator)
@@ -124,10 +125,12 @@ class Race(Algorithm):
         leaders, variances = state.belief.update(
             entrants,
             readings,
-            additive=entrants.solutions @ state.scout.effects,
+            additive=entrants.totals(state.scout.effects),
             trust=0.5 if opening else 1.0,
             top_k=top_k,
-            samples_of=lambda rows: [each[opening:] for each in pool.samples(pool.entries(entrants.solutions[rows]))],
+            samples_of=lambda rows: [
+                each[opening:] for each in pool.samples(pool.entries(entrants.solutions[rows]))
+            ],
         )
         # Scouting lasts for as long as newcomers reach the top, and gives way towards the end.
         wished = state.scouting / 2 + _SCOUTING_FOR_EACH_FIND * np.count_nonzero(leaders[:top_k] >= veterans)

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from hyopt.algorithms.race_entrants import Entrants
-from hyopt.algorithms.race_noise import cholesky_and_inverse, corrected_means, nearness, split_noise
-from hyopt.core.arrays import Array, Floats, Ints
+from hyopt.algorithms.race_noise import cholesky_and_inverse, corrected_means, likeness, split_noise
+from hyopt.core.arrays import Array, Floats, Ints, highest_first
 
 _RACED, _FIELD = 120, 300
 """How many raced entrants the process is fitted to, and how many entrants it places."""
@@ -48,29 +48,30 @@ class Belief:
 
         `additive` is each reading as its bits predict it, and `trust` the real one's weight against that.
         """
-        features = np.column_stack([readings, additive - readings, entrants.solutions.sum(axis=1)])
+        features = np.column_stack(
+            [readings, additive - readings, entrants.totals(np.ones(len(self.effects)))]
+        )
         features -= features[entrants.best(_FIELD)].mean(axis=0)
         prior = readings + (1 - trust) * features[:, 1]
 
         def expected() -> Floats:
-            trend = features @ self.slopes + entrants.solutions @ self.effects
+            trend = features @ self.slopes + entrants.totals(self.effects)
             return prior + trend + entrants.offsets - entrants.costs
 
         entrants.scores = expected()
-        ranked = entrants.best(len(entrants))
-        leading = ranked[: max(_FIELD, 4 * top_k)]
-        raced = ranked[entrants.counts[ranked] > 0][: max(_RACED, 3 * top_k)]
+        leading, raced = entrants.best(max(_FIELD, 4 * top_k)), np.flatnonzero(entrants.counts)
+        raced = raced[highest_first(entrants.scores[raced], max(_RACED, 3 * top_k))]
         samples = samples_of(raced)
         entrants.counts[raced] = [len(values) for values in samples]  # A full pool may have dropped some.
         order = np.argsort(-entrants.counts[raced], kind="stable")[: np.count_nonzero(entrants.counts[raced])]
         if not len(order):
             return leading, np.full(len(leading), np.inf)
         raced, samples = raced[order], [samples[index] for index in order]
-        rows = np.concatenate([raced, np.setdiff1d(leading, raced)])
+        rows = np.concatenate([raced, leading[~np.isin(leading, raced, kind="table")]])
 
         # Bits count from the most raced entrant, so that a thousand of them do not swamp the rest.
         origin = entrants.solutions[raced[0]]
-        spread = entrants.scores[ranked[: 2 * top_k]].var()
+        spread = entrants.scores[leading[: 2 * top_k]].var()
         level, entrants.offsets[rows], variances = self._condition(
             entrants.solutions[rows] ^ origin,
             features[rows],
@@ -109,11 +110,11 @@ class Belief:
         self, flips: Array, features: Floats, prior: Floats, samples: list[Floats], spread: float
     ) -> tuple[float, Floats, Floats]:
         """Fit to the samples of the first rows. Return the level, and each row's offset and variance."""
-        count, bits = len(samples), flips.astype(np.float32)
-        shapes = np.array([bits @ bits[:count].T, nearness(flips, count), np.eye(len(flips), count)])
+        count = len(samples)
+        shapes = likeness(flips, count)
         seen = shapes[:, :count]
 
-        noise = split_noise(flips, samples)
+        noise = split_noise(seen[1], samples)
         self.noise = (self.noise + noise) / 2 if self.noise.any() else noise
         scale = self.noise.sum() + spread + 1e-20 * np.mean(prior**2) + 1e-100
         replicate = self.noise[0] + self.noise[1] * seen[1] + (self.noise[2] + 1e-10 * scale) * seen[2]
@@ -124,7 +125,11 @@ class Belief:
         typical = _TYPICAL_SIGNAL * (self.noise[1:].sum() + spread / 2 + 1e-8 * (scale + surprise.var()))
         signal, common = self.signal if self.signal.any() else typical, 10 * scale
         slope_variances = np.array([0.04, 0.25, typical[1]])
-        cross = common + features * slope_variances @ features[:count].T + np.tensordot(signal, shapes, 1)
+        cross = (
+            common
+            + features * slope_variances @ features[:count].T
+            + (signal @ shapes.reshape(3, -1)).reshape(-1, count)
+        )
         whitening = cholesky_and_inverse(cross[:count] + errors)[1]
         inverse = whitening.T @ whitening
         weights = inverse @ surprise

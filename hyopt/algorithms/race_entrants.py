@@ -4,7 +4,8 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from hyopt.core.arrays import Array, Floats, Ints
+from hyopt.core.arrays import Array, Floats, Ints, highest_first
+from hyopt.core.compiled import kernel
 
 
 @dataclass
@@ -32,7 +33,13 @@ class Entrants:
         return len(self.costs)
 
     def best(self, count: int) -> Ints:
-        return np.argsort(-self.scores, kind="stable")[:count]
+        return highest_first(self.scores, count)
+
+    def totals(self, weights: Floats) -> Floats:
+        """For each solution, the sum of the weights of its bits."""
+        totals = np.empty(len(self))
+        _sum_weights(self.solutions, weights, totals)
+        return totals
 
     def tempered_readings(self) -> Floats:
         """The readings with hopeless ones raised, so that a penalty of -1e9 does not drown a regression."""
@@ -50,3 +57,13 @@ class Entrants:
     def keep(self, rows: Array) -> None:
         for field in fields(self):
             setattr(self, field.name, getattr(self, field.name)[rows])
+
+
+@kernel(fastmath={"reassoc"})
+def _sum_weights(solutions: Array, weights: Floats, totals: Floats) -> None:
+    """NumPy would first convert all the bits to floats."""
+    for row in range(len(totals)):
+        total = 0.0
+        for bit in range(len(weights)):
+            total += solutions[row, bit] * weights[bit]
+        totals[row] = total

@@ -7,6 +7,7 @@ These are the three variances of a `noise`.
 import numpy as np
 
 from hyopt.core.arrays import Array, Floats
+from hyopt.core.compiled import kernel
 
 _REACH = 4.0
 """The Hamming distance over which nearness falls by a factor of e."""
@@ -15,27 +16,40 @@ _MOST_SHARED = 0.5
 _ROUNDING = 1e-12
 
 
-def nearness(solutions: Array, count: int) -> Floats:
-    """How alike each row is to each of the first `count`, from 1 down."""
-    bits = solutions.astype(np.float32)
-    sizes = bits.sum(axis=1)
-    distances = (sizes[:, None] + sizes[:count] - 2 * bits @ bits[:count].T).astype(np.intp)
-    return np.exp(-np.arange(distances.max() + 1) / _REACH).take(distances)
+def likeness(solutions: Array, count: int) -> Floats:
+    """Between each row and each of the first `count`: the bits that both have, nearness from 1 down, and identity."""
+    bits, shapes = solutions.astype(np.float32), np.empty((3, len(solutions), count))
+    _fill_likeness(
+        bits @ bits[:count].T, bits.sum(axis=1), np.exp(-np.arange(bits.shape[1] + 1) / _REACH), shapes
+    )
+    return shapes
 
 
-def split_noise(solutions: Array, samples: list[Floats]) -> Floats:
+@kernel()
+def _fill_likeness(common: Array, sizes: Array, nearness: Floats, shapes: Floats) -> None:
+    for row in range(common.shape[0]):
+        for other in range(common.shape[1]):
+            shapes[0, row, other] = common[row, other]
+            shapes[1, row, other] = nearness[np.uint32(sizes[row] + sizes[other] - 2 * common[row, other])]
+            shapes[2, row, other] = row == other
+
+
+def split_noise(nearness: Floats, samples: list[Floats]) -> Floats:
     """Estimate the three variances, from how differences grow with distance. Longer samples come first."""
     depth = min(len(samples[min(len(samples) * 2 // 3, 30)]), 256)
-    block = [values[:depth] for values in samples[:60] if len(values) >= depth]
-    covariance = np.atleast_2d(np.cov(block)) if depth > 1 else np.zeros((1, 1))
+    block = np.array([values[:depth] for values in samples[: 60 if depth > 1 else 1] if len(values) >= depth])
+    block -= block.mean(axis=1, keepdims=True)
+    covariance = block @ block.T / max(depth - 1, 1)
     variances, pairs = covariance.diagonal(), np.tri(len(covariance), k=-1, dtype=bool)
     if len(covariance) == 1:
         return np.array([0, 0, variances[0]])
     apart = np.maximum((variances[:, None] + variances) / 2 - covariance, 0)[pairs]
-    distance = 1 - nearness(solutions[: len(block)], len(block))[pairs]
-    slope = apart @ (distance - distance.mean()) / (len(apart) * distance.var() + 0.01)
-    near = np.clip(slope, 0, _MOST_SHARED * apart.mean() / distance.mean())
-    own = apart.mean() - near * distance.mean()
+    distance = 1 - nearness[: len(block), : len(block)][pairs]
+    mean_apart, mean_distance = apart.mean(), distance.mean()
+    distance -= mean_distance
+    slope = apart @ distance / (distance @ distance + 0.01)
+    near = min(max(slope, 0), _MOST_SHARED * mean_apart / mean_distance)
+    own = mean_apart - near * mean_distance
     return np.array([max(variances.mean() - near - own, 0), near, own])
 
 
@@ -57,7 +71,11 @@ def corrected_means(samples: list[Floats], covariance: Floats) -> tuple[Floats, 
 
 def cholesky_and_inverse(covariance: Floats) -> tuple[Floats, Floats]:
     """The lower triangular factor of a covariance matrix, and that factor's inverse."""
-    from scipy.linalg.lapack import dtrtri
+    from scipy.linalg.lapack import dpotrf, dtrtri
 
-    factor: Array = np.linalg.cholesky(covariance + np.diag(_ROUNDING * covariance.diagonal()))
+    padded = covariance.copy()
+    padded.flat[:: len(padded) + 1] *= 1 + _ROUNDING
+    factor, fault = dpotrf(padded.T, lower=True, overwrite_a=True)
+    if fault:
+        raise np.linalg.LinAlgError("The covariance is not positive definite.")
     return factor, dtrtri(factor, lower=True)[0]

@@ -1,13 +1,16 @@
 """How a race finds new entrants: variations of the leaders, sifted by a linear model of the readings."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from hyopt.algorithms.race_entrants import Entrants
-from hyopt.core.arrays import Array, Floats, Ints, constant
+from hyopt.core.arrays import Array, Flags, Floats, Ints, constant, highest_first
+from hyopt.core.compiled import inlined, kernel
 from hyopt.core.evaluator import Evaluator
 from hyopt.core.problem import Problem
+from hyopt.core.streams import below, derive, fraction
 
 _AT_RANDOM = 0.25
 """The share of a batch that is taken whatever the model says."""
@@ -51,8 +54,11 @@ class Scout:
         leaders = entrants.best(5 * evaluator.terms.top_k)
         # The r-th best is a parent with a chance in proportion to 1 / r.
         parents, mates = leaders[((len(leaders) + 1) ** rng.random((2, tries))).astype(int) - 1]
-        effects, origins = self.effects + corrections, entrants.solutions[parents]
-        proposals = _vary(origins, entrants.solutions[mates], effects > self.prices, rng)
+        effects, origins = self.effects + corrections, entrants.solutions.take(parents, axis=0)
+        proposals = origins.copy()
+        _vary(
+            proposals, entrants.solutions.take(mates, axis=0), effects > self.prices, int(rng.integers(2**63))
+        )
         fresh = 1 + int(_FRESH * tries)
         proposals[:fresh] = problem.sample(rng, fresh)
         proposals = problem.repair(proposals)
@@ -61,7 +67,7 @@ class Scout:
         promise = entrants.scores[parents] + entrants.costs[parents] - problem.costs(proposals)
         promise += np.einsum("ij,j->i", proposals - origins[usable], effects)
         promise[rng.permutation(len(promise))[: int(_AT_RANDOM * count)]] = np.inf
-        return proposals[np.argsort(-promise, kind="stable")[:count]]
+        return proposals[highest_first(promise, count)]
 
     def learn(self, solutions: Array, readings: Floats) -> None:
         """Move the effects towards a ridge regression on the latest readings, by conjugate gradients."""
@@ -106,18 +112,33 @@ class Scout:
         return (np.packbits(solutions, axis=1).astype(np.uint64) + np.uint64(1)) @ self.salts
 
 
-def _vary(parents: Array, mates: Array, favored: Array, rng: np.random.Generator) -> Array:
+@kernel()
+def _vary(proposals: Array, mates: Array, favored: Flags, seed: int) -> None:
     """Drop a bit, add one, do both, cross with the mate, flip many at random, or move towards the favored."""
-    count, length = parents.shape
-    draws, kinds = rng.random((count, length), np.float32), rng.random(count)
-    rates = (length ** -rng.random((count, 1))).astype(np.float32)
-    flips = np.zeros((count, length), bool)
-    for value, rows in [(1, kinds < 0.35), (0, (kinds > 0.1) & (kinds < 0.6))]:
-        flips[rows, (draws[rows] + (parents[rows] == value)).argmax(axis=1)] = True
-    rows = (kinds >= 0.6) & (kinds < 0.75)
-    flips[rows] = (parents[rows] != mates[rows]) & (draws[rows] < 0.5)
-    rows = (kinds >= 0.75) & (kinds < 0.85)
-    flips[rows] = draws[rows] < 1 / length + rates[rows] / 8
-    rows = kinds >= 0.85
-    flips[rows] = (draws[rows] < rates[rows]) & (parents[rows] != favored)
-    return parents ^ flips
+    length = proposals.shape[1]
+    for row in range(len(proposals)):
+        x, salt = proposals[row], derive(np.uint64(seed), row)
+        kind, rate = fraction(derive(salt, length)), length ** -fraction(derive(salt, length + 1))
+        if kind < 0.6:
+            dropped, added = _random_place(x, 1, derive(salt, 0)), _random_place(x, 0, derive(salt, 1))
+            x[dropped] ^= kind < 0.35
+            x[added] ^= kind > 0.1
+            continue
+        rate = 0.5 if kind < 0.75 else 1 / length + rate / 8 if kind < 0.85 else rate
+        for bit in range(length):
+            wanted = mates[row, bit] if kind < 0.75 else 1 - x[bit] if kind < 0.85 else favored[bit]
+            x[bit] ^= (x[bit] != wanted) & (fraction(derive(salt, bit)) < rate)
+
+
+@inlined
+def _random_place(x: Array, value: int, bits: Any) -> int:
+    """One of the places that hold the value or, if none does, any place."""
+    count = 0
+    for place in range(len(x)):
+        count += x[place] == value
+    skipped = below(bits, count)
+    for place in range(len(x)):
+        skipped -= x[place] == value
+        if skipped < 0:
+            return place
+    return below(bits, len(x))

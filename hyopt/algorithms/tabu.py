@@ -14,7 +14,7 @@ from hyopt.core.evaluator import Evaluator
 from hyopt.core.problem import Problem
 from hyopt.core.registry import register
 from hyopt.core.spaces import Space
-from hyopt.core.walker import Walker, kick
+from hyopt.core.walker import Walker, go_back
 from hyopt.operators.candidates import Candidates, Shortlist
 from hyopt.operators.tabu_rules import TabuRule
 
@@ -119,7 +119,7 @@ class TabuSearch(LocalMethod):
         state.left = self._span(evaluator) if self.intensification is None else self.intensification
         if state.left:
             _clear_list(state)
-            kick(state.walker, 0, True)
+            go_back(state.walker)
 
     def _diversify(self, state: TabuState, evaluator: Evaluator) -> None:
         memory = state.memory

@@ -19,6 +19,14 @@ def constant(values: ArrayLike, dtype: DTypeLike) -> Array:
     return array
 
 
+def highest_first(values: Floats, count: int) -> Ints:
+    """The places of the `count` highest values, best first, with ties in their order."""
+    if len(values) <= 4 * count:
+        return np.argsort(-values, kind="stable")[:count]
+    places = np.flatnonzero(values >= np.partition(values, -count)[-count])
+    return places[np.argsort(-values[places], kind="stable")[:count]]
+
+
 def digest(*parts: object) -> str:
     """Fingerprint arrays by their content and anything else by its repr."""
     summary = hashlib.sha256()

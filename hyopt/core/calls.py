@@ -93,6 +93,8 @@ def replicate_rows(
     """What `Problem.replicates` does, by a `Problem.compiled_replicates`."""
     done = 0
     for row in range(len(solutions)):
-        if not call_replicates(routine, solutions[row], streams[row], first[row], values[done:][: counts[row]]):
+        if not call_replicates(
+            routine, solutions[row], streams[row], first[row], values[done:][: counts[row]]
+        ):
             raise MemoryError
         done += counts[row]

@@ -64,7 +64,9 @@ class Evaluator:
         self.store = empty_store(entries if terms.store else 0)
         self.sampler = None
         if problem.noisy:
-            self.sampler = Sampler(problem, terms.noise, terms.stream, self.ledger, self.store, workers, self.brake)
+            self.sampler = Sampler(
+                problem, terms.noise, terms.stream, self.ledger, self.store, workers, self.brake
+            )
             self.tally.best_value = math.inf  # No single estimate counts as a record.
         self.open_budget()
 
@@ -95,6 +97,11 @@ class Evaluator:
     def edition(self) -> int:
         """Goes up when noisy estimates are out of date. Scoring a solution again then gives its new one."""
         return int(self.store.usage.edition)
+
+    @property
+    def discoveries(self) -> int:
+        """Goes up with each solution that is evaluated for the first time."""
+        return len(self.sampler.pool) if self.sampler else int(self.tally.evaluations)
 
     def sample(self, count: int) -> Array:
         """Solutions to start from: the user's own first, then random ones, feasible where they can be found."""
@@ -148,9 +155,7 @@ class Evaluator:
         """A walker that is not yet placed."""
         if self.inline:
             landscape = self.problem.landscape()
-            scorer: Inline | Whole = Inline(
-                landscape.x, landscape, self._sign, self.space.kind == "bits"
-            )
+            scorer: Inline | Whole = Inline(landscape.x, landscape, self._sign, self.space.kind == "bits")
         elif SUGGESTED in grid.kinds:
             raise InputError("Suggested moves need store=false. Or choose another neighborhood.")
         else:

@@ -127,7 +127,9 @@ def _fill_directly(desk: Desk, placed: int) -> bool:
     for order in range(placed):
         solution = shelves.solutions[orders[ENTRY, order]]
         values = desk.delivery[done : done + orders[COUNT, order]]
-        if not call_replicates(desk.replicates, solution, orders[STREAM, order], orders[FIRST, order], values):
+        if not call_replicates(
+            desk.replicates, solution, orders[STREAM, order], orders[FIRST, order], values
+        ):
             return False
         done += len(values)
     done = failed = 0

@@ -16,6 +16,8 @@ from hyopt.core.compiled import kernel
 from hyopt.core.references import Reference
 
 _layouts: dict[Any, tuple[Reference, Any, int]] = {}
+_addresses: dict[tuple[Any, int], int] = {}
+"""Neither is keyed by Numba's types, since one of these takes 0.1 ms to hash."""
 
 
 class Pinned:
@@ -56,11 +58,12 @@ class Routine(NamedTuple):
     @classmethod
     def of(cls, function: Any, data: Pinned) -> "Routine":
         """`function` needs `no_cfunc_wrapper=False`, and the caller must keep `data` alive."""
-        signature = (data._numba_type_, *[types.int64] * (function.py_func.__code__.co_argcount - 1))
-        if signature not in function.overloads:
+        if (key := (function, data._numba_type_._code)) not in _addresses:
+            signature = (data._numba_type_, *[types.int64] * (function.py_func.__code__.co_argcount - 1))
             function.compile(signature)
-        code = function.overloads[signature]
-        return cls(code.library.get_pointer_to_function(code.fndesc.llvm_cfunc_wrapper_name), data.address)
+            code = function.overloads[signature]
+            _addresses[key] = code.library.get_pointer_to_function(code.fndesc.llvm_cfunc_wrapper_name)
+        return cls(_addresses[key], data.address)
 
 
 def _form(value: Any) -> Any:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from hyopt.core.arrays import Array, Floats, Ints
+from hyopt.core.arrays import Array, Floats, Ints, highest_first
 from hyopt.core.compiled import record
 from hyopt.core.shelves import Shelves, add_all, find_entries, find_means, is_overfull
 from hyopt.core.spaces import Space
@@ -72,9 +72,7 @@ class Pool:
         """The best entries and their estimates, best first."""
         estimates = self.estimates()
         entries = np.flatnonzero(~np.isnan(estimates))
-        if len(entries) > count:
-            entries = entries[estimates[entries] >= np.partition(estimates[entries], -count)[-count]]
-        entries = entries[np.argsort(-estimates[entries], kind="stable")[:count]]
+        entries = entries[highest_first(estimates[entries], count)]
         return entries, estimates[entries]
 
     def absorb(self, other: "Pool") -> None:

@@ -1,8 +1,10 @@
 """Estimating a noisy objective: buying replicates within the budget, as a noise rule directs."""
 
 import math
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import accumulate
 
 import numpy as np
 
@@ -31,20 +33,20 @@ def replicate(
 ) -> list[Floats]:
     """Call `problem.replicates(*request)` in pieces, and return the pieces done before a halt."""
     solutions, streams, first, counts = request
-    total = sum(counts.tolist())
+    ends = list(accumulate(counts.tolist()))
 
     def task_for(start: int, end: int) -> Task:
-        if end - start == total:
+        if end - start == ends[-1]:
             return partial(problem.replicates, *request)
-        ends = np.cumsum(counts)
-        rows = slice(np.searchsorted(ends, start, "right"), np.searchsorted(ends, end, "left") + 1)
-        begins = ends[rows] - counts[rows]
-        low, high = np.maximum(begins, start), np.minimum(ends[rows], end)
-        return partial(
-            problem.replicates, solutions[rows], streams[rows], first[rows] + low - begins, high - low
-        )
+        head, tail = bisect_right(ends, start), bisect_left(ends, end)
+        rows, skipped = slice(head, tail + 1), start - ends[head] + counts[head]
+        numbers, lengths = first[rows].copy(), counts[rows].copy()
+        numbers[0] += skipped
+        lengths[0] -= skipped
+        lengths[-1] -= ends[tail] - end
+        return partial(problem.replicates, solutions[rows], streams[rows], numbers, lengths)
 
-    return list(workers.spread(total, task_for, halted))
+    return list(workers.spread(ends[-1], task_for, halted))
 
 
 class Sampler:
@@ -116,7 +118,9 @@ class Sampler:
         if not (count := min(len(solutions), allowance(self._tally))):
             return np.empty(0)
         pieces = self._workers.spread(
-            count, lambda start, end: partial(self._problem.proxy, solutions[start:end]), self._brake.is_halted
+            count,
+            lambda start, end: partial(self._problem.proxy, solutions[start:end]),
+            self._brake.is_halted,
         )
         values = np.concatenate([np.empty(0), *pieces])
         pay(self._tally, len(values), len(values))
@@ -154,7 +158,10 @@ class Sampler:
         outdate(self._store)
 
     def _top_up(self, entries: Ints, counts: Sequence[int] | Ints) -> None:
-        orders, wanted = np.empty((4, len(entries)), np.int64), np.array(counts, np.int64).reshape(len(entries))
+        orders, wanted = (
+            np.empty((4, len(entries)), np.int64),
+            np.array(counts, np.int64).reshape(len(entries)),
+        )
         if placed := place_orders(self.pool.shelves, self._tally, self._stream, entries, wanted, orders):
             self._buy(orders[:, :placed])
 
@@ -164,7 +171,7 @@ class Sampler:
         pieces = replicate(self._problem, self._workers, request, self._brake.is_halted)
         values = np.concatenate([np.empty(0), *pieces])
         self.pool.add(entries, counts, values if self._problem.maximize else -values)
-        pay_for(self._tally, len(values), np.count_nonzero(np.isnan(values)))
+        pay_for(self._tally, len(values), int(np.count_nonzero(np.isnan(values))))
         self._size_handful()
 
     def _size_handful(self) -> None:

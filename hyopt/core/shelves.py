@@ -79,7 +79,9 @@ def add(shelves: Shelves, entry: int, values: Floats) -> None:
     shelves.starts[entry], shelves.counts[entry], shelves.totals[entry] = usage.end, count, total
     usage.end += count
     usage.held += len(values)
-    leads = count > usage.reference_count or (count == usage.reference_count and total > usage.reference_total)
+    leads = count > usage.reference_count or (
+        count == usage.reference_count and total > usage.reference_total
+    )
     if shelves.shared and leads and math.isfinite(total):
         usage.reference_count, usage.reference_total = count, total
         for number in range(count - 1):

@@ -33,7 +33,8 @@ class Store(NamedTuple):
 def empty_store(entries: int) -> Store:
     """Make room for `entries` solutions."""
     slots = 1 << (2 * entries - 1).bit_length() if entries else 0
-    return Store(np.zeros(slots, np.uint64), np.empty(slots), record(entries=0, edition=0, expiry=0.0))
+    table = np.zeros((slots, 2), np.uint64)  # Side by side, a key and its value cost one cache miss.
+    return Store(table[:, 0], table.view(float)[:, 1], record(entries=0, edition=0, expiry=0.0))
 
 
 def outdate(store: Store) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from hyopt.core.arrays import Array, Floats, Ints
 from hyopt.core.compiled import copy_into, inlined, kernel, record
 from hyopt.core.grid import Grid, random_column
-from hyopt.core.ledger import RUNNING, Ledger, keep_best, note_record, offer
+from hyopt.core.ledger import Ledger, keep_best, note_record, offer
 from hyopt.core.moves import NONE, Move
 from hyopt.core.pinning import Pinned
 from hyopt.core.references import local_copy
@@ -176,21 +176,19 @@ def rest(walker: Walker) -> None:
 
 
 @kernel()
-def kick(walker: Walker, moves: int, from_best: bool) -> None:
-    """Offer the current state to the archive, then make random moves whatever they lose."""
+def go_back(walker: Walker) -> None:
+    """Offer the current state to the archive, and return to the best one."""
     walker = local_copy(walker)
+    return_to_best(walker)
+    rest(walker)
+
+
+@inlined
+def return_to_best(walker: Walker) -> None:
     sample_for_top(walker)
-    if from_best and walker.here.value < walker.here.best_value:
+    if walker.here.value < walker.here.best_value:
         walker.scorer.go_to(walker.best)
         walker.here.value = walker.here.best_value
-    for _ in range(moves):
-        if walker.ledger.tally.stop != RUNNING:
-            break
-        move = random_move(walker)
-        value = score(walker, move)
-        if value > -math.inf:
-            take(walker, move, value)
-    rest(walker)
 
 
 @kernel()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
+from itertools import pairwise, starmap
 from typing import Any
 
 from hyopt.core import clock
@@ -37,18 +38,28 @@ class Workers:
         self, total: int, task_for: Callable[[int, int], Task], halted: Callable[[], bool]
     ) -> Iterator[Any]:
         """Cut `total` evaluations into ranges, and yield the results of their tasks in order until halted."""
+        # At first the pace is unknown, so each thread tries a single evaluation.
+        trial = 0 if self._measured_at or self.executor else min(self.threads, total)
+        for first, end in [(0, trial), (trial, total)]:
+            if first < end and not halted():
+                yield from self._spread_range(first, end - first, task_for, halted)
+
+    def _spread_range(
+        self, first: int, total: int, task_for: Callable[[int, int], Task], halted: Callable[[], bool]
+    ) -> Iterator[Any]:
         start = clock.wall()
-        size = max(1, int(PIECE_SECONDS / self._seconds_each))
-        shared = self.parallel and total * self._seconds_each > WORTH_SHARING_SECONDS
+        seconds = total * self._seconds_each
+        shared = self.parallel and seconds > WORTH_SHARING_SECONDS
         width = self.threads if shared else 1
+        # With several pieces for each thread, none waits long for the last.
+        fair = max(seconds / (8 * width), 2 * WORTH_SHARING_SECONDS) if width > 1 else seconds
+        size = max(1, int(min(fair, PIECE_SECONDS) / self._seconds_each + 0.5))
         pieces = min(total, -(-total // (size * width)) * width)
-        tasks = [task_for(total * piece // pieces, total * (piece + 1) // pieces) for piece in range(pieces)]
+        tasks = [*starmap(task_for, pairwise(first + total * piece // pieces for piece in range(pieces + 1)))]
         if self.executor:
             yield from _gather([self.executor.submit(task) for task in tasks], halted)
-        elif shared:
-            yield from self.together(tasks, halted)
         else:
-            yield from (task() for task in tasks if not halted())
+            yield from (self.together if shared else _in_turn)(tasks, halted)
         # Pieces grow step by step, in case the first evaluations were unusually quick.
         self._measured_at = clock.wall()
         measured = (self._measured_at - start) * min(width, pieces) / total
@@ -56,6 +67,8 @@ class Workers:
 
     def together(self, tasks: Sequence[Task], halted: Callable[[], bool]) -> Iterator[Any]:
         """Run tasks on the threads, and yield their results in order until halted."""
+        if not self._pool:
+            return _in_turn(tasks, halted)
         futures: list[Future] = [Future() for _ in tasks]
         queue = iter(list(zip(tasks, futures, strict=True)))
 
@@ -74,10 +87,13 @@ class Workers:
                         raise
 
         for _ in range(min(self.threads, len(tasks)) - 1):
-            assert self._pool
             self._pool.submit(work)
         work()
         return _gather(futures, lambda: False)
+
+
+def _in_turn(tasks: Sequence[Task], halted: Callable[[], bool]) -> Iterator[Any]:
+    return (task() for task in tasks if not halted())
 
 
 def _gather(futures: list[Future], halted: Callable[[], bool]) -> Iterator[Any]:

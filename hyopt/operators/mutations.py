@@ -57,7 +57,13 @@ class BitFlip(GeneMutation):
     source = "Fouskakis and Draper, section 4.2"
 
     def __call__(self, children: Array, boost: float, context: Context) -> None:
-        children[self.hits(children, boost, context)] ^= 1
+        _flip(children, *self.hits(children, boost, context))
+
+
+@kernel()
+def _flip(children: Array, rows: Ints, genes: Ints) -> None:
+    for hit in range(len(rows)):
+        children[rows[hit], genes[hit]] ^= 1
 
 
 @register("mutation", "step")

@@ -14,6 +14,7 @@ from hyopt.core.grid import Grid, flip_of, random_column
 from hyopt.core.moves import FLIP, NONE, Move
 from hyopt.core.problem import Problem
 from hyopt.core.registry import register
+from hyopt.core.scorers import POSITION
 from hyopt.core.streams import below, draw, following, fraction, mix
 from hyopt.core.walker import (
     MAX_SCAN,
@@ -22,7 +23,6 @@ from hyopt.core.walker import (
     move_in,
     next_cell,
     random_cell,
-    random_move,
     scan,
     score,
     skip_cells,
@@ -60,6 +60,9 @@ class _OneByOne(NamedTuple):
 
 class _FlipSweep(NamedTuple):
     """Cyclic single flips. Compiled apart, their loop sheds the code for all other moves."""
+
+    filler: bool = True
+    """Numba cannot call a method of an empty tuple."""
 
     def propose(self, walker: Walker, thermostat: Thermostat, tries: int) -> Verdict:
         return _until_accepted(walker, thermostat, tries, True, True)
@@ -230,20 +233,24 @@ class _Guided(NamedTuple):
     costs: Floats
     gains: Floats
     """For each bit, a moving average of what switching it on adds to the value."""
+    appeals: Floats
+    """The weight of switching it on."""
 
     def propose(self, walker: Walker, thermostat: Thermostat, tries: int) -> Verdict:
         while True:
-            move = random_move(walker)
-            benefit = max(self.gains[move.i] + self.costs[move.i], 0.0)
-            share = benefit / (benefit + self.costs[move.i]) if self.gains[move.i] else 0.5
-            appeal = 0.1 + 0.8 * (share if share > 0 else 0.0)
-            is_on = walker.scorer.x[move.i] == 1
-            if fraction(draw(walker.here)) < (1 - appeal if is_on else appeal):
+            cell = random_cell(walker)
+            bit = np.uint64(cell & POSITION)
+            is_on = walker.scorer.x[bit] == 1
+            if (fraction(draw(walker.here)) < self.appeals[bit]) != is_on:
                 break
+        move = move_in(walker, cell, walker.here.random)
         value = score(walker, move)
         gain = walker.here.value - value if is_on else value - walker.here.value
         if move.kind == FLIP and math.isfinite(gain):
-            self.gains[move.i] += (gain - self.gains[move.i]) * (0.3 if self.gains[move.i] else 1.0)
+            self.gains[bit] += (gain - self.gains[bit]) * (0.3 if self.gains[bit] else 1.0)
+            benefit = self.gains[bit] + self.costs[bit]
+            share = benefit / (benefit + self.costs[bit]) if benefit > 0 else 0.0
+            self.appeals[bit] = 0.1 + 0.8 * share if self.gains[bit] else 0.5
         return move, value, accepts(thermostat, walker, value), 1
 
 
@@ -261,4 +268,4 @@ class Guided(Proposal):
     def proposer(self, problem: Problem, grid: Grid) -> Proposer:
         length = problem.space.length
         costs = [problem.costs(np.eye(1, length, bit, dtype=np.int8))[0] for bit in range(length)]
-        return _Guided(constant(costs, float), np.zeros(length))
+        return _Guided(constant(costs, float), np.zeros(length), np.full(length, 0.5))

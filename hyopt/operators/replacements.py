@@ -27,6 +27,8 @@ class Contest(NamedTuple):
 class Replacement(Part):
     group: ClassVar[str] = "replacement"
     source = "Fouskakis and Draper, section 4.4.2"
+    any_brood: ClassVar[bool] = False
+    """Whether it takes any number of children, and loses nothing by getting those of several generations at once."""
 
     def children(self, size: int) -> int:
         """How many children a population of this size has in a generation."""
@@ -92,8 +94,12 @@ class Family(Replacement):
 
 @register("replacement", "distinct")
 class Distinct(Replacement):
-    """The best of members and children go on, with no duplicates while there are enough others."""
+    """The best of members and children go on, with no duplicates while there are enough others.
 
+    Once under a quarter of the children are new, more are bred at a time, since looking them up is all they cost.
+    """
+
+    any_brood = True
     children_first: bool = Field(True, description="Let children win ties, so that plateaus are crossed.")
 
     def __call__(self, contest: Contest, rng: np.random.Generator) -> Ints:

@@ -190,11 +190,15 @@ class VariableSelection(Problem):
 
     @cached_property
     def _trial(self) -> Trial:
-        return Trial(self._design, self._strata, self._decision, self._pricing, np.empty((0, 0), bool), np.empty(0))
+        return Trial(
+            self._design, self._strata, self._decision, self._pricing, np.empty((0, 0), bool), np.empty(0)
+        )
 
 
 def _score(trial: Trial, subsets: Array, streams: ArrayLike, first: ArrayLike, counts: ArrayLike) -> Floats:
-    orders = np.array([streams, first, counts], np.int64).reshape(3, len(subsets))
-    utilities = np.empty(orders[-1].sum())
-    replicate_rows(Routine.of(score_splits, trial), subsets, *orders, utilities)
+    streams, first, counts = np.array([streams, first, counts], np.int64).reshape(3, len(subsets))
+    if counts.min(initial=0) < 0:
+        raise InputError("The counts of replicates must not be negative.")
+    utilities = np.empty(counts.sum())
+    replicate_rows(Routine.of(score_splits, trial), subsets, streams, first, counts, utilities)
     return utilities
