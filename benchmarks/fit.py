@@ -15,9 +15,10 @@ from statistics import geometric_mean
 import numpy as np
 
 import hyopt
-from benchmarks.fit_reference import design_matrix, random_splits, reference_utilities, rhc, shared_replicates
+from benchmarks.fit_reference import design_matrix, random_splits, reference_utilities, rhc
 from benchmarks.harness import Table, seconds
 from hyopt.core.arrays import Array, Floats
+from hyopt.core.sampler import shared_replicates
 from hyopt.problems.selection.problem import VariableSelection
 
 SIZES = (3, 7, 14)
@@ -36,8 +37,8 @@ def microseconds(problem: VariableSelection, names: list[str], rounds: int, peer
     splits = random_splits(problem.table.outcome, 2 * peer_splits)
     splits = splits[(splits @ (x != 0)).all(axis=1)][:peer_splits]
     calls = {
-        500: partial(shared_replicates, problem, subset, 500),
-        10: partial(shared_replicates, problem, subset, 10),
+        500: partial(shared_replicates, problem, subset, 0, 500),
+        10: partial(shared_replicates, problem, subset, 0, 10),
         peer_splits: partial(reference_utilities, problem, names, splits),
     }
     for count in (10, peer_splits):
@@ -108,7 +109,7 @@ def same_fits(problem: VariableSelection, algo: str, evaluations: int) -> Callab
 def thread_speedups(cohort: VariableSelection) -> tuple[float, float]:
     """What a second thread gives to the kernel alone, and to an enumeration."""
     subsets = np.tri(14, dtype=np.int8)[np.array(SIZES) - 1].repeat(8, axis=0)
-    work = partial(shared_replicates, cohort, subsets, 500)
+    work = partial(shared_replicates, cohort, subsets, 0, 500)
     with ThreadPoolExecutor(2) as pool:
         alone = 2 * seconds(work, 5) / seconds(lambda: wait([pool.submit(work), pool.submit(work)]), 5)
     problem = hyopt.build("problem", "pneumonia14", exclude=cohort.names[:6]).load()

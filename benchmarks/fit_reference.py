@@ -8,7 +8,7 @@ from scipy.special import expit
 from statsmodels.discrete.discrete_model import Logit
 
 from benchmarks.harness import data_folder
-from hyopt.core.arrays import Array, Flags, Floats
+from hyopt.core.arrays import Flags, Floats
 from hyopt.problems.selection.problem import VariableSelection
 from hyopt.problems.selection.sources import COHORT_PAYOFF
 
@@ -18,12 +18,6 @@ def rhc(names: list[str] | None = None, rows: int | None = None) -> VariableSele
     frame, costs = (pd.read_csv(data_folder() / "clinical" / name) for name in ("rhc.csv", "rhc-costs.csv"))
     listed = costs[costs.variable.isin(names)] if names else costs
     return VariableSelection(frame[:rows], "dth30", costs=listed, payoff=COHORT_PAYOFF)
-
-
-def shared_replicates(problem: VariableSelection, subsets: Array, splits: int, stream: int = 0) -> Floats:
-    """hyopt's utilities on the first splits of a stream, as (subsets, splits)."""
-    streams, first, counts = (np.full(len(subsets), number) for number in (stream, 0, splits))
-    return problem.replicates(subsets, streams, first, counts).reshape(len(subsets), splits)
 
 
 def design_matrix(problem: VariableSelection, names: list[str]) -> Floats:

@@ -11,11 +11,12 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 import hyopt
-from benchmarks.fit_reference import rhc, shared_replicates
+from benchmarks.fit_reference import rhc
 from benchmarks.harness import Table
 from benchmarks.race_today import deap_ga, greedy_forward, lasso_path
 from hyopt.analysis.truth import find_truth
 from hyopt.core.arrays import Array
+from hyopt.core.sampler import shared_replicates
 from hyopt.core.streams import stream_key
 
 LISTS = {
@@ -48,7 +49,7 @@ def truths(name: str) -> list[Array]:
     problem = load(name)
 
     def best(subsets: Array, count: int, splits: int, purpose: str) -> Array:
-        means = shared_replicates(problem, subsets, splits, stream_key(None, purpose)).mean(axis=1)
+        means = shared_replicates(problem, subsets, stream_key(None, purpose), splits).mean(axis=1)
         return subsets[np.argsort(-means, kind="stable")[:count]]
 
     subsets = problem.space.at(np.arange(problem.space.size()))
@@ -77,7 +78,7 @@ def answer(name: str, settings: str, seed: int) -> float:
         solution = TODAY[method](problem, CPU_SECONDS, seed)
     else:
         solution = hyopt.solve(problem, seed=seed, threads=1, rescore=50, **method).solution
-    return shared_replicates(problem, solution[None], 1000, stream_key(None, "judging")).mean()
+    return shared_replicates(problem, solution[None], stream_key(None, "judging"), 1000).mean()
 
 
 def spread(function: Callable[..., Any], jobs: Iterable[tuple[Any, ...]]) -> list[Any]:

@@ -86,19 +86,28 @@ def solve(
         resume=Path(resume) if resume else None,
     )
     budget = budget if target is None else budget.replace(target=target)
+    search = partial(run, algorithm=algorithm, budget=budget, options=options)
     try:
-        result = run(problem, algorithm, budget, options, hooks)
+        return (
+            _with_outer_folds(problem, search, hooks, outer_folds)
+            if outer_folds
+            else search(problem, hooks=hooks)
+        )
     except Interrupted as interruption:
-        if (
-            interruption.signal_number == signal.SIGTERM
-        ):  # The state is saved, so let it take its usual course.
-            signal.raise_signal(signal.SIGTERM)
+        if interruption.signal_number == signal.SIGTERM:
+            signal.raise_signal(signal.SIGTERM)  # The state is saved, so let it take its usual course.
         raise
-    if outer_folds:
-        from hyopt.analysis.decision import decide
 
-        search = partial(run, algorithm=algorithm, budget=budget, options=options)
-        result.sections.update(decide(problem, result, search, outer_folds).sections())  # type: ignore[arg-type]
+
+def _with_outer_folds(problem: Any, search: Callable[..., Result], hooks: Hooks, folds: int) -> Result:
+    from hyopt.analysis.decision import check_folds, decide
+
+    check_folds(problem, folds)
+    result = search(problem, hooks=hooks)
+    decision = decide(problem, result, search, folds)
+    result.sections.update(decision.sections())
+    if decision.interruption:
+        raise Interrupted(getattr(decision.interruption, "signal_number", signal.SIGINT), result)
     return result
 
 

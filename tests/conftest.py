@@ -15,6 +15,12 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+@pytest.fixture
+def eager_threads(monkeypatch):
+    """Share even the quickest work among threads, which would otherwise leave a test's objectives to one."""
+    monkeypatch.setattr("hyopt.core.workers.WORTH_SHARING_SECONDS", 0)
+
+
 @pytest.fixture(scope="session")
 def data():
     """The folder of real tables and benchmark instances, which the repository does not hold."""

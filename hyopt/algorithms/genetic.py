@@ -84,7 +84,7 @@ class GeneticAlgorithm(PopulationMethod):
         known = evaluator.discoveries
         self.conceive(state, evaluator)
         self.admit(state, evaluator)
-        if self.replacement.any_brood:
+        if self.replacement.any_brood and evaluator.terms.budget.name != "steps":
             new = (evaluator.discoveries - known) / self.population
             if new > 0.5:
                 state.litters = max(state.litters // 2, 1)
@@ -98,11 +98,8 @@ class GeneticAlgorithm(PopulationMethod):
         repetition = last and min(int(evaluator.progress * self.repetitions), last)
         if repetition > state.repetition:
             kept = best_first(state.values)[: math.ceil(self.keep * self.population - 1e-9)]
-            state.members, state.values, state.repetition = (
-                state.members[kept],
-                state.values[kept],
-                repetition,
-            )
+            state.members, state.values = state.members[kept], state.values[kept]
+            state.repetition, state.litters = repetition, 1
         if free := self.population - len(state.members):
             state.brood, state.brood_values = self.newcomers(free, evaluator)
         else:

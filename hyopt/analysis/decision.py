@@ -8,10 +8,11 @@ import numpy as np
 
 from hyopt.analysis.held_out import Estimate, HeldOut, cross_validate
 from hyopt.analysis.rule import Rule
-from hyopt.analysis.survey import score, split_count
+from hyopt.analysis.survey import split_count
 from hyopt.core.arrays import Array
 from hyopt.core.errors import InputError
 from hyopt.core.result import Result
+from hyopt.core.sampler import shared_replicates
 from hyopt.core.streams import stream_key
 from hyopt.problems.selection.problem import VariableSelection
 
@@ -32,11 +33,12 @@ class Decision:
     """What the searches of the outer folds spent, which is outside the run's budget."""
     obstacle: str
     """Why there is no estimate for new cases although one was asked for."""
+    interruption: KeyboardInterrupt | None
 
     def sections(self) -> dict[str, Any]:
         """Entries for result.json."""
         problem, table = self.problem, self.problem.table
-        sections = {
+        sections: dict[str, Any] = {
             "baselines": {"nothing": self.nothing._asdict(), "everything": self.everything._asdict()},
             "cutoff": {
                 "rule": problem.cutoff,
@@ -55,42 +57,42 @@ class Decision:
         }
         if self.new_cases:
             sections["new_cases"] = self.new_cases.to_dict() | {"evaluations": self.fold_evaluations}
+        elif self.obstacle:
+            sections["new_cases_obstacle"] = self.obstacle
         return sections
 
 
-class _Interrupted(Exception):
-    pass
+def check_folds(problem: object, folds: object) -> None:
+    if not isinstance(problem, VariableSelection):
+        raise InputError("Outer folds and rules need a VariableSelection problem.")
+    if folds and not (isinstance(folds, int) and folds >= 2):
+        raise InputError(f"outer_folds={folds!r} must be a whole number from 2, or 0 to skip them.")
 
 
 def decide(
     problem: VariableSelection, result: Result, search: Search | None = None, folds: int = 0
 ) -> Decision:
     """Fit the best subset of a result and weigh it. `search` repeats the search in each of the `folds`."""
-    if not isinstance(problem, VariableSelection):
-        raise InputError("Outer folds and rules need a VariableSelection problem.")
-    if folds and not (isinstance(folds, int) and folds >= 2):
-        raise InputError(f"outer_folds={folds!r} must be a whole number from 2, or 0 to skip them.")
+    check_folds(problem, folds)
     spent = []
 
     def choose(inner: VariableSelection) -> Array:
         assert search is not None
         found = search(inner)
         spent.append(found.evaluations + found.spent.rescoring)
-        if found.stop_reason == "interrupted":
-            raise _Interrupted
         return found.solution
 
-    new_cases, obstacle = None, ""
+    new_cases, obstacle, interruption = None, "", None
     try:
         if folds:
             new_cases = cross_validate(problem, choose, folds, result.seed)
-    except (_Interrupted, KeyboardInterrupt):
-        obstacle = "The outer folds were interrupted."
+    except KeyboardInterrupt as stop:
+        obstacle, interruption = "The outer folds were interrupted.", stop
     except InputError as error:
         obstacle = f"An outer fold could not be searched. {error}"
     nothing, everything = (_baseline(problem, result, bit) for bit in (0, 1))
     rule = Rule.fit(problem, result.solution)
-    return Decision(problem, result, rule, nothing, everything, new_cases, sum(spent), obstacle)
+    return Decision(problem, result, rule, nothing, everything, new_cases, sum(spent), obstacle, interruption)
 
 
 def _baseline(problem: VariableSelection, result: Result, bit: int) -> Estimate:
@@ -99,5 +101,5 @@ def _baseline(problem: VariableSelection, result: Result, bit: int) -> Estimate:
             return Estimate(candidate.value, candidate.stderr)
     subset = np.full((1, len(problem.names)), bit, dtype=np.int8)
     splits = split_count(problem, int(np.clip(10_000 // (1 + bit * problem.table.starts[-1]), 10, 200)))
-    values = score(problem, subset, stream_key(result.seed, "baselines"), splits)[0]
+    values = shared_replicates(problem, subset, stream_key(result.seed, "baselines"), splits)[0]
     return Estimate(float(values.mean()), float(values.std(ddof=1) / np.sqrt(splits)))

@@ -9,6 +9,7 @@ from hyopt.core.arrays import Array, Floats
 from hyopt.core.problem import Problem
 from hyopt.core.result import Result
 from hyopt.core.run import TRUTH_RANKING
+from hyopt.core.sampler import shared_replicates
 from hyopt.core.streams import stream_key
 
 DEPTHS = (1, 5, 10, 20)
@@ -45,7 +46,9 @@ def scored(result: Result, problem: Problem, truth: Truth | None, top_k: int = 2
         if problem.noisy:
             value = truth.lookup(result.solution[None])[0]
         if np.isnan(value) and truth.replicates and result.stop_reason != "interrupted":
-            value = _true_value(result.solution, problem, truth.replicates)
+            value = shared_replicates(
+                problem, result.solution[None], stream_key(None, "truth"), truth.replicates
+            ).mean()
             result = replace(
                 result, spent=replace(result.spent, rescoring=result.spent.rescoring + truth.replicates)
             )
@@ -55,13 +58,6 @@ def scored(result: Result, problem: Problem, truth: Truth | None, top_k: int = 2
         )
         metrics |= {"regret": regret, **({"gap": regret / abs(optimum)} if optimum else {})}
     return replace(result, metrics=metrics | _to_target(result, problem, optimum))
-
-
-def _true_value(solution: Array, problem: Problem, replicates: int) -> float:
-    streams, first, counts = (np.array([number]) for number in (stream_key(None, "truth"), 0, replicates))
-    return float(
-        problem.replicates(solution[None].astype(problem.space.dtype), streams, first, counts).mean()
-    )
 
 
 def _to_target(result: Result, problem: Problem, optimum: float | None) -> dict[str, float]:

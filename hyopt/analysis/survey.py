@@ -7,6 +7,7 @@ import numpy as np
 
 from hyopt.core.arrays import Array, Floats, Ints
 from hyopt.core.result import Result
+from hyopt.core.sampler import shared_replicates
 from hyopt.core.streams import stream_key
 from hyopt.problems.selection.problem import VariableSelection
 
@@ -18,12 +19,6 @@ _EXPLORED = 2_000
 def split_count(problem: VariableSelection, most: int) -> int:
     """`most` splits for a table of up to 5,000 rows. Those of a larger one vary less and cost more."""
     return int(np.clip(most * 5_000 // len(problem.table.outcome), 2, most))
-
-
-def score(problem: VariableSelection, subsets: Array, stream: int, splits: int) -> Floats:
-    """The utility of each subset on the same splits, as (subsets, splits)."""
-    zeros = np.zeros(len(subsets), dtype=np.int64)
-    return problem.replicates(subsets, zeros + stream, zeros, zeros + splits).reshape(-1, splits)
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +69,7 @@ def survey(problem: VariableSelection, result: Result) -> tuple[Survey, Survey]:
 
 def _measure(problem: VariableSelection, subsets: Array, stream: int, splits: int) -> Survey:
     costs = problem.costs(subsets)
-    return Survey(subsets, costs, score(problem, subsets, stream, splits).mean(axis=1) + costs)
+    return Survey(subsets, costs, shared_replicates(problem, subsets, stream, splits).mean(axis=1) + costs)
 
 
 def _explore(problem: VariableSelection, top: Array, stream: int) -> Survey:

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from hyopt.core.arrays import Array, Floats
-from hyopt.core.errors import InputError
 from hyopt.core.files import replacing
 from hyopt.core.problem import Problem
 from hyopt.core.result import Result
@@ -31,13 +30,8 @@ class Truth:
 
     @classmethod
     def of(cls, result: Result, problem: Problem) -> "Truth":
-        """The truth that a run of `algo=exhaustive` has found."""
-        algo = result.settings["algo"]
-        if result.stop_reason != "finished":
-            raise InputError(
-                f"Only a finished enumeration is a truth, not one ended by {result.stop_reason}."
-            )
-        replicates = algo.get("replicates") if problem.noisy else None
+        """The truth that a finished run of `algo=exhaustive` has found."""
+        replicates = result.settings["algo"].get("replicates") if problem.noisy else None
         return cls(problem.fingerprint(), problem.maximize, replicates, result.ranking, result.ranking_values)
 
     @classmethod

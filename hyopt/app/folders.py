@@ -4,10 +4,12 @@ import json
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
+from pydantic import TypeAdapter, ValidationError
 
 from hyopt.app.entry import FORMAT, Entry
 from hyopt.app.tracking import Mlflow, Tracking
@@ -68,11 +70,19 @@ class Parcel:
     @classmethod
     def pending(cls, folder: Path) -> "Parcel | None":
         """What MLflow has missed of the run in this folder."""
-        content, record = read_json(folder / PENDING), latest_record(folder)
-        if content.get("format") != FORMAT or record.get("run", {}).get("id") != content["id"]:
+        try:
+            entry = _entry_reader().validate_python(read_json(folder / PENDING))
+        except ValidationError:
             return None
-        names = [name for name in content["files"] if name in {path.name for path in folder.iterdir()}]
-        return cls(folder, {name: (folder / name).read_bytes() for name in names}, Entry(**content))
+        if entry.format != FORMAT or latest_record(folder).get("run", {}).get("id") != entry.id:
+            return None
+        names = [name for name in entry.files if name in {path.name for path in folder.iterdir()}]
+        return cls(folder, {name: (folder / name).read_bytes() for name in names}, entry)
+
+
+@cache
+def _entry_reader() -> TypeAdapter[Entry]:
+    return TypeAdapter(Entry)
 
 
 def write(path: Path, content: bytes) -> None:

@@ -15,6 +15,13 @@ from hyopt.core.errors import InputError
 FORMAT = 1
 CONFIG = "config.yaml"
 SWEEP = "sweep.json"
+_ENTRIES: dict[str, Any] = {
+    "directory": str,
+    "label": str,
+    "config": dict,
+    "fingerprint": str | None,
+    "in_effect": dict,
+}
 _DUMPER = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
 _MAY_CHANGE = ("budget.limit", "budget.target", "threads", "problem.outer_folds")
 
@@ -41,10 +48,12 @@ class SavedRun:
         self.folder = folder.absolute().parent if seed else folder.absolute()
         try:
             content: Any = yaml.safe_load((self.folder / CONFIG).read_bytes())
-        except (OSError, yaml.YAMLError):
+        except (OSError, ValueError, yaml.YAMLError):
             raise InputError(f"{folder} is not a run's folder: it has no readable {CONFIG}.") from None
         if not isinstance(content, dict) or content.get("format") != FORMAT:
             raise InputError(f"{self.folder / CONFIG} is not in format {FORMAT}, which this version reads.")
+        if not all(isinstance(content.get(key, 0), kind) for key, kind in _ENTRIES.items()):
+            raise InputError(f"{self.folder / CONFIG} is damaged. Start a new run.")
         self._content = content
         self.label: str = content["label"]
         self.directory = Path(content["directory"])

@@ -22,7 +22,7 @@ from hyopt.app.task import Outcome
 from hyopt.app.tracking import NoTracking
 from hyopt.core.errors import InputError
 from hyopt.reports.summary import overview
-from hyopt.reports.terminal import notify, progress_bar, show
+from hyopt.reports.terminal import counted, notify, progress_bar, show
 
 FORMAT = 1
 MOST_FAILURES = 30
@@ -81,7 +81,7 @@ class Batch:
         settings = len({job.key for job, _ in self.jobs})
         done = f", of which {self.total - left:,} are already done" if left < self.total else ""
         if self.name:
-            notify(f"Sweep {self.name}: {_count(settings, 'setting')}, {_count(self.total, 'run')}{done}.")
+            notify(f"Sweep {self.name}: {counted(settings, 'setting')}, {counted(self.total, 'run')}{done}.")
         if self.name and not left:
             notify("To run it all afresh, give it a new name with sweep=NAME.")
 
@@ -200,7 +200,3 @@ class Batch:
         if len(failures) > MOST_FAILURES:
             notify(f"  ... and {len(failures) - MOST_FAILURES:,} more")
         return int(bool(failures) or self.logbook.unsaved or self.logbook.unlogged)
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

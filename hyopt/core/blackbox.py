@@ -96,7 +96,7 @@ def settle(box: BlackBox, ledger: Ledger, count: int, steps_each: int) -> None:
 
 
 @dataclass(eq=False)
-class Counter(Pinned):
+class Batches(Pinned):
     """Where Python hands whole batches in."""
 
     box: BlackBox
@@ -104,8 +104,8 @@ class Counter(Pinned):
 
 
 @kernel()
-def settle_batch(counter: Counter, count: int) -> None:
-    settle(counter.box, counter.ledger, count, 1)
+def settle_batch(batches: Batches, count: int) -> None:
+    settle(batches.box, batches.ledger, count, 1)
 
 
 @inlined

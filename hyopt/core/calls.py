@@ -81,7 +81,7 @@ def call_routine(routine: Routine, number: int) -> int:
 
 @inlined
 def call_replicates(routine: Routine, solution: Array, stream: int, first: int, values: Floats) -> bool:
-    """Fill `values` by a `Problem.compiled_replicates`. That fails only if memory runs out."""
+    """Fill `values` by a `Problem.compiled_replicates`. Tell whether that worked."""
     arguments = routine.data, solution.ctypes.data, stream, first, len(values), values.ctypes.data
     return _call_replicates(routine.function, arguments) != 0
 

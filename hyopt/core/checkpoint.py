@@ -61,7 +61,7 @@ def load(path: Path, identity: dict[str, Any], root: object) -> dict[str, Any]:
         raise
     except FileNotFoundError:
         raise InputError(f"There is no checkpoint at {path}. Start afresh, or name another run.") from None
-    except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile):
+    except (OSError, ValueError, KeyError, TypeError, EOFError, RuntimeError, zipfile.BadZipFile):
         raise InputError(f"{path} is damaged, or is not a checkpoint. Start afresh.") from None
 
 

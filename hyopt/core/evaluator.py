@@ -10,7 +10,7 @@ import numpy as np
 
 from hyopt.core import ledger as books
 from hyopt.core.arrays import Array, Floats, Ints
-from hyopt.core.blackbox import Counter, settle_batch
+from hyopt.core.blackbox import Batches, settle_batch
 from hyopt.core.brake import Brake
 from hyopt.core.budget import Budget
 from hyopt.core.callbacks import Callbacks, exact_values
@@ -54,7 +54,7 @@ class Evaluator:
         self.inline = problem.cheap_moves and not terms.store
         self.ledger = books.new_ledger(self.space.length, terms.top_k)
         self.tally = self.ledger.tally
-        self.brake, self._meter = Brake(self.tally), books.Meter(self.tally)
+        self.brake, self._pinned_tally = Brake(self.tally), books.PinnedTally(self.tally)
         self.starts_used = 0
         self.forks: list[Evaluator] = []
 
@@ -75,23 +75,23 @@ class Evaluator:
         return Callbacks(self.problem, self.store, self.workers, self.sampler, self.brake)
 
     @cached_property
-    def _counter(self) -> Counter:
-        return Counter(self._callbacks.box, self.ledger)
+    def _batches(self) -> Batches:
+        return Batches(self._callbacks.box, self.ledger)
 
     @property
     def running(self) -> bool:
         """Whether the current slice goes on."""
-        return books.read(self._meter)[0]
+        return books.read(self._pinned_tally)[0]
 
     @property
     def stopped(self) -> bool:
         """Whether the run is over, so that nothing more will be evaluated."""
-        return books.read(self._meter)[1]
+        return books.read(self._pinned_tally)[1]
 
     @property
     def progress(self) -> float:
         """The share of the budget that is spent."""
-        return min(books.read(self._meter)[2], 1.0)
+        return min(books.read(self._pinned_tally)[2], 1.0)
 
     @property
     def edition(self) -> int:
@@ -126,7 +126,7 @@ class Evaluator:
                 rows = solutions[start : start + len(box.rows)]
                 box.rows[: len(rows)] = rows
                 self._callbacks.staged[: len(rows), 0] = 0
-                settle_batch(self._counter, len(rows))
+                settle_batch(self._batches, len(rows))
                 np.fmax(box.values[: len(rows)], -np.inf, out=values[start : start + len(rows)])
                 if problem.constrained:
                     rows[:] = box.rows[: len(rows)]

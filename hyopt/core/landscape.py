@@ -1,11 +1,16 @@
 """How a problem offers compiled move deltas."""
 
+from dataclasses import dataclass
 from typing import Any, Protocol
+
+import numpy as np
 
 from hyopt.core.arrays import Array, Floats
 from hyopt.core.compiled import interface, kernel
 from hyopt.core.grid import Grid
 from hyopt.core.moves import Move
+from hyopt.core.pinning import Pinned
+from hyopt.core.references import local_copy
 
 
 @interface
@@ -34,8 +39,22 @@ class Landscape(Protocol):
         """The move in a cell: what `bit_move`, `number_move` or `order_move` gives, or a suggested one."""
 
 
-@kernel()
-def score_rows(landscape: Landscape, solutions: Array, values: Floats) -> None:
+@dataclass(eq=False)
+class _PinnedLandscape(Pinned):
+    """Numba tells bare named tuples apart by name alone, so a notebook's redefined class would run old code."""
+
+    landscape: Landscape
+
+
+def score_rows(landscape: Landscape, solutions: Array) -> Floats:
     """Score each row in full."""
+    values = np.empty(len(solutions))
+    _score_rows(_PinnedLandscape(landscape), solutions, values)
+    return values
+
+
+@kernel()
+def _score_rows(pinned: _PinnedLandscape, solutions: Array, values: Floats) -> None:
+    landscape = local_copy(pinned).landscape
     for row in range(len(solutions)):
         values[row] = landscape.value(solutions[row])

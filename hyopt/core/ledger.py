@@ -71,16 +71,16 @@ def running(tally: Any) -> bool:
 
 
 @dataclass(eq=False)
-class Meter(Pinned):
+class PinnedTally(Pinned):
     """A tally as Python reads it often. Arithmetic on a record's fields would take ten times as long."""
 
     tally: Any
 
 
 @kernel()
-def read(meter: Meter) -> tuple[bool, bool, float]:
+def read(pinned: PinnedTally) -> tuple[bool, bool, float]:
     """Whether the slice goes on, whether the search has stopped, and its progress."""
-    return running(meter.tally), meter.tally.stop != RUNNING, progress(meter.tally)
+    return running(pinned.tally), pinned.tally.stop != RUNNING, progress(pinned.tally)
 
 
 @inlined

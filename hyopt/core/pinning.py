@@ -21,7 +21,9 @@ _addresses: dict[tuple[Any, int], int] = {}
 
 
 class Pinned:
-    """A base for dataclasses that kernels take as references. After replacing a field, call `pin`."""
+    """A base for dataclasses that kernels take as references. A field may be replaced by one of the same
+    Numba type; then call `pin`.
+    """
 
     _fields: ClassVar[tuple[str, ...]]
 
@@ -32,15 +34,15 @@ class Pinned:
         members = self._members()
         if (form := (type(self), _form(members))) not in _layouts:
             kind = types.NamedTuple([*map(numba.typeof, members)], type(self))
-            write = _lay_out.compile((types.Tuple(kind.types), types.uint8[::1]))  # type: ignore[attr-defined]
-            _layouts[form] = Reference(kind), write, write(members, np.empty(0, np.uint8))
+            write = _lay_out.compile((_nameless(kind), types.uint8[::1]))  # type: ignore[attr-defined]
+            _layouts[form] = Reference(kind), write, write(_addressed(members), np.empty(0, np.uint8))
         self._numba_type_, self._write, size = _layouts[form]
         self._memory = np.empty(size, np.uint8)
         self.address: int = self._memory.ctypes.data
         self.pin()
 
     def pin(self) -> None:
-        self._write(self._members(), self._memory)
+        self._write(_addressed(self._members()), self._memory)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), self._members()  # An address means nothing in another process.
@@ -63,6 +65,7 @@ class Routine(NamedTuple):
             function.compile(signature)
             code = function.overloads[signature]
             _addresses[key] = code.library.get_pointer_to_function(code.fndesc.llvm_cfunc_wrapper_name)
+            assert _addresses[key], "The kernel has no C wrapper."
         return cls(_addresses[key], data.address)
 
 
@@ -71,8 +74,24 @@ def _form(value: Any) -> Any:
     if isinstance(value, tuple):
         return type(value), *map(_form, value)
     if isinstance(value, np.ndarray):
-        return value.dtype, value.ndim, value.flags.c_contiguous, value.flags.writeable
-    return value._numba_type_ if isinstance(value, Pinned) else type(value)
+        flags = value.flags
+        return value.dtype, value.ndim, flags.c_contiguous, flags.f_contiguous, flags.writeable
+    if isinstance(value, np.void):
+        return value.dtype
+    if isinstance(value, Pinned):
+        return value._numba_type_._code
+    return type(value) if isinstance(value, int | float | np.number) else numba.typeof(value)
+
+
+def _nameless(kind: types.Type) -> types.Type:
+    """A type of the same layout. The cache would import the module of every class that it has seen."""
+    if isinstance(kind, types.BaseTuple):
+        return types.Tuple([*map(_nameless, kind)])
+    return types.intp if isinstance(kind, Reference) else kind
+
+
+def _addressed(members: tuple[Any, ...]) -> tuple[Any, ...]:
+    return tuple(member.address if isinstance(member, Pinned) else member for member in members)
 
 
 @intrinsic

@@ -99,7 +99,7 @@ class Run:
 
     def execute(self) -> Result:
         evaluator = self._evaluator
-        signals = Signals(evaluator.pause, lambda: evaluator.halt(books.INTERRUPTED))
+        signals = Signals(evaluator.pause, self._break_off)
         result = None
         try:
             with signals:
@@ -118,6 +118,10 @@ class Run:
         if result and not signals.received:
             return result
         raise Interrupted(signals.received or signal.SIGINT, result or self._salvage(_HURRIED_SECONDS))
+
+    def _break_off(self) -> None:
+        self._evaluator.brake.fail(KeyboardInterrupt())  # The signal's own may be lost inside a kernel.
+        self._evaluator.halt(books.INTERRUPTED)
 
     def _search(self, signals: Signals) -> None:
         evaluator, pacer, hooks = self._evaluator, self._pacer, self.hooks

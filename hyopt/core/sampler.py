@@ -11,9 +11,9 @@ import numpy as np
 from hyopt.core.arrays import Array, Floats, Ints
 from hyopt.core.brake import Brake
 from hyopt.core.compiled import record
+from hyopt.core.estimator import Estimator, estimate, pay_for, place_orders
 from hyopt.core.ledger import TARGET, Ledger, allowance, pay, progress
 from hyopt.core.noise import Noise
-from hyopt.core.orders import Desk, estimate, pay_for, place_orders
 from hyopt.core.pinning import Routine
 from hyopt.core.pool import Pool
 from hyopt.core.problem import Problem
@@ -25,7 +25,7 @@ _RULE_INTERVAL = 0.01
 """The noise rule is asked again once the progress, or the share of evaluations, has grown by so much."""
 
 
-def replicate(
+def _replicate(
     problem: Problem,
     workers: Workers,
     request: tuple[Array, Ints, Ints, Ints],
@@ -49,6 +49,18 @@ def replicate(
     return list(workers.spread(ends[-1], task_for, halted))
 
 
+def shared_replicates(
+    problem: Problem, solutions: Array, stream: int, count: int, workers: Workers | None = None
+) -> Floats:
+    """The first `count` replicates of one stream for each solution, as a row each. No budget pays for them."""
+    streams, first, counts = (np.full(len(solutions), number) for number in (stream, 0, count))
+    request = solutions.astype(problem.space.dtype, copy=False), streams, first, counts
+    pieces = (
+        _replicate(problem, workers, request, lambda: False) if workers else [problem.replicates(*request)]
+    )
+    return np.concatenate(pieces).reshape(len(solutions), count)
+
+
 class Sampler:
     """Keeps the pool of a search. Values are to be maximised."""
 
@@ -66,12 +78,11 @@ class Sampler:
     ) -> None:
         self._problem, self._noise, self._stream, self._store = problem, noise, stream, store
         self._tally, self._top_k, self._workers, self._brake = ledger.tally, len(ledger.top), workers, brake
-        self._compiled = problem.compiled_replicates()
         self.pool = Pool(problem.space, noise.shared)
         self.rule = record(
             opening=0,
             ceiling=0,
-            margin=float(noise.tolerance()),
+            tolerance=float(noise.tolerance()),
             due_evaluations=0,
             due_progress=0.0,
             raised=False,  # Whether the ceiling has risen since the bar was found.
@@ -89,8 +100,8 @@ class Sampler:
         orders = np.empty((4, len(answers)), np.int64)
         actions = self._prepare, lambda placed: self._buy(orders[:, :placed]), self._crown_entry
         self._callbacks = [self._brake.guarding(action) for action in actions]
-        self._desk = Desk(
-            self.pool.shelves,
+        self._estimator = Estimator(
+            self.pool.arrays,
             self._tally,
             self.rule,
             self._stream,
@@ -101,10 +112,10 @@ class Sampler:
             orders,
             np.empty(_MAX_HANDFUL),
             np.empty(self._top_k),
-            self._compiled or Routine(),
+            self._problem.compiled_replicates() or Routine(),
             *map(id, self._callbacks),
         )
-        return Routine.of(estimate, self._desk)
+        return Routine.of(estimate, self._estimator)
 
     def replicates(self, solutions: Array, counts: Sequence[int] | Ints) -> list[Floats]:
         """All replicates of each solution, topped up to its count as far as the budget goes."""
@@ -162,17 +173,17 @@ class Sampler:
             np.empty((4, len(entries)), np.int64),
             np.array(counts, np.int64).reshape(len(entries)),
         )
-        if placed := place_orders(self.pool.shelves, self._tally, self._stream, entries, wanted, orders):
+        if placed := place_orders(self.pool.arrays, self._tally, self._stream, entries, wanted, orders):
             self._buy(orders[:, :placed])
 
     def _buy(self, orders: Ints) -> None:
         entries, streams, first, counts = orders.copy()
         request = self.pool.solutions(entries), streams, first, counts
-        pieces = replicate(self._problem, self._workers, request, self._brake.is_halted)
+        pieces = _replicate(self._problem, self._workers, request, self._brake.is_halted)
         values = np.concatenate([np.empty(0), *pieces])
         self.pool.add(entries, counts, values if self._problem.maximize else -values)
         pay_for(self._tally, len(values), int(np.count_nonzero(np.isnan(values))))
         self._size_handful()
 
     def _size_handful(self) -> None:
-        self.rule.handful = min(self._workers.handful(), _MAX_HANDFUL) if self._compiled else 0
+        self.rule.handful = self._workers.handful()

@@ -10,7 +10,7 @@ from hyopt.core.evaluator import Evaluator
 from hyopt.core.pool import Pool
 from hyopt.core.problem import Problem
 from hyopt.core.result import Candidate
-from hyopt.core.sampler import replicate
+from hyopt.core.sampler import shared_replicates
 from hyopt.core.streams import stream_key
 from hyopt.core.workers import Workers
 
@@ -90,9 +90,7 @@ def rescored(
     """Order finalists on one fresh batch, and value them on a second, so that no value is a maximum of noise."""
 
     def batch(purpose: str) -> Floats:
-        streams, first, counts = (np.full(len(finalists), n) for n in (stream_key(seed, purpose), 0, size))
-        pieces = replicate(problem, workers, (finalists, streams, first, counts), lambda: False)
-        return np.concatenate(pieces).reshape(len(finalists), size)
+        return shared_replicates(problem, finalists, stream_key(seed, purpose), size, workers)
 
     order = np.arange(len(finalists))
     if reorder := reorder and len(finalists) > 1:

@@ -96,7 +96,8 @@ class Family(Replacement):
 class Distinct(Replacement):
     """The best of members and children go on, with no duplicates while there are enough others.
 
-    Once under a quarter of the children are new, more are bred at a time, since looking them up is all they cost.
+    Once under a quarter of the children are new, up to 32 times as many are bred at a time, unless the budget
+    counts steps.
     """
 
     any_brood = True

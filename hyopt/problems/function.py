@@ -14,11 +14,12 @@ from hyopt.core.spaces import Space
 from hyopt.problems.identity import traits_of
 from hyopt.problems.native import native_address, native_values
 
-_DELTAS = {
-    FLIP: ("flip_delta", "flip"),
-    STEP: ("step_delta", "strides"),
-    SWAP: ("swap_delta", "swap"),
-    REVERSE: ("reverse_delta", "two_opt"),
+_DELTAS = {FLIP: "flip_delta", STEP: "step_delta", SWAP: "swap_delta", REVERSE: "reverse_delta"}
+_NEIGHBORHOODS = {
+    "bits": {FLIP: "flip"},
+    "permutations": {SWAP: "swap", REVERSE: "two_opt"},
+    "integers": {STEP: "strides"},
+    "reals": {STEP: "strides"},
 }
 _START_ATTEMPTS = 200
 
@@ -62,7 +63,9 @@ class Function(Problem):
         self.constrained = bool(feasible or repair)
         if not noisy and not batch:
             self.value = objective
-        offered = [neighborhood for method, neighborhood in _DELTAS.values() if hasattr(objective, method)]
+        offered = [
+            name for kind, name in _NEIGHBORHOODS[space.kind].items() if hasattr(objective, _DELTAS[kind])
+        ]
         if offered and not noisy:
             self.delta = self._delta
             neighborhood = offered[0] if len(offered) == 1 else {"name": "mixture", "members": offered}
@@ -134,7 +137,7 @@ class Function(Problem):
         return solutions.astype(self.space.public_dtype)
 
     def _delta(self, x: Array, move: Move) -> float | None:
-        method = getattr(self.objective, _DELTAS[move.kind][0], None) if move.kind in _DELTAS else None
+        method = getattr(self.objective, _DELTAS[move.kind], None) if move.kind in _DELTAS else None
         if not method:
             return None
         if move.kind == FLIP:

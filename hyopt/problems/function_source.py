@@ -2,6 +2,8 @@
 
 import pkgutil
 import runpy
+from collections.abc import Callable
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -33,14 +35,15 @@ class FunctionSource(ProblemSource):
     repair: str | None = Field(None, description="A rule `repair(x)`, named like the objective.")
 
     def load(self) -> Problem:
+        find = partial(_find, members_of=cache(_members))  # A file that holds several of them runs once.
         return Function(
-            _find(self.objective),
+            find(self.objective),
             self._space(),
             maximize=self.sense == "maximize",
             noisy=self.noisy,
             batch=self.batch,
-            feasible=_find(self.feasible) if self.feasible else None,
-            repair=_find(self.repair) if self.repair else None,
+            feasible=find(self.feasible) if self.feasible else None,
+            repair=find(self.repair) if self.repair else None,
         )
 
     def _space(self) -> Space:
@@ -58,23 +61,22 @@ class FunctionSource(ProblemSource):
         return Integers(low, self.high) if self.space == "integers" else Reals(low, self.high)
 
 
-def _find(reference: str) -> Any:
+def _find(reference: str, members_of: Callable[[str], dict[str, Any]]) -> Any:
     place, _, name = reference.rpartition(":" if ":" in reference else ".")
     if not place:
         raise InputError(f"Name the function as module:{name} or file.py:{name}.")
+    if name not in (members := members_of(place)):
+        functions = [key for key, value in members.items() if callable(value)]
+        raise unknown_name(f"function in {place}", name, functions)
+    return members[name]
+
+
+def _members(place: str) -> dict[str, Any]:
     if place.endswith(".py"):
         if not Path(place).is_file():
-            raise InputError(f"There is no file {place}. Check the path in {reference}.")
-        members = runpy.run_path(place)
-    else:
-        try:
-            members = vars(pkgutil.resolve_name(place))
-        except (ModuleNotFoundError, AttributeError, ValueError) as error:
-            raise InputError(
-                f"Cannot import {place}: {error}. Run from its folder, or give its file."
-            ) from None
-    if name not in members:
-        raise unknown_name(
-            f"function in {place}", name, [key for key, value in members.items() if callable(value)]
-        )
-    return members[name]
+            raise InputError(f"There is no file {place}. Check its path.")
+        return runpy.run_path(place)
+    try:
+        return vars(pkgutil.resolve_name(place))
+    except (ModuleNotFoundError, AttributeError, ValueError) as error:
+        raise InputError(f"Cannot import {place}: {error}. Run from its folder, or give its file.") from None

@@ -32,6 +32,8 @@ def _identity(thing: Any, depth: int) -> str:
 def _parts(thing: Any) -> list[Any]:
     if isinstance(thing, list | tuple):
         return list(thing)
+    if isinstance(thing, set | frozenset):
+        return sorted(_identity(part, 1) for part in thing)
     if isinstance(thing, dict):
         return [part for item in thing.items() for part in item]
     if isinstance(thing, CodeType):
@@ -43,10 +45,16 @@ def _parts(thing: Any) -> list[Any]:
     if inspect.isfunction(thing):
         cells = [cell.cell_contents for cell in thing.__closure__ or ()]
         named = [thing.__globals__.get(name) for name in _names(thing.__code__)]
-        return [thing.__code__, thing.__defaults__, *cells, *named]
+        return [thing.__code__, thing.__defaults__, thing.__kwdefaults__, *cells, *named]
     if inspect.ismodule(thing) or inspect.isclass(thing):
         return []
-    return [*getattr(thing, "__dict__", {}).values(), type(thing).__dict__.get("__call__")]
+    members = [member for kind in type(thing).__mro__ for member in vars(kind).values()]
+    methods = [member.__code__ for member in members if inspect.isfunction(member)]
+    return [
+        *getattr(thing, "__dict__", {}).values(),
+        inspect.getattr_static(thing, "__call__", None),
+        *methods,
+    ]
 
 
 def _names(code: CodeType) -> list[str]:

@@ -8,7 +8,8 @@ import pandas as pd
 from hyopt.analysis.rule import Rule
 from hyopt.problems.selection.cells import Sheet, match_name
 from hyopt.reports.page import safe_csv
-from hyopt.reports.selection_words import counted, listed, printable
+from hyopt.reports.selection_words import listed, printable
+from hyopt.reports.terminal import counted
 
 FORMAT = 1
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from hyopt.analysis.decision import Decision
 from hyopt.analysis.held_out import Estimate
 from hyopt.problems.selection.coding import Coding
+from hyopt.reports.terminal import counted
 
 
 def printable(text: str) -> str:
@@ -16,10 +17,6 @@ def printable(text: str) -> str:
 
 def listed(names: Iterable[str], none: str = "nothing") -> str:
     return ", ".join(names) or none
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def how_read(coding: Coding) -> str:

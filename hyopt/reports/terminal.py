@@ -83,3 +83,7 @@ class _CompileNotice(event.Listener):
 def compile_notice() -> Any:
     """A context in which the first compilation is announced."""
     return event.install_listener("numba:compile", _CompileNotice())
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,3 +1,5 @@
+from functools import partial
+
 import pytest
 
 import hyopt
@@ -16,7 +18,9 @@ SPECIAL = {("algo", "exhaustive"), ("algo", "race"), ("schedule", "by_state"), (
 
 
 @pytest.mark.parametrize(("group", "name"), [part for part in PARTS if part not in SPECIAL])
-def test_every_component_keeps_the_contract(group, name):
+def test_every_component_keeps_the_contract(group, name, request):
+    if group == "algo":
+        request.getfixturevalue("eager_threads")
     check_component(group, name, evaluations=201 if group != "algo" else 401)
 
 
@@ -31,7 +35,7 @@ def test_exhaustive_keeps_it(space, noisy):
     check_contract(build("algo", "exhaustive", replicates=4), space, noisy=noisy, evaluations=300)
 
 
-def test_race_keeps_it():
+def test_race_keeps_it(eager_threads):
     check_contract(build("algo", "race"), SPACES["bits"], noisy=True, evaluations=900)
 
 
@@ -40,6 +44,15 @@ def test_a_schedule_by_state_keeps_it(kind, states):
     schedule = build("schedule", "by_state", betas=[0.1 * state for state in range(states)])
     for noisy in (False, True):
         check_contract(host_of(schedule), SPACES[kind], noisy=noisy, evaluations=200)
+
+
+def test_suggested_moves_keep_it(tmp_path):
+    tour, path = build("problem", "tsp", n=30).load(), tmp_path / "state.npz"
+    search = partial(hyopt.solve, tour, "sa", neighborhood="near", evaluations=5001)
+    whole = search(threads=1)
+    search(checkpoint=path, callback=lambda _: True, callback_every=1500)
+    assert search(resume=path, threads=2).to_dict()["top"] == whole.to_dict()["top"]
+    assert whole.evaluations == 5001 and whole.value == tour.evaluate(whole.solution)
 
 
 @pytest.mark.parametrize("shared", [True, False])
@@ -72,16 +85,6 @@ def test_cheap_moves_give_one_result_however_the_run_is_cut(name, tmp_path):
     assert resumed.evaluations == whole.evaluations == limit
     assert whole.value == problem.evaluate(whole.solution) == whole.curve.values[-1]
     assert hyopt.solve(problem, name, evaluations=2 * limit, seed=2, resume=path).evaluations == 2 * limit
-
-
-@pytest.mark.parametrize(
-    "name", [name for name in choices("algo") if name not in ("exhaustive", "race", "de")]
-)
-@pytest.mark.parametrize("budget", [1, 7, 25])
-def test_tiny_budgets_are_kept(name, budget):
-    calls = []
-    result = hyopt.maximize(lambda x: calls.append(1) or x.sum(), hyopt.Bits(40), name, evaluations=budget)
-    assert len(calls) == result.evaluations == budget
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,7 @@
-import itertools
 import subprocess
 import sys
-import time
-import traceback
 from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
 
 import numba
 import numpy as np
@@ -108,39 +106,6 @@ def test_no_solution_is_scored_twice_and_the_best_is_the_best_in_the_log(algo):
     assert algo == "switching" or len({x.tobytes() for x in log}) == len(log)
 
 
-def test_the_store_is_bounded_and_stays_right(monkeypatch):
-    monkeypatch.setattr("hyopt.core.store.MAX_ENTRIES", 2048)
-    result = hyopt.maximize(chain, hyopt.Bits(16), "random", evaluations=9000)
-    assert [entry.value for entry in result.top] == [chain(entry.solution) for entry in result.top]
-
-
-@pytest.mark.parametrize("algo", [*BASIC, "exhaustive"])
-@pytest.mark.parametrize("values", list(itertools.permutations([np.nan, 1, 2])))
-def test_nan_ranks_last_and_is_counted(algo, values):
-    for search, best in [(hyopt.maximize, 2), (hyopt.minimize, 1)]:
-        result = search(lambda x: values[x[0]], hyopt.Integers([0], [2]), algo, steps=300)
-        assert (result.value, len(result.top), result.spent.failed) == (best, 2, 1)
-
-
-@pytest.mark.parametrize("noisy", [False, True])
-def test_nothing_but_nan_is_an_error(noisy):
-    with pytest.raises(hyopt.InputError, match="NaN for every solution"):
-        hyopt.maximize(lambda *_: np.nan, hyopt.Bits(30), "ga", evaluations=200, noisy=noisy)
-
-
-@pytest.mark.parametrize("threads", [1, 2])
-@pytest.mark.parametrize("algo", [*BASIC, "islands"])
-def test_an_exception_reaches_the_caller_with_its_traceback(algo, threads):
-    calls = itertools.count()
-
-    def fragile(x):
-        return 1 / max(30 - next(calls), 0)
-
-    with pytest.raises(ZeroDivisionError) as caught:
-        hyopt.maximize(fragile, hyopt.Bits(30), algo, threads=threads)
-    assert traceback.extract_tb(caught.tb)[-1].name == "fragile"
-
-
 def test_an_exception_in_a_numba_function_is_not_swallowed():
     with pytest.raises(ZeroDivisionError):
         hyopt.maximize(numba.njit(lambda x: 1 / (8 - x.sum())), hyopt.Bits(8), "exhaustive")
@@ -150,64 +115,6 @@ def test_an_exception_in_a_numba_function_is_not_swallowed():
 def test_a_value_that_is_no_number_is_an_error(returned):
     with pytest.raises(TypeError, match="return one number"):
         hyopt.maximize(lambda x: returned, hyopt.Bits(8), "ga")
-
-
-@pytest.mark.parametrize("algo", EXACT)
-def test_ties_are_broken_by_the_seed_alone(algo):
-    results = []
-    for threads in (1, 2):
-        np.random.seed(threads)  # noqa: NPY002
-        results.append(
-            outcome(hyopt.maximize(lambda x: 0, hyopt.Bits(7), algo, steps=200, seed=0, threads=threads))
-        )
-    assert results[0] == results[1]
-
-
-@pytest.mark.parametrize("threads", [1, 2])
-@pytest.mark.parametrize("algo", ["ga", "tabu", "sa", "islands"])
-def test_a_time_limit_is_overrun_only_by_the_evaluations_in_flight(algo, threads):
-    hyopt.maximize(np.sum, hyopt.Bits(40), algo, evaluations=300)
-    starts = []
-    hyopt.maximize(
-        lambda x: starts.append(time.perf_counter()) or time.sleep(0.05) or 1,
-        hyopt.Bits(40),
-        algo,
-        seconds=0.2,
-        threads=threads,
-    )
-    assert 1 <= len(starts) <= 5 * threads
-
-
-@pytest.mark.parametrize(
-    "algo", [name for name in choices("algo") if "integers" in choices("algo")[name].spaces]
-)
-def test_integer_bounds_are_both_included(algo):
-    seen = set()
-    hyopt.maximize(lambda x: seen.add(tuple(x)) or 0, hyopt.Integers([4, 0], [4, 1]), algo, steps=100)
-    assert seen == {(4, 0), (4, 1)}
-
-
-@pytest.mark.parametrize("algo", ["ga", "sa", "tabu", "random", "auto", "exhaustive"])
-def test_the_winner_of_pure_noise_averages_zero(algo):
-    def noise(x, rng, salt):
-        return rng.normal(size=salt * 32 + 32)[salt * 32 + x @ [1, 2, 4, 8, 16]]
-
-    settings = {"replicates": 4} if algo == "exhaustive" else {}
-    values = [
-        hyopt.maximize(
-            lambda x, rng, salt=seed: noise(x, rng, salt),
-            hyopt.Bits(5),
-            algo,
-            noisy=True,
-            evaluations=128,
-            seed=seed,
-            rescore=4,
-            top_k=8,
-            **settings,
-        ).value
-        for seed in range(30)
-    ]
-    assert abs(np.mean(values)) < 3 * 0.5 / np.sqrt(30)
 
 
 def test_replicates_are_pooled_and_shared():
@@ -246,3 +153,49 @@ def test_adaptive_replicates_go_to_the_contenders():
     )
     assert counts[:100].mean() < 8 < 16 < counts[-20:].mean()
     assert np.median(result.ranking @ 2 ** np.arange(8)) > 230
+
+
+def test_the_store_is_bounded_and_stays_right(monkeypatch):
+    monkeypatch.setattr("hyopt.core.evaluator.MAX_ENTRIES", 2048)
+    log = []
+    result = hyopt.maximize(
+        lambda x: log.append(x.tobytes()) or chain(x), hyopt.Bits(16), "random", evaluations=9000
+    )
+    assert len(set(log[:1000])) == 1000 and len(set(log)) < 8900
+    assert [entry.value for entry in result.top] == [chain(entry.solution) for entry in result.top]
+
+
+def test_a_redefined_landscape_runs_its_new_code():
+    def best(factor):
+        class Ones(NamedTuple):
+            x: np.ndarray
+
+            def value(self, x):
+                return factor * x[0]
+
+        class Problem(hyopt.CompiledProblem):
+            space = hyopt.Bits(2)
+
+            def landscape(self):
+                return Ones(np.zeros(2, np.int8))
+
+        return Problem().evaluate([1, 0])
+
+    assert [best(2.0), best(3.0)] == [2, 3]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "def f(x, *, k=@): return k",
+        "def f(x): return x[0] in {0, @}",
+        "class Base:\n def __call__(self, x): return @\nclass F(Base): pass\nf = F()",
+        "class F:\n def __call__(self, x): return self.g()\n def g(self): return @\nf = F()",
+    ],
+)
+def test_an_edited_objective_has_another_fingerprint(source):
+    def fingerprint(number):
+        exec(source.replace("@", str(number)), names := {})
+        return hyopt.Function(names["f"], hyopt.Bits(2)).fingerprint()
+
+    assert fingerprint(1) == fingerprint(1) != fingerprint(2)

@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import signal
@@ -182,3 +183,39 @@ def test_a_name_cannot_be_registered_twice():
         @hyopt.register("crossover", "hux")
         class Other(hyopt.Crossover):
             pass
+
+
+def test_no_full_collection_eats_into_a_time_budget():
+    collections, kept = [], []
+
+    def objective(x):
+        kept.append([[] for _ in range(500)])
+        return count(x)
+
+    def note(phase, info):
+        collections.append((info["generation"], len(kept)))
+
+    thresholds = gc.get_threshold()
+    gc.callbacks.append(note)
+    try:
+        hyopt.maximize(objective, hyopt.Bits(99), "sa", seconds=60, callback=lambda _: len(kept) >= 2000)
+    finally:
+        gc.callbacks.remove(note)
+    assert {generation for generation, calls in collections if 0 < calls < 2000} == {0, 1}
+    assert gc.get_threshold() == thresholds
+
+
+def test_a_converged_ga_breeds_many_generations_at_once():
+    broods = []
+
+    class Counting(hyopt.choices("mutation")["flip"]):
+        def __call__(self, children, boost, context):
+            broods.append(len(children))
+            super().__call__(children, boost, context)
+
+    hyopt.maximize(count, hyopt.Bits(300), "ga", mutation=Counting(), evaluations=3000)
+    hyopt.maximize(count, hyopt.Bits(8), "ga", mutation=Counting(), replacement="elitist")
+    hyopt.maximize(count, hyopt.Bits(8), "ga", mutation=Counting(), steps=3000)
+    assert set(broods) == {48, 50}
+    hyopt.maximize(count, hyopt.Bits(8), "ga", mutation=Counting())
+    assert broods[-1] == 32 * 50

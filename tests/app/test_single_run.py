@@ -115,5 +115,8 @@ def test_resuming_takes_a_larger_budget_but_no_other_settings(desk, monkeypatch)
 
 
 def test_result_json_is_strict_json(desk):
-    desk.guess("tracking=none", "hydra.run.dir=run")
-    json.loads(Path("run/result.json").read_bytes(), parse_constant=pytest.fail)
+    Path("endless.py").write_text("def f(x): return [float('nan'), float('inf'), -float('inf')][x.sum()]")
+    problem = ["problem=function", "problem.objective=endless.py:f", "problem.n=2", "algo=random"]
+    assert desk.hyopt(*problem, "tracking=none", "hydra.run.dir=run").status == 0
+    best = json.loads(Path("run/result.json").read_bytes(), parse_constant=pytest.fail)["best"]
+    assert sum(best["solution"]) == 1 and best["value"] is None

@@ -38,6 +38,9 @@ def instance(kind, n, rng):
     if kind == "maxcut":
         edges = rng.integers(n, size=(n, 2))
         return hyopt.MaxCut(edges, a[0], nodes=n), lambda x: a[0] @ (x[edges[:, 0]] != x[edges[:, 1]])
+    if kind == "unitation":
+        values = np.append(a[0], 0)
+        return hyopt.Unitation(values), lambda x: values[x.sum()]
     if kind == "qap":
         return hyopt.Qap(a, b), lambda x: np.sum(a * b[np.ix_(x, x)])
     if kind == "flowshop":
@@ -61,7 +64,7 @@ def any_move(space, rng):
     return Move(int(rng.choice([SWAP, REVERSE, SHIFT])), i, j, k, float(rng.integers(3)))
 
 
-@pytest.mark.parametrize("kind", ["qubo", "maxcut", "qap", "flowshop", "tsp", "atsp"])
+@pytest.mark.parametrize("kind", ["qubo", "maxcut", "qap", "flowshop", "tsp", "atsp", "unitation"])
 @given(st.integers(3, 12), st.integers(0, 2**32))
 def test_summed_deltas_equal_a_full_evaluation(kind, n, seed):
     rng = np.random.default_rng(seed)

@@ -146,3 +146,13 @@ def test_the_real_identifier_and_leak_are_stopped(data):
     table = code_table(frame, "dth30", read_costs(data / "clinical/rhc-costs.csv"))
     assert (len(table.names), table.outcome.sum()) == (52, 1918)
     assert table.columns[table.names.index("cat2")].missing.sum() == 4535
+
+
+def test_codes_that_are_one_number_are_merged_only_where_that_is_beyond_doubt(patients):
+    def levels(*codes):
+        frame = patients[["died"]].assign(code=np.resize(codes, len(patients)))
+        return code_table(frame, "died", {"code": 1}, categorical=["code"]).columns[0].levels
+
+    assert levels("3", "3.0", "4") == ("3", "4")
+    with pytest.raises(InputError, match=r"'250.1' and '250.10', which are the same number"):
+        levels("250.1", "250.10", "4")

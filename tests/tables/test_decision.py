@@ -1,6 +1,6 @@
 import json
+import signal
 import weakref
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -150,7 +150,7 @@ def test_real_signal_gains_and_each_fold_searches_without_its_rows(patients):
 
 def test_an_interrupted_fold_leaves_the_recommendation(patients):
     result = search(problem := problem_of(patients))
-    decision = decide(problem, result, lambda _: replace(result, stop_reason="interrupted"), 5)
+    decision = decide(problem, result, lambda _: signal.raise_signal(signal.SIGINT), 5)
     assert "new_cases" not in decision.sections()
     assert "interrupted" in Words(decision).new_cases()
 
@@ -182,3 +182,18 @@ def test_a_large_table_is_copied_for_one_fold_at_a_time(patients, monkeypatch):
 
     cross_validate(problem_of(patients), choose, 3, seed=0)
     assert len(earlier) == 3
+
+
+def test_outer_folds_are_checked_first_and_an_interruption_keeps_the_answer(patients):
+    class Impatient(hyopt.VariableSelection):
+        def replace(self, **changes):
+            raise KeyboardInterrupt
+
+    problem = Impatient(
+        patients, "died", costs={"marker": 1}, payoff={"false_negative": -9, "false_positive": -5}
+    )
+    with pytest.raises(hyopt.InputError, match="outer_folds=1"):
+        hyopt.solve(problem, outer_folds=1, callback=pytest.fail)
+    with pytest.raises(hyopt.Interrupted) as caught:
+        hyopt.solve(problem, evaluations=50, outer_folds=2)
+    assert "interrupted" in caught.value.result.sections["new_cases_obstacle"]

@@ -1,8 +1,10 @@
 import json
+from pathlib import Path
 
 import pandas as pd
 import pytest
 
+import hyopt
 from hyopt.app.cli import main
 
 
@@ -40,3 +42,25 @@ def test_from_two_files_to_calls_on_a_third(patients, run_folder, tmp_path, caps
     assert main(command) != 0
     assert "already exists" in capsys.readouterr().err
     assert (tmp_path / "calls.csv").read_bytes() == calls
+
+
+def test_negative_numbers_stay_numbers_and_formulas_become_text(patients, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    patients = patients.assign(died=2 * patients.died - 1)
+    costs, payoff = {"marker": 1e6}, {"false_negative": -1, "false_positive": -99}
+    problem = hyopt.VariableSelection(patients, "died", positive=1, costs=costs, payoff=payoff)
+    Path("rule.json").write_text(
+        hyopt.Rule.fit(problem, hyopt.solve(problem, evaluations=20).solution).to_json()
+    )
+    Path("new.csv").write_text("note,balance\n-1+cmd,-2.5\n")
+    command = [
+        "task=predict",
+        "task.rule=.",
+        "task.data=new.csv",
+        "task.keep=[note,balance]",
+        "task.output=calls.csv",
+    ]
+    assert main(command) == 0
+    assert pd.read_csv("calls.csv")[["note", "balance", "call"]].to_numpy().tolist() == [
+        ["'-1+cmd", -2.5, -1]
+    ]

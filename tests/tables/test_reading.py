@@ -6,6 +6,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+import hyopt
 from hyopt import InputError
 from hyopt.problems.selection import layout, limits, reading
 from hyopt.problems.selection.reading import read_costs, read_table
@@ -101,7 +102,8 @@ def test_costs_files(patients, tmp_path, content):
     (path := tmp_path / "costs.csv").write_text(content, "utf-8")
     table = code_table(patients, "died", read_costs(path))
     assert table.names == ["age", "marker", "lab"]
-    assert table.costs.of(np.array([[1, 0, 0], [0, 1, 0], [0, 1, 1]])).tolist() == [1.5, 0.375, 2.375]
+    problem = hyopt.VariableSelection(table, payoff={"false_negative": -1, "false_positive": -1})
+    assert problem.costs(np.array([[1, 0, 0], [0, 1, 0], [0, 1, 1]])).tolist() == [1.5, 0.375, 2.375]
 
 
 @pytest.mark.parametrize(

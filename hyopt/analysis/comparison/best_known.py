@@ -10,7 +10,7 @@ import pandas as pd
 from hyopt.core.arrays import Array, Floats
 from hyopt.core.options import available_cores
 from hyopt.core.problem import Problem
-from hyopt.core.sampler import replicate
+from hyopt.core.sampler import shared_replicates
 from hyopt.core.streams import stream_key
 from hyopt.core.workers import Workers
 
@@ -56,9 +56,8 @@ def _rescore(problem: Problem, solutions: Array, winners: Array) -> tuple[Array,
     with closing(Workers(available_cores() if problem.thread_safe else 1, None)) as workers:
 
         def means(chosen: Array, count: int, purpose: str) -> Floats:
-            streams, first, counts = (np.full(len(chosen), n) for n in (stream_key(None, purpose), 0, count))
-            pieces = replicate(problem, workers, (solutions[chosen], streams, first, counts), lambda: False)
-            return np.concatenate(pieces).reshape(-1, count).mean(axis=1) * (1 if problem.maximize else -1)
+            values = shared_replicates(problem, solutions[chosen], stream_key(None, purpose), count, workers)
+            return values.mean(axis=1) * (1 if problem.maximize else -1)
 
         alive = np.arange(len(solutions))
         for count in REPLICATES:

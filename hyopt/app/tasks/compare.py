@@ -81,7 +81,9 @@ class Compare(Task):
         metric = self.metric or metric
         notes += _fill_or_refuse(frame, metric)
 
-        higher_is_better = metric.endswith("recovery") or (metric == "best_value" and example["maximize"])
+        higher_is_better = metric.endswith(("recovery", "new_cases.value", "new_cases.gain")) or (
+            metric == "best_value" and example["maximize"]
+        )
         comparison = compare(frame, factors, metric, higher_is_better)
         curves = {
             setting: [record(run_id)["curve"] for run_id in frame.index[frame["setting"] == setting]]

@@ -130,14 +130,13 @@ def _decide(run: Run, result: Result, outcome: Outcome) -> RenderableType | None
 
     def search(problem: Problem) -> Result:
         again, error = _search(run, problem, Hooks(), f"Outer fold {next(numbers)} of {folds}")
-        if isinstance(error, Interrupted):
-            outcome.error = error
         if error:
             raise error
         assert again
         return again
 
     decision = decide(run.problem, result, search, folds)
+    outcome.error = outcome.error or decision.interruption
 
     def report() -> dict[str, bytes]:
         from hyopt.reports import selection_report

@@ -8,6 +8,7 @@ from hyopt.app.logbook import sync
 from hyopt.app.task import Outcome, Run, Task
 from hyopt.core.errors import InputError
 from hyopt.core.registry import register
+from hyopt.reports.terminal import counted
 
 
 @register("task", "sync")
@@ -22,7 +23,7 @@ class Sync(Task):
         if not folder.is_dir():
             raise InputError(f"There is no folder {folder}. Name the one with the runs as task.folder.")
         logged, others = sync(folder, tracking)
-        lines = [f"Logged {logged:,} missed {'run' if logged == 1 else 'runs'} to {tracking.uri}."]
+        lines = [f"Logged {counted(logged, 'missed run')} to {tracking.uri}."]
         for uri in sorted(others):
             command = tracking.replace(uri=uri).command("sync", run.outputs, folder)
             lines.append(f"Some were meant for {uri}. To log them there too: {command}")

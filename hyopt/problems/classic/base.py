@@ -19,9 +19,7 @@ class CompiledProblem(Problem):
     thread_safe = True
 
     def values(self, solutions: Array) -> Floats:
-        values = np.empty(len(solutions))
-        score_rows(self.landscape(), np.ascontiguousarray(solutions, self.space.dtype), values)
-        return values
+        return score_rows(self.landscape(), np.ascontiguousarray(solutions, self.space.dtype))
 
     def evaluate(self, solution: ArrayLike) -> float:
         """The value of one solution."""

@@ -141,10 +141,23 @@ class Cells:
         spellings, cells = encoded.dictionary.to_pylist(), encoded.indices.fill_null(-1).to_numpy()
         counts = np.bincount(cells[cells >= 0], minlength=len(spellings))
         keys = [level_key(spelling) for spelling in spellings]
+        self._refuse_merged_codes(spellings, keys)
         labels = {keys[index]: spellings[index] for index in np.argsort(counts, kind="stable")}
         codes = {key: code for code, key in enumerate(sorted(labels))}
         recode = np.array([*(codes[key] for key in keys), -1], dtype=np.int32)
         return recode[cells], tuple(labels[key] if re.search("[^-.0-9]", key) else key for key in codes)
+
+    def _refuse_merged_codes(self, spellings: list[str], keys: list[str]) -> None:
+        """`3` and `3.0` are one level, but `250.1` and `250.10` may be two diagnoses."""
+        first: dict[str, str] = {}
+        for spelling, key in zip(spellings, keys, strict=True):
+            if re.fullmatch(r"-?[\d.]+", key):
+                other = first.setdefault(key, spelling)
+                if len({re.sub(r"[.,]0$", "", code).replace(",", ".") for code in (spelling, other)}) > 1:
+                    raise InputError(
+                        f"Column {quoted(self.name)} has the codes {quoted(other)} and {quoted(spelling)}, which are "
+                        "the same number. Spell them alike or, if they differ, put a letter before each code."
+                    )
 
     @cached_property
     def parsed(self) -> tuple[Floats, Flags]:

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from hyopt.core.arrays import Array, Floats, Ints, constant
+from hyopt.core.arrays import Floats, Ints, constant
 from hyopt.core.errors import InputError
 from hyopt.problems.selection.cells import Sheet, match_name, quoted
 
@@ -24,13 +24,6 @@ class Costs:
     """Each variable's position in `group_names`, or -1."""
     group_cost: Floats
     group_names: tuple[str, ...]
-
-    def of(self, subsets: Array) -> Floats:
-        """The cost of each row of a 0/1 matrix."""
-        chosen = np.asarray(subsets, dtype=bool)
-        members = self.group[:, None] == np.arange(len(self.group_cost))
-        # Not a matrix product, whose rounding would depend on the other rows.
-        return (chosen * self.own).sum(axis=-1) + ((chosen @ members) * self.group_cost).sum(axis=-1)
 
 
 @dataclass(frozen=True)

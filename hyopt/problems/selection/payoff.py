@@ -1,6 +1,6 @@
 """What each right or wrong call is worth."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -57,7 +57,3 @@ class Payoff(BaseModel):
     def of(self, called: Flags, positive: Flags) -> Floats:
         """The payoff of each case."""
         return self.matrix[np.asarray(positive, dtype=int), np.asarray(called, dtype=int)]
-
-    def scaled(self, factor: float) -> Self:
-        """All four payoffs multiplied by a positive factor."""
-        return type(self)(**{cell: factor * value for cell, value in self})

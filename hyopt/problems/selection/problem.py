@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -109,8 +108,11 @@ class VariableSelection(Problem):
         self.constrained = bool(self.require) or max_cost is not None or max_variables is not None
         self._pricing = build_pricing(frame.costs, required, max_cost, max_variables)
 
-        self._strata = stratify(frame.outcome, frame.clusters)
-        self._design = build_design(frame, self._strata.order)
+        strata = stratify(frame.outcome, frame.clusters)
+        design = build_design(frame, strata.order)
+        self._trial = Trial(
+            design, strata, self._decision, self._pricing, np.empty((0, 0), bool), np.empty(0)
+        )
 
     def replace(self, table: Table | None = None, **changes: Any) -> Self:
         """The same problem on other rows of its table, or with other payoffs, constraints or cutoff."""
@@ -146,7 +148,7 @@ class VariableSelection(Problem):
 
     def fit(self, solution: ArrayLike) -> Fit:
         """Fit a subset, and choose its cutoff, on all rows."""
-        subset, design = self._subsets(solution), self._design
+        subset, design = self._subsets(solution), self._trial.design
         chosen = design.starts[0] + np.flatnonzero(subset[0].repeat(np.diff(design.starts)))
         columns = np.append(0, chosen)
         everyone, found = np.ones((1, design.row_count), bool), np.empty(1 + len(columns))
@@ -187,12 +189,6 @@ class VariableSelection(Problem):
         if subsets.shape[1:] != (len(self.names),):
             raise InputError(f"A subset is {len(self.names)} zeros and ones, one for each candidate.")
         return subsets
-
-    @cached_property
-    def _trial(self) -> Trial:
-        return Trial(
-            self._design, self._strata, self._decision, self._pricing, np.empty((0, 0), bool), np.empty(0)
-        )
 
 
 def _score(trial: Trial, subsets: Array, streams: ArrayLike, first: ArrayLike, counts: ArrayLike) -> Floats:
