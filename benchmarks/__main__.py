@@ -20,6 +20,7 @@ TOPICS = [
     "components",
     "parallel",
     "interfaces",
+    "scale",
     "sweeps",
     "passage",
 ]

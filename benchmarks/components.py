@@ -15,16 +15,17 @@ from hyopt.testing import host_of
 
 SIZES = (30, 1000)
 LIMIT = 3
+_ONE_CHILD = "Each child must be scored before the next parents are drawn, so no step works on a whole brood."
 REASONS = {
-    "algo=genitor": "One child for each pass through the operators.",
-    "replacement=steady_state": "One child for each pass through the operators.",
+    "algo=genitor": _ONE_CHILD,
+    "replacement=steady_state": _ONE_CHILD,
     "algo=fda": "Learns its factors from all pairs of bits in each generation.",
     "algo=beda": "Learns its factors from all pairs of bits in each generation.",
     "selection=sharing": "Needs the distance between every two members.",
     "coding=binary": "Has 16 genes for each number.",
     "coding=gray": "Has 16 genes for each number.",
     "algo=chc": "Incest prevention leaves few children, often none, in a generation.",
-    "algo=ls": "On short solutions a climb is brief, and each restart passes through Python.",
+    "proposal=guided": "Near an optimum it draws about ten moves for each that it proposes.",
     "algo=chains": "All chains are restarted at each of 100 temperatures.",
     "algo=switching": "All chains are restarted at each of 100 temperatures.",
 }

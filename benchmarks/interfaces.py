@@ -44,6 +44,7 @@ def commands(folder: Path) -> dict[str, list[str]]:
     def predict(name: str) -> list[str]:
         return ["task=predict", f"task.rule={folder / name}", f"task.data={data}/clinical/{name}.csv"]
 
+    sweep = ["-m", "problem=onemax", "algo=ga,random", "budget.limit=500"]
     second = ["budget=seconds", "budget.limit=1"]
     return {
         "`--help`": ["--help"],
@@ -57,14 +58,10 @@ def commands(folder: Path) -> dict[str, list[str]]:
         "TSP, 1,002 cities, 1 s budget": ["problem=tsp", f"problem.file={data}/tsplib/pr1002.tsp", *second],
         "`task=passage`, 64 bits": ["task=passage", "problem=jump", "problem.n=64", "problem.gap=3"],
         "`task=passage`, 640 bits": ["task=passage", "problem=jump", "problem.n=640", "problem.gap=3"],
-        "A sweep of 60 short runs": [
-            "-m",
-            "problem=onemax",
-            "algo=ga,random",
-            "budget.limit=500",
-            "repeats=30",
-        ],
-        "`task=compare` on it": ["task=compare"],
+        "A sweep of 60 short runs": [*sweep, "repeats=30"],
+        "`task=compare` on the 60": ["task=compare"],
+        "A sweep of 600 short runs": [*sweep, "repeats=300"],
+        "`task=compare` on the 600": ["task=compare"],
         "`task=sync` with nothing to do": ["task=sync"],
     }
 

@@ -104,7 +104,7 @@ def _with_outer_folds(problem: Any, search: Callable[..., Result], hooks: Hooks,
 
     check_folds(problem, folds)
     result = search(problem, hooks=hooks)
-    decision = decide(problem, result, search, folds)
+    decision = decide(problem, result, partial(search, hooks=Hooks(winner_only=True)), folds)
     result.sections.update(decision.sections())
     if decision.interruption:
         raise Interrupted(getattr(decision.interruption, "signal_number", signal.SIGINT), result)

@@ -3,11 +3,15 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from hyopt.core.algorithm import Algorithm
 from hyopt.core.evaluator import Evaluator
 from hyopt.core.problem import Problem
 from hyopt.core.registry import build, register
 from hyopt.core.spaces import Space
+
+_FEW_NUMBERS = 10
 
 
 @register("algo", "auto")
@@ -35,6 +39,17 @@ def _pick(problem: Problem) -> Any:
         return "race"
     if "algo" in problem.advice:
         return problem.advice["algo"]
-    if kind == "reals":
+    if kind == "reals" and (problem.noisy or problem.whole_batches or problem.space.length <= _FEW_NUMBERS):
         return "de"
-    return "ga" if problem.noisy else "relay"
+    if problem.noisy:
+        return "ga"
+    # Differences follow the valleys, and steps along one entry finish what a population is slow to.
+    return {"name": "relay", "first": "de", "handover": 0.7} if _has_fine_numbers(problem.space) else "relay"
+
+
+def _has_fine_numbers(space: Space) -> bool:
+    """Reals, or integers with so many values that they are much like them."""
+    if space.kind != "integers":
+        return space.kind == "reals"
+    digits = np.log10(space.high - space.low + 1)
+    return bool(np.median(digits) > 1 and digits.sum() > 6)

@@ -44,12 +44,8 @@ class DifferentialEvolution(PopulationMethod):
         members = state.members
         if not len(members) or np.all(np.ptp(members, axis=0) <= 1e-9 * (space.high - space.low)):
             members = evaluator.sample(size)
-            state.members, state.values, state.scale, state.mixing = (
-                members,
-                evaluator.evaluate(members),
-                0.5,
-                0.5,
-            )
+            state.members, state.values = members, evaluator.evaluate(members)
+            state.scale = state.mixing = 0.5
             return
 
         scales = np.clip(np.abs(state.scale + 0.1 * rng.standard_cauchy(size)), 0.05, 1)

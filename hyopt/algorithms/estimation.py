@@ -29,7 +29,7 @@ class Estimation(PopulationMethod):
         """The members to learn from, and their weights, which sum to 1."""
         raise NotImplementedError
 
-    def factorisation(self, members: Array, weights: Floats) -> list[list[int]]:
+    def factorisation(self, members: Array, weights: Floats, evaluator: Evaluator) -> list[list[int]]:
         """The groups of bits that are drawn together."""
         return []
 
@@ -41,12 +41,15 @@ class Estimation(PopulationMethod):
             state.members, state.values = self.newcomers(self.population, evaluator)
             return
         members, weights = self.select(state)
+        factors = self.factorisation(members, weights, evaluator)
+        if evaluator.stopped:
+            return
         margin = self.margins / max(members.shape[1], 3)
         ones = np.clip(
             np.einsum("m,mb->b", weights.astype(np.float32), members.astype(np.float32)), margin, 1 - margin
         )
         state.members = sample_marginals(ones.astype(float), self.population, evaluator.rng)
-        resample_factors(state.members, members, weights, self.factorisation(members, weights), evaluator.rng)
+        resample_factors(state.members, members, weights, factors, evaluator.rng)
         state.values = self.score(state.members, evaluator)
 
 
@@ -79,8 +82,10 @@ class Factorised(Estimation):
             )
         return super().start(evaluator)
 
-    def factorisation(self, members: Array, weights: Floats) -> list[list[int]]:
-        return learn_factors(members, weights, self.largest) if self.factors is None else self.factors
+    def factorisation(self, members: Array, weights: Floats, evaluator: Evaluator) -> list[list[int]]:
+        if self.factors is not None:
+            return self.factors
+        return learn_factors(members, weights, self.largest, evaluator.brake.is_halted)
 
 
 @register("algo", "umda")

@@ -1,10 +1,14 @@
 """Distributions over bit strings as products of small tables: learning the factors, and sampling."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
-from hyopt.core.arrays import Array, Floats, Ints
+from hyopt.core.arrays import Array, Floats, Ints, highest_first
+
+_BLOCK = 256
+"""The bits whose correlations are found at a time, which bounds the memory and the wait for a halt."""
 
 
 def sample_marginals(ones: Floats, count: int, rng: np.random.Generator) -> Array:
@@ -32,14 +36,12 @@ def resample_factors(
         children[:, new] = patterns[:, None] >> np.arange(len(new)) & 1
 
 
-def learn_factors(members: Array, weights: Floats, largest: int) -> list[list[int]]:
+def learn_factors(
+    members: Array, weights: Floats, largest: int, halted: Callable[[], bool]
+) -> list[list[int]]:
     """Group bits, most correlated pairs first, for as long as that shortens the members' description (BIC)."""
     effective, length = 1 / np.sum(weights**2), members.shape[1]
-    centred = ((members - weights @ members) * np.sqrt(weights)[:, None]).astype(np.float32)
-    centred /= np.linalg.norm(centred, axis=0) + 1e-6
-    chi_square = np.triu(effective * (centred.T @ centred) ** 2, 1).ravel()
-    pairs = np.flatnonzero(chi_square > math.log(effective))
-    pairs = pairs[np.argsort(-chi_square[pairs], kind="stable")[: min(length * largest, len(members) * 2)]]
+    pairs = _correlated_pairs(members, weights, min(length * largest, len(members) * 2), halted)
 
     def description(factor: tuple[int, ...]) -> float:
         if factor not in known:
@@ -63,6 +65,28 @@ def learn_factors(members: Array, weights: Floats, largest: int) -> list[list[in
             for bit in joint:
                 factor_of[bit] = joint
     return [list(factor) for factor in dict.fromkeys(factor_of) if len(factor) > 1]
+
+
+def _correlated_pairs(members: Array, weights: Floats, count: int, halted: Callable[[], bool]) -> Ints:
+    """The most correlated pairs of bits, as `first * length + second`, among those beyond chance."""
+    effective, length, shares = 1 / np.sum(weights**2), members.shape[1], weights.astype(np.float32)
+    centred = members.T.astype(np.float32, order="C")
+    centred -= (centred @ shares)[:, None]
+    centred *= np.sqrt(shares)
+    centred /= np.sqrt(np.einsum("ij,ij->i", centred, centred))[:, None] + 1e-6
+    pairs, strengths = np.empty(0, np.int64), np.empty(0)
+    least = math.sqrt(max(math.log(effective), 0) / effective)
+    for start in range(0, length, _BLOCK):
+        if halted():
+            break
+        block = np.abs(centred[start : start + _BLOCK] @ centred[start:].T)
+        rows, columns = np.divmod(np.flatnonzero(block > np.float32(least)), block.shape[1])
+        rows, columns = rows[rows < columns], columns[rows < columns]
+        pairs = np.append(pairs, (start + rows) * length + start + columns)
+        strengths = np.append(strengths, block[rows, columns])
+        kept = highest_first(strengths, count)
+        pairs, strengths = pairs[kept], strengths[kept]
+    return pairs
 
 
 def _codes(strings: Array, bits: list[int]) -> Ints:

@@ -9,6 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from hyopt.algorithms.population import Population, PopulationMethod
+from hyopt.core import clock
 from hyopt.core import ledger as books
 from hyopt.core.algorithm import Algorithm
 from hyopt.core.budget import Budget
@@ -18,6 +19,9 @@ from hyopt.core.problem import Problem
 from hyopt.core.registry import register
 from hyopt.core.spaces import Space
 from hyopt.operators.replacements import best_first
+
+_MEETING_SHARE = 0.1
+"""Under a time budget, workers skip meetings so that these take about this share of it at most."""
 
 
 @dataclass
@@ -68,14 +72,20 @@ class Team(Algorithm):
                 if books.TARGET in reasons or books.RUNNING not in reasons:
                     evaluator.halt(books.TARGET if books.TARGET in reasons else max(reasons))
                 else:
-                    self.meet(state, evaluator)
-                    state.epoch += 1
+                    self._end_epoch(state, evaluator)
         finally:
             for count in ("evaluations", "steps", "failed"):
                 evaluator.tally[count] = sum(fork.tally[count] for fork in forks)
             evaluator.tally.last_paid_step = evaluator.tally.steps  # Only workers can stall.
         if any(fork.brake.error for fork in forks):
             evaluator.halt(books.INTERRUPTED)
+
+    def _end_epoch(self, state: TeamState, evaluator: Evaluator) -> None:
+        budget, started = evaluator.terms.budget, clock.wall()
+        self.meet(state, evaluator)
+        state.epoch += 1
+        if budget.timed:  # On a large problem, so many meetings could take all the time.
+            state.epoch += int((clock.wall() - started) / _MEETING_SHARE / budget.limit * self.epochs)
 
     def _work(self, member: Any, fork: Evaluator) -> None:
         assert self.member
@@ -132,11 +142,8 @@ class Islands(Team):
                 arrivals = best_first(values)[: self.migrants]
                 arrivals = arrivals[homes[arrivals] != index]
             else:
-                arrivals = evaluator.rng.permutation(np.flatnonzero(homes == (index - 1) % len(islands)))[
-                    : self.migrants
-                ]
+                neighbors = np.flatnonzero(homes == (index - 1) % len(islands))
+                arrivals = evaluator.rng.permutation(neighbors)[: self.migrants]
             places = best_first(island.values)[::-1][: len(arrivals)]
-            island.members[places], island.values[places] = (
-                members[arrivals[: len(places)]],
-                values[arrivals[: len(places)]],
-            )
+            arrivals = arrivals[: len(places)]
+            island.members[places], island.values[places] = members[arrivals], values[arrivals]

@@ -102,10 +102,8 @@ class TabuSearch(LocalMethod):
             state.phase, state.restarts = "intensification", 0
             self._intensify(state, evaluator)
         elif state.phase == "intensification":
-            state.phase, state.left = (
-                "diversification",
-                span if self.diversification is None else self.diversification,
-            )
+            state.phase = "diversification"
+            state.left = span if self.diversification is None else self.diversification
             if state.left:
                 self._diversify(state, evaluator)
         else:

@@ -1,5 +1,7 @@
 """The subsets around an answer: what more or less money would buy, and what other stakes would choose."""
 
+from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass
 from itertools import cycle
 
@@ -9,6 +11,7 @@ from hyopt.core.arrays import Array, Floats, Ints
 from hyopt.core.result import Result
 from hyopt.core.sampler import shared_replicates
 from hyopt.core.streams import stream_key
+from hyopt.core.workers import Workers
 from hyopt.problems.selection.problem import VariableSelection
 
 STAKES = (0.25, 0.5, 1.0, 2.0, 4.0)
@@ -57,25 +60,28 @@ class Survey:
         return int(near[np.lexsort((-self.utilities[near], self.sizes[near], self.costs[near].round(9)))[0]])
 
 
-def survey(problem: VariableSelection, result: Result) -> tuple[Survey, Survey]:
+def survey(problem: VariableSelection, result: Result, threads: int = 1) -> tuple[Survey, Survey]:
     """Explore on a few splits, and then score the notable subsets on many fresh ones. Returns both."""
     top = np.array([candidate.solution for candidate in result.top[:20]], dtype=np.int8)
-    rough = _explore(problem, top, stream_key(result.seed, "survey"))
-    leaders = [np.argsort(rough.costs - stakes * rough.benefits)[:5] for stakes in STAKES]
-    notable = np.unique(np.concatenate([range(len(top)), rough.frontier(), rough.best_by_size(), *leaders]))
-    stream = stream_key(result.seed, "survey again")
-    return rough, _measure(problem, rough.subsets[notable], stream, split_count(problem, 100))
+    with closing(Workers(threads)) as workers:
+
+        def measure(subsets: Array, purpose: str = "survey", splits: int = 8) -> Survey:
+            stream, costs = stream_key(result.seed, purpose), problem.costs(subsets)
+            utilities = shared_replicates(problem, subsets, stream, split_count(problem, splits), workers)
+            return Survey(subsets, costs, utilities.mean(axis=1) + costs)
+
+        rough = _explore(problem, top, measure)
+        leaders = [np.argsort(rough.costs - stakes * rough.benefits)[:5] for stakes in STAKES]
+        notable = np.unique(
+            np.concatenate([range(len(top)), rough.frontier(), rough.best_by_size(), *leaders])
+        )
+        return rough, measure(rough.subsets[notable], "survey again", 100)
 
 
-def _measure(problem: VariableSelection, subsets: Array, stream: int, splits: int) -> Survey:
-    costs = problem.costs(subsets)
-    return Survey(subsets, costs, shared_replicates(problem, subsets, stream, splits).mean(axis=1) + costs)
-
-
-def _explore(problem: VariableSelection, top: Array, stream: int) -> Survey:
+def _explore(problem: VariableSelection, top: Array, measure: Callable[[Array], Survey]) -> Survey:
     """Best-first search over single changes, at each of the stakes in turn. Constraints hold throughout."""
-    splits, flips = split_count(problem, 8), np.eye(top.shape[1], dtype=np.int8)
-    found = _measure(problem, top, stream, splits)
+    flips = np.eye(top.shape[1], dtype=np.int8)
+    found = measure(top)
     positions = {subset.tobytes(): position for position, subset in enumerate(top)}
 
     def visit(subsets: Array) -> list[int]:
@@ -83,7 +89,7 @@ def _explore(problem: VariableSelection, top: Array, stream: int) -> Survey:
         subsets = problem.repair(subsets)
         if fresh := {key: subset for subset in subsets if (key := subset.tobytes()) not in positions}:
             positions.update({key: position for position, key in enumerate(fresh, len(positions))})
-            more = _measure(problem, np.array(list(fresh.values())), stream, splits)
+            more = measure(np.array(list(fresh.values())))
             found = Survey(*map(np.concatenate, zip(vars(found).values(), vars(more).values(), strict=True)))
         return [positions[subset.tobytes()] for subset in subsets]
 

@@ -67,6 +67,8 @@ class Hooks:
     checkpoint_seconds: float = 30.0
     checkpoint_at_end: bool = True
     """Whether to save a run that ends by itself, so that it can go on with a larger budget."""
+    winner_only: bool = False
+    """Whether only the solution matters. A noisy value is then that of the batch that chose it, and too high."""
     resume: Path | None = None
     """A checkpoint to continue from."""
 

@@ -223,5 +223,7 @@ class Run:
         if problem.noisy and size >= 2:
             seed = None if truth else options.seed
             workers = self._workers if seconds is None else Workers(1, self.hooks.executor)
-            return standings.rescored(problem, workers, solutions, size, seed, reorder=not truth)
+            purposes = ["ordering"] if self.hooks.winner_only else ["ordering", "reporting"]
+            purposes = ["reporting"] if truth or len(solutions) == 1 else purposes
+            return standings.rescored(problem, workers, solutions, size, seed, purposes)
         return [standings.candidate(problem, *pair) for pair in zip(solutions, values, strict=False)], 0

@@ -1,6 +1,7 @@
 """From an evaluator's books to the solutions, values and curve that a result reports."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -85,20 +86,20 @@ def curve(evaluator: Evaluator) -> tuple[Ints, Floats]:
 
 
 def rescored(
-    problem: Problem, workers: Workers, finalists: Array, size: int, seed: int | None, reorder: bool
+    problem: Problem, workers: Workers, finalists: Array, size: int, seed: int | None, purposes: Sequence[str]
 ) -> tuple[list[Candidate], int]:
-    """Order finalists on one fresh batch, and value them on a second, so that no value is a maximum of noise."""
+    """Order finalists on one fresh batch, and value them on a second, so that no value is a maximum of noise.
 
-    def batch(purpose: str) -> Floats:
-        return shared_replicates(problem, finalists, stream_key(seed, purpose), size, workers)
-
+    `purposes` names the batches that are wanted: "ordering", "reporting", or both.
+    """
     order = np.arange(len(finalists))
-    if reorder := reorder and len(finalists) > 1:
-        order = np.argsort(batch("ordering").mean(axis=1) * (-1 if problem.maximize else 1), kind="stable")
-    values = batch("reporting")
+    for purpose in purposes:
+        values = shared_replicates(problem, finalists, stream_key(seed, purpose), size, workers)
+        if purpose == "ordering":
+            order = np.argsort(values.mean(axis=1) * (-1 if problem.maximize else 1), kind="stable")
     means, errors = values.mean(axis=1), values.std(axis=1, ddof=1) / math.sqrt(size)
     top = [candidate(problem, finalists[row], means[row], float(errors[row])) for row in order]
-    return top, (1 + reorder) * values.size
+    return top, len(purposes) * values.size
 
 
 def candidate(problem: Problem, solution: Array, value: float, stderr: float | None = None) -> Candidate:

@@ -15,13 +15,13 @@ from hyopt.reports.page import render, safe_csv
 from hyopt.reports.selection_words import Words, how_read, listed
 
 
-def files(decision: Decision) -> dict[str, bytes]:
+def files(decision: Decision, threads: int = 1) -> dict[str, bytes]:
     """The content of report.html and coefficients.csv."""
     problem, words = decision.problem, Words(decision)
     terms = coefficient_table(problem, decision.rule)
     held_out = decision.new_cases or _refit_in_folds(decision)
     margin = held_out.value.stderr if held_out else 0.0
-    rough, fine = survey(problem, decision.result)
+    rough, fine = survey(problem, decision.result, threads)
     thrifty = fine.cheapest_within(margin)
     page = render(
         "selection.html",

@@ -17,7 +17,7 @@ from hyopt.core.algorithm import Algorithm, Part
 from hyopt.core.errors import InputError
 from hyopt.core.interrupts import Interrupted
 from hyopt.core.noise import AdaptiveReplicates
-from hyopt.core.options import Hooks, RunOptions, Status
+from hyopt.core.options import Hooks, RunOptions, Status, available_cores
 from hyopt.core.problem import Problem
 from hyopt.core.registry import choices, groups, register
 from hyopt.core.result import Result
@@ -129,7 +129,9 @@ def _decide(run: Run, result: Result, outcome: Outcome) -> RenderableType | None
     numbers = itertools.count(1)
 
     def search(problem: Problem) -> Result:
-        again, error = _search(run, problem, Hooks(), f"Outer fold {next(numbers)} of {folds}")
+        again, error = _search(
+            run, problem, Hooks(winner_only=True), f"Outer fold {next(numbers)} of {folds}"
+        )
         if error:
             raise error
         assert again
@@ -141,7 +143,7 @@ def _decide(run: Run, result: Result, outcome: Outcome) -> RenderableType | None
     def report() -> dict[str, bytes]:
         from hyopt.reports import selection_report
 
-        return selection_report.files(decision)
+        return selection_report.files(decision, run.parts["threads"] or run.threads or available_cores())
 
     outcome.record |= decision.sections()
     outcome.files["rule.json"] = decision.rule.to_json().encode()
