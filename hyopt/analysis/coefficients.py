@@ -23,12 +23,10 @@ class Term:
 
 
 def coefficient_table(problem: VariableSelection, rule: Rule) -> list[Term]:
-    """The rule's coefficients, with errors from statsmodels' likelihood that are robust to any clusters.
+    """The rule's coefficients, with errors that are robust to any clusters.
 
     The errors take the subset as given, so after a selection they are too small.
     """
-    from statsmodels.discrete.discrete_model import Logit
-
     table = problem.table
     names = ["intercept", *(term for variable in rule.variables for term in variable.coding.terms)]
     values = np.array([rule.intercept, *(value for item in rule.variables for value in item.coefficients)])
@@ -42,12 +40,15 @@ def coefficient_table(problem: VariableSelection, rule: Rule) -> list[Term]:
     standardised[0] += values @ centers
     if problem.prevalence:  # The likelihood is that of the rows as they were sampled.
         standardised[0] += _logit(table.outcome.mean()) - _logit(problem.prevalence)
-    model = Logit(table.outcome.astype(float), design.T, check_rank=False, hasconst=True)
-    with np.errstate(over="ignore"):
-        covariance = np.linalg.inv(PRIOR_PRECISION * np.eye(len(names)) - model.hessian(standardised))
+    with np.errstate(over="ignore"):  # By hand, since importing statsmodels would add a second to every run.
+        chances = 1 / (1 + np.exp(-standardised @ design))
+        information = design * (chances * (1 - chances)) @ design.T
+        covariance = np.linalg.inv(PRIOR_PRECISION * np.eye(len(names)) + information)
         undetermined = ~(np.diag(covariance) < _UNDETERMINED**2)
         if table.clusters is not None:
-            scores = np.array([np.bincount(table.clusters, row) for row in model.score_obs(standardised).T])
+            scores = np.array(
+                [np.bincount(table.clusters, row) for row in design * (table.outcome - chances)]
+            )
             count = scores.shape[1]
             covariance = covariance @ scores @ scores.T @ covariance * count / (count - 1)
 

@@ -42,6 +42,8 @@ class Problem:
     """The address of `value` as a C function of the solution's address and length, if it is compiled."""
     whole_batches: bool = False
     """Whether `values` should get each batch in one call, however long that takes."""
+    shared_set_up: bool = False
+    """Whether a solution's replicates in one call share a costly set-up, so that calls should not part them."""
     suggestions: int = 0
     """How many moves the problem's landscape can suggest at each position."""
 

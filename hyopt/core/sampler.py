@@ -46,7 +46,7 @@ def _replicate(
         lengths[-1] -= ends[tail] - end
         return partial(problem.replicates, solutions[rows], streams[rows], numbers, lengths)
 
-    return list(workers.spread(ends[-1], task_for, halted))
+    return list(workers.spread(ends[-1], task_for, halted, [0, *ends] if problem.shared_set_up else ()))
 
 
 def shared_replicates(

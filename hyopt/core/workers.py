@@ -1,5 +1,6 @@
 """Spreading evaluations over threads or an executor, in pieces short enough to stop between."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
 from itertools import pairwise, starmap
@@ -8,6 +9,8 @@ from typing import Any
 from hyopt.core import clock
 
 PIECE_SECONDS = 0.02
+_GRAIN, _LONGEST_PIECE_SECONDS = 128, 0.25
+"""Evaluations that share a set-up stay together up to so many, unless stopping would then take too long."""
 WORTH_SHARING_SECONDS = 0.001
 """On shorter work, waking another thread and waiting for it costs more than it saves."""
 _MEASURE_SECONDS = 0.05
@@ -35,34 +38,48 @@ class Workers:
             self._pool.shutdown(wait=False, cancel_futures=True)
 
     def spread(
-        self, total: int, task_for: Callable[[int, int], Task], halted: Callable[[], bool]
+        self,
+        total: int,
+        task_for: Callable[[int, int], Task],
+        halted: Callable[[], bool],
+        seams: Sequence[int] = (),
     ) -> Iterator[Any]:
-        """Cut `total` evaluations into ranges, and yield the results of their tasks in order until halted."""
+        """Cut `total` evaluations into ranges, and yield the results of their tasks in order until halted.
+
+        `seams` are the places where a cut costs nothing, if others do. They rise from 0 to `total`.
+        """
         # At first the pace is unknown, so each thread tries a single evaluation.
         trial = 0 if self._measured_at or self.executor else min(self.threads, total)
         for first, end in [(0, trial), (trial, total)]:
             if first < end and not halted():
-                yield from self._spread_range(first, end - first, task_for, halted)
+                tasks = [*starmap(task_for, pairwise(self._cuts(first, end, seams)))]
+                yield from self._run_timed(tasks, end - first, halted)
 
-    def _spread_range(
-        self, first: int, total: int, task_for: Callable[[int, int], Task], halted: Callable[[], bool]
-    ) -> Iterator[Any]:
-        start = clock.wall()
-        seconds = total * self._seconds_each
-        shared = self.parallel and seconds > WORTH_SHARING_SECONDS
-        width = self.threads if shared else 1
+    def _width(self, count: int) -> int:
+        return self.threads if count * self._seconds_each > WORTH_SHARING_SECONDS else 1
+
+    def _cuts(self, first: int, end: int, seams: Sequence[int]) -> list[int]:
+        count = end - first
+        seconds, width = count * self._seconds_each, self._width(count)
         # With several pieces for each thread, none waits long for the last.
         fair = max(seconds / (8 * width), 2 * WORTH_SHARING_SECONDS) if width > 1 else seconds
-        size = max(1, int(min(fair, PIECE_SECONDS) / self._seconds_each + 0.5))
-        pieces = min(total, -(-total // (size * width)) * width)
-        tasks = [*starmap(task_for, pairwise(first + total * piece // pieces for piece in range(pieces + 1)))]
+        size = max(1, round(min(fair, PIECE_SECONDS) / self._seconds_each))
+        pieces = min(count, -(-count // (size * width)) * width)
+        cuts = {first + count * piece // pieces for piece in range(1, pieces)}
+        if seams:
+            grain = max(1, min(_GRAIN, count // width, int(_LONGEST_PIECE_SECONDS / self._seconds_each)))
+            cuts = {_near_seam(cut, seams, grain) for cut in cuts}
+        return [first, *sorted(cut for cut in cuts if first < cut < end), end]
+
+    def _run_timed(self, tasks: list[Task], count: int, halted: Callable[[], bool]) -> Iterator[Any]:
+        start, width = clock.wall(), self._width(count)
         if self.executor:
             yield from _gather([self.executor.submit(task) for task in tasks], halted)
         else:
-            yield from (self.together if shared else _in_turn)(tasks, halted)
+            yield from (self.together if width > 1 else _in_turn)(tasks, halted)
         # Pieces grow step by step, in case the first evaluations were unusually quick.
         self._measured_at = clock.wall()
-        measured = (self._measured_at - start) * min(width, pieces) / total
+        measured = (self._measured_at - start) * min(width, len(tasks)) / count
         self._seconds_each = max(measured, self._seconds_each / 64, 1e-8)
 
     def together(self, tasks: Sequence[Task], halted: Callable[[], bool]) -> Iterator[Any]:
@@ -90,6 +107,14 @@ class Workers:
             self._pool.submit(work)
         work()
         return _gather(futures, lambda: False)
+
+
+def _near_seam(cut: int, seams: Sequence[int], grain: int) -> int:
+    """The nearest place that is a seam, or a multiple of `grain` past one."""
+    place = bisect_right(seams, cut)
+    before, after = seams[place - 1], seams[place]
+    moved = before + round((cut - before) / grain) * grain
+    return after if after - max(cut, moved) < grain / 2 else moved
 
 
 def _in_turn(tasks: Sequence[Task], halted: Callable[[], bool]) -> Iterator[Any]:

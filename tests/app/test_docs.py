@@ -11,7 +11,7 @@ from hyopt.reports.reference import reference_page
 ROOT = Path(__file__).parents[2]
 
 
-@pytest.mark.parametrize("page", ["engineers.md", "extending.md"])
+@pytest.mark.parametrize("page", ["analysts.md", "engineers.md", "extending.md"])
 def test_the_examples_run(desk, page):
     blocks = re.findall(r"^```(python|sh)\n(.*?)^```", (ROOT / "docs" / page).read_text("utf-8"), re.M | re.S)
     assert len(blocks) > 3
@@ -20,7 +20,9 @@ def test_the_examples_run(desk, page):
     for language, code in blocks:
         if language == "sh":
             for command in code.replace("\\\n", "").splitlines():
-                ended = desk.hyopt(*shlex.split(command)[3:], "tracking=none")
+                folder = next(Path().rglob("rule.json"), Path()).parent
+                words = shlex.split(command.partition("hyopt ")[2].replace("RUN_FOLDER", str(folder)))
+                ended = desk.hyopt(*words, "tracking=none")
                 assert ended.status == 0, ended.err
         elif file := re.match(r"# (\w+\.py)\n", code):
             Path(file[1]).write_text(code, "utf-8")

@@ -64,3 +64,10 @@ def test_negative_numbers_stay_numbers_and_formulas_become_text(patients, tmp_pa
     assert pd.read_csv("calls.csv")[["note", "balance", "call"]].to_numpy().tolist() == [
         ["'-1+cmd", -2.5, -1]
     ]
+
+
+def test_the_example_never_overwrites_a_users_file(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    Path("costs.csv").write_text("mine")
+    assert main(["task=example"]) == 1 and "already exists" in capsys.readouterr().err
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]

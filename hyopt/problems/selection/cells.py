@@ -130,6 +130,8 @@ class Cells:
     def is_numeric(self) -> bool:
         """Whether the column is meant as numbers, even if some cells or all of them are miswritten."""
         values, words = self.parsed
+        if not words.any():  # Turning a column of numbers into text is slow.
+            return True
         numbers, others = values[np.isfinite(values)], self.text.filter(words).unique()
         if len(numbers) >= words.sum() or len(np.unique(numbers)) >= min(len(others), 5):
             return True

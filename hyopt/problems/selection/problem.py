@@ -66,6 +66,7 @@ class VariableSelection(Problem):
 
     noisy = True
     thread_safe = True
+    shared_set_up = True
 
     def __init__(
         self,

@@ -135,9 +135,15 @@ class Cohort(SelectionSource):
     def _keep_other_cells(cls, payoff: Any) -> Any:
         return COHORT_PAYOFF | payoff if isinstance(payoff, dict) else payoff
 
+    @classmethod
+    def files(cls) -> tuple[Path, Path]:
+        """The table and its costs."""
+        folder = Path(__file__).with_name("data")
+        return folder / f"simulated-{cls.name}.csv", folder / f"simulated-{cls.name}-costs.csv"
+
     def load(self) -> "VariableSelection":
-        stem = Path(__file__).with_name("data") / f"simulated-{self.name}"
-        return self._load(f"{self.name} (simulated)", Path(f"{stem}.csv"), "died", Path(f"{stem}-costs.csv"))
+        data, costs = self.files()
+        return self._load(f"{self.name} (simulated)", data, "died", costs)
 
 
 @register("problem", "pneumonia14")

@@ -1,0 +1,2 @@
+# Write a simulated table and its costs file.
+name: example
