@@ -25,6 +25,7 @@ REASONS = {
     "coding=binary": "Has 16 genes for each number.",
     "coding=gray": "Has 16 genes for each number.",
     "algo=chc": "Incest prevention leaves few children, often none, in a generation.",
+    "algo=ls": "On short solutions a climb takes a few microseconds, so its restart shows.",
     "proposal=guided": "Near an optimum it draws about ten moves for each that it proposes.",
     "algo=chains": "All chains are restarted at each of 100 temperatures.",
     "algo=switching": "All chains are restarted at each of 100 temperatures.",

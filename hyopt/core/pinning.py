@@ -21,8 +21,9 @@ _addresses: dict[tuple[Any, int], int] = {}
 
 
 class Pinned:
-    """A base for dataclasses that kernels take as references. A field may be replaced by one of the same
-    Numba type; then call `pin`.
+    """A base for dataclasses that kernels take as references.
+
+    A field may be replaced by a value of the same Numba type. Kernels see that after a call of `pin`.
     """
 
     _fields: ClassVar[tuple[str, ...]]

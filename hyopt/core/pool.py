@@ -16,7 +16,7 @@ _BY_ENTRY = ("digests", "solutions", "counts", "on_order", "totals", "starts")
 
 
 class Pool:
-    """Owns `PoolArrays`, makes room on them, and reads them for Python."""
+    """Owns `PoolArrays`, enlarges them, and reads them for Python."""
 
     def __init__(self, space: Space, shared: bool) -> None:
         self.space = space

@@ -14,14 +14,18 @@ _ODD = np.uint64(0xD1342543DE82EF95)
 
 
 class Store(NamedTuple):
-    """An open hash table from 64-bit digests of solutions to values. It starts afresh when half full."""
+    """An open hash table from 64-bit digests of solutions to values. It starts afresh when half full.
+
+    Both arrays view one table, in which each value follows its key, so that a look-up misses the cache only once.
+    A slot is an even index into either.
+    """
 
     keys: Array
     values: Floats
     usage: Any
 
     def saved(self) -> dict[str, Array]:
-        used = self.keys != 0
+        used = 2 * np.flatnonzero(self.keys[::2])
         dates = np.array([self.usage.edition, self.usage.expiry])
         return {"keys": self.keys[used], "values": self.values[used], "dates": dates}
 
@@ -33,13 +37,13 @@ class Store(NamedTuple):
 def empty_store(entries: int) -> Store:
     """Make room for `entries` solutions."""
     slots = 1 << (2 * entries - 1).bit_length() if entries else 0
-    table = np.zeros((slots, 2), np.uint64)  # Side by side, a key and its value cost one cache miss.
-    return Store(table[:, 0], table.view(float)[:, 1], record(entries=0, edition=0, expiry=0.0))
+    table = np.zeros(2 * slots, np.uint64)
+    return Store(table, table.view(float)[1:], record(entries=0, edition=0, expiry=0.0))
 
 
 def outdate(store: Store) -> None:
     """Forget noisy estimates, and tell those who hold some to read them again."""
-    store.keys[:] = store.usage.entries = 0
+    store.keys[::2] = store.usage.entries = 0
     store.usage.edition += 1
 
 
@@ -67,7 +71,7 @@ def _packed(words: Array) -> Any:
 @inlined
 def slot_of(store: Store, key: Any) -> int:
     """Find a key's slot. A new key is given one, with the value NaN."""
-    mask = len(store.keys) - 1
+    mask = len(store.keys) - 2
     slot = int(np.int64(key >> np.uint64(1)) & mask)
     while store.keys[slot] != key:
         if store.keys[slot] == 0:
@@ -75,13 +79,13 @@ def slot_of(store: Store, key: Any) -> int:
             store.values[slot] = math.nan
             store.usage.entries += 1
         else:
-            slot = (slot + 1) & mask
+            slot = (slot + 2) & mask
     return slot
 
 
 @inlined
 def make_room(store: Store, entries: int) -> None:
-    if 2 * (store.usage.entries + entries) > len(store.keys) and store.usage.entries:
+    if 4 * (store.usage.entries + entries) > len(store.keys) and store.usage.entries:
         clear(store)
 
 
