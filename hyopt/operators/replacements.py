@@ -104,10 +104,14 @@ class Distinct(Replacement):
     children_first: bool = Field(True, description="Let children win ties, so that plateaus are crossed.")
 
     def __call__(self, contest: Contest, rng: np.random.Generator) -> Ints:
-        order = np.argsort(contest.values if self.children_first else -contest.values, kind="stable")
-        order = order[::-1].copy() if self.children_first else order
-        _distinct_first(contest.solutions.view(np.uint8), contest.values, order, contest.size)
-        return order[: contest.size]
+        values, size = contest.values, contest.size
+        # Children under the worst member matter only if members are duplicates, and sorting them takes long.
+        for floor in (values[:size].min(), -np.inf):
+            rows = (values >= floor).nonzero()[0][:: -1 if self.children_first else 1]
+            order = rows[best_first(values[rows])]
+            if _distinct_first(contest.solutions.view(np.uint8), values, order, size):
+                break
+        return order[:size]
 
 
 @register("replacement", "steady_state")
@@ -130,8 +134,11 @@ def best_first(values: Floats) -> Ints:
 
 
 @kernel()
-def _distinct_first(rows: Array, values: Floats, order: Ints, count: int) -> None:
-    """Move the first `count` distinct rows of an order by value to its front. Duplicates have equal values."""
+def _distinct_first(rows: Array, values: Floats, order: Ints, count: int) -> bool:
+    """Move the first `count` distinct rows of an order by value to its front, and tell if there are so many.
+
+    Duplicates have equal values.
+    """
     kept, whole_words = 0, rows.shape[1] // 8 * 8
     for place in range(len(order)):
         row, earlier = order[place], kept - 1
@@ -145,4 +152,5 @@ def _distinct_first(rows: Array, values: Floats, order: Ints, count: int) -> Non
             order[kept], order[place] = row, order[kept]
             kept += 1
             if kept == count:
-                return
+                return True
+    return False

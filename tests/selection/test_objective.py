@@ -190,7 +190,7 @@ def test_collecting_nothing_wins_when_variables_cost_too_much(frame):
 
 def test_the_fingerprint_covers_every_setting(problem, frame):
     changes = [
-        {"payoff": PAYOFF.replace(true_positive=36)},
+        {"payoff": dict(PAYOFF) | {"true_positive": 36}},
         {"cutoff": "validation"},
         {"cutoff": "payoff"},
         {"cutoff": 0.3},
