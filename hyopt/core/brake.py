@@ -7,6 +7,8 @@ from hyopt.core.ledger import INTERRUPTED, RUNNING
 
 
 class Brake:
+    """Python loops watch `halted`, and kernels the tally."""
+
     def __init__(self, tally: Any) -> None:
         self.halted = False
         self.error: BaseException | None = None

@@ -17,7 +17,7 @@ from hyopt.core.pinning import Routine
 def call_back(typing_context: Any, function: Any, number: Any) -> Any:
     """Call the Python function with this `id`, from an integer to an integer. An exception is lost, and gives 0.
 
-    A ctypes callback would take twice as long, which shows beside a quick objective.
+    ctypes would convert the arguments more slowly, which shows beside a quick objective.
     """
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:

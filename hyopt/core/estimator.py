@@ -25,6 +25,7 @@ class Estimator(Pinned):
     pool: PoolArrays
     tally: Any
     rule: Any
+    """Where the noise rule stands: see `Sampler`."""
     stream: int
     sign: float
     questions: Floats
@@ -108,7 +109,7 @@ def _place(pool: PoolArrays, tally: Any, stream: int, entries: Ints, wanted: Int
 
 @inlined
 def pay_for(tally: Any, replicates: int, failed: int) -> None:
-    """Steps are paid for apart, and only that ends a search whose budget is spent."""
+    """Count replicates. The caller then pays for the steps, which also ends a search whose budget is spent."""
     tally.evaluations += replicates
     tally.failed += failed
     tally.last_paid_step = tally.steps

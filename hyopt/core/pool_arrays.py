@@ -24,6 +24,7 @@ class PoolArrays(Pinned):
     """
 
     usage: Any
+    """The `entries`, the samples `held` and their `end`, and the reference's count and total."""
     index: Store
     """From a solution's digest to its entry."""
     digests: Array

@@ -87,8 +87,8 @@ class Sampler:
             due_progress=0.0,
             raised=False,  # Whether the ceiling has risen since the bar was found.
             drift=0.0,  # Keeps new estimates comparable with those that an algorithm holds from a lower ceiling.
-            bar=-math.inf,
-            leader=np.uint64(0),
+            bar=-math.inf,  # The k-th best estimate.
+            leader=np.uint64(0),  # The digest of the best solution.
             handful=0,  # The most replicates that compiled code fetches by itself.
         )
         self.leaders = np.empty((0, problem.space.length), problem.space.dtype)
@@ -169,10 +169,8 @@ class Sampler:
         outdate(self._store)
 
     def _top_up(self, entries: Ints, counts: Sequence[int] | Ints) -> None:
-        orders, wanted = (
-            np.empty((4, len(entries)), np.int64),
-            np.array(counts, np.int64).reshape(len(entries)),
-        )
+        orders = np.empty((4, len(entries)), np.int64)
+        wanted = np.array(counts, np.int64).reshape(len(entries))
         if placed := place_orders(self.pool.arrays, self._tally, self._stream, entries, wanted, orders):
             self._buy(orders[:, :placed])
 

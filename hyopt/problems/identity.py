@@ -1,7 +1,7 @@
 """A digest of a user's function, by which checkpoints and truths of other functions are told apart."""
 
 import inspect
-from functools import partial
+from functools import lru_cache, partial
 from types import CodeType
 from typing import Any
 
@@ -48,13 +48,15 @@ def _parts(thing: Any) -> list[Any]:
         return [thing.__code__, thing.__defaults__, thing.__kwdefaults__, *cells, *named]
     if inspect.ismodule(thing) or inspect.isclass(thing):
         return []
-    members = [member for kind in type(thing).__mro__ for member in vars(kind).values()]
-    methods = [member.__code__ for member in members if inspect.isfunction(member)]
-    return [
-        *getattr(thing, "__dict__", {}).values(),
-        inspect.getattr_static(thing, "__call__", None),
-        *methods,
-    ]
+    call = inspect.getattr_static(thing, "__call__") if callable(thing) else None
+    return [*getattr(thing, "__dict__", {}).values(), call, _methods_of(thing.__class__)]
+
+
+@lru_cache(256)
+def _methods_of(kind: type) -> str:
+    """Digested once, since an objective may name thousands of objects of one class."""
+    members = [member for base in kind.__mro__ for member in vars(base).values()]
+    return _identity([member.__code__ for member in members if inspect.isfunction(member)], _DEPTH)
 
 
 def _names(code: CodeType) -> list[str]:
