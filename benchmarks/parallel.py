@@ -9,23 +9,31 @@ import hyopt
 from benchmarks.harness import Table
 from hyopt.catalog import build
 
+FORMS_ON_SUBSETS = {
+    "switching": "",
+    "islands": "",
+    "ga": ", fitness in parallel",
+    "tabu": ", neighborhood split",
+}
+
 
 def measure() -> list[Table]:
     cut, cohort = build("problem", "maxcut", n=5000).load(), build("problem", "pneumonia83").load()
-    fits = {"evaluations": 100_000, "noise": {"name": "fixed", "replicates": 50}, "rescore": 2, "top_k": 1}
     forms = [
-        ("`independent`", "Max-Cut, 5,000 nodes", cut, {"algo": "independent", "evaluations": 2 * 10**8}),
-        ("`chains`", "Max-Cut, 5,000 nodes", cut, {"algo": "chains", "evaluations": 2 * 10**8}),
-        ("`switching`", "pneumonia83", cohort, {"algo": "switching", **fits}),
-        ("`islands`", "pneumonia83", cohort, {"algo": "islands", **fits}),
-        ("`ga`, fitness in parallel", "pneumonia83", cohort, {"algo": "ga", **fits}),
-        ("`tabu`, neighborhood split", "pneumonia83", cohort, {"algo": "tabu", **fits}),
+        (f"`{algo}`", "Max-Cut, 5,000 nodes", cut, {"algo": algo, "evaluations": 2 * 10**8})
+        for algo in ("independent", "chains")
+    ] + [
+        (f"`{algo}`{shared}", f"pneumonia83, {splits} splits", cohort, {"algo": algo, **_fits(splits)})
+        for algo, shared in FORMS_ON_SUBSETS.items()
+        for splits in (50, 200)
     ]
     return [
         Table(
             "Two threads against one",
-            """The same seed and evaluation budget, so the same result; the best of four runs. Subsets get 50 splits.
-            The last column is what the machine gave, between those runs, to two one-thread searches side by side.""",
+            """The same seed and evaluation budget, so the same result; the best of four runs. The last column is what
+            the machine gave, between those runs, to two one-thread searches side by side. Late in a run of
+            `switching`, a step often has only one proposal that is not stored, and 50 splits of it take under the
+            millisecond that is worth sharing.""",
             ["Form", "Problem", "One thread, s", "Speed-up", "Two separate searches"],
             [[form, name, *_speed_up(problem, settings)] for form, name, problem, settings in forms],
         ),
@@ -38,6 +46,11 @@ def measure() -> list[Table]:
             [_simultaneous(work) for work in (10**3, 3 * 10**5)],
         ),
     ]
+
+
+def _fits(splits: int) -> dict[str, Any]:
+    noise = {"name": "fixed", "replicates": splits}
+    return {"evaluations": 1000 * max(splits, 100), "noise": noise, "rescore": 2, "top_k": 1}
 
 
 def _speed_up(problem: Any, settings: dict[str, Any]) -> list[str]:

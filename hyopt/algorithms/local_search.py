@@ -22,6 +22,9 @@ from hyopt.operators.neighborhoods import widest_neighborhood
 from hyopt.operators.proposals import Proposal, Proposer
 from hyopt.operators.thermostat import Thermostat, greedy_thermostat
 
+_FIRST_STRIDE = 1 / 16
+"""On a slope the finest strides never fail, so a neighborhood of those alone would creep and never widen."""
+
 
 @dataclass
 class ClimbState:
@@ -112,7 +115,8 @@ def _perturb(walker: Walker, most: int) -> bool:
 class VariableNeighborhood(LocalSearch):
     """Variable neighborhood search: allow longer moves after too many failures, and the shortest after a success.
 
-    When the widest neighborhood fails too, it starts again as `ls` does.
+    When the widest neighborhood fails too, it starts again as `ls` does. On numbers, the narrowest has all
+    strides up to 1/16 of the range.
     """
 
     source = "Mühlenbein and Zimmermann, section 10"
@@ -128,7 +132,7 @@ class VariableNeighborhood(LocalSearch):
 
     def new_walker(self, evaluator: Evaluator) -> Walker:
         assert self.neighborhood
-        columns = self.neighborhood.columns(evaluator.problem).widening(self.sizes)
+        columns = self.neighborhood.columns(evaluator.problem).widening(self.sizes, _FIRST_STRIDE)
         return evaluator.walker(columns.grid(evaluator.space))
 
     def renew(self, state: ClimbState, stage: int = 0) -> None:

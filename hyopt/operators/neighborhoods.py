@@ -27,9 +27,9 @@ class Columns(NamedTuple):
     reaches: Floats
     weights: Floats
 
-    def widening(self, stages: int) -> "Columns":
-        """Stages that begin with the shortest moves alone, and take in longer ones until all are in."""
-        extents, ranks = np.unique(np.abs(self.reaches), return_inverse=True)
+    def widening(self, stages: int, first_reach: float = 0) -> "Columns":
+        """Stages that begin with the shortest moves and any up to `first_reach`, and grow until all are in."""
+        extents, ranks = np.unique(np.maximum(np.abs(self.reaches), first_reach), return_inverse=True)
         limits = (
             np.arange(len(extents)) if len(extents) <= stages else np.geomspace(1, len(extents), stages) - 1
         )

@@ -82,6 +82,12 @@ def test_vns_widens_after_failures_and_narrows_after_a_success():
     assert set(np.abs(calls[success + 1 : success + 28] - calls[success]).sum(axis=1)) == {1}
 
 
+@pytest.mark.parametrize("space", [hyopt.Reals([-5000] * 8, 5000), hyopt.Integers([-5000] * 8, 5000)])
+def test_vns_crosses_a_wide_range_and_still_ends_on_the_optimum(space):
+    result = hyopt.minimize(lambda x: np.abs(x - 1234).sum(), space, algo="vns", evaluations=10_000)
+    assert result.value < 1
+
+
 def test_elites_keep_a_seeded_optimum_in_every_generation():
     def best_of_each(replacement):
         algo = {
