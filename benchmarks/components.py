@@ -15,7 +15,9 @@ from hyopt.testing import host_of
 
 SIZES = (30, 1000)
 LIMIT = 3
-_ONE_CHILD = "Each child must be scored before the next parents are drawn, so no step works on a whole brood."
+_ONE_CHILD = (
+    "Each child is scored before the next parents are drawn, so it bears the cost of a whole generation."
+)
 REASONS = {
     "algo=genitor": _ONE_CHILD,
     "replacement=steady_state": _ONE_CHILD,
