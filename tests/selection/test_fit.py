@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.special import expit
+from scipy.special import expit, logit
 from threadpoolctl import threadpool_limits
 
 import hyopt
@@ -197,3 +197,14 @@ def test_sums_stay_exact_over_many_rows():
     problem, splits = free(frame), random_splits(frame.y.to_numpy(), 4)
     expected = reference_utilities(problem, problem.names, splits)
     assert problem.utilities(problem.names, splits) == pytest.approx(expected, abs=0.005)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_many_equal_rows_get_the_log_odds_of_their_group(seed):
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame(
+        {"flag": rng.random(150_000) < 0.4, "y": rng.random(150_000) < rng.uniform(0.03, 0.6)}
+    )
+    problem, (without, flagged) = free(frame), logit(frame.groupby("flag").y.mean())
+    assert problem.fit([0]).coefficients == pytest.approx([logit(frame.y.mean())], abs=1e-4)
+    assert problem.fit([1]).coefficients == pytest.approx([without, flagged - without], abs=1e-4)

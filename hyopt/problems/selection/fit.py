@@ -28,6 +28,7 @@ _TOLERANCE = 4e-4
 """The error that a fit may leave, in standard errors. About one split in 500 then has another utility."""
 _ANCHOR_TOLERANCE = 0.15  # Splits differ from the fit on all rows by about a standard error anyway.
 _COLLINEAR = 1e-3  # The share of a column that the others must leave unexplained for float32 sums to do.
+_LEAST_RESPONSE = 1e-6  # The share by which a step must change the slope along it to tell its curvature.
 _MAX_PASSES = 400
 NO, YES = cast(bool, np.False_), cast(bool, np.True_)
 """For each literal, Numba would compile the callee once more."""
@@ -58,7 +59,12 @@ def fit(work: Work, modeling: Array, anchored: bool) -> None:
             add_scaled(step, kept - 1, step)
             descent *= kept
             continue
-        if age < lifetime and ascent + descent > 0:
+        unmoved = ascent + descent < _LEAST_RESPONSE * descent
+        if unmoved and not precise:
+            # Thousands of equal rows all round the same way, so float32 sums miss a short step.
+            age, precise, descent = lifetime, True, np.inf
+            continue
+        if age < lifetime and not unmoved:
             for j in range(count):
                 curvature.steps[age, j], curvature.changes[age, j] = step[j], gradient[j] - previous[j]
             age += 1
