@@ -33,7 +33,7 @@ NOISES = [
 ]
 RIVALS = {"ga": [{"population": 20}, {"population": 50}], "sa": [{}], "tabu": [{}]}
 TODAY = {"greedy forward": greedy_forward, "lasso path": lasso_path, "DEAP GA": deap_ga}
-SEEDS, TUNING_SEEDS, LARGE_SEEDS = range(20), range(100, 103), range(5)
+SEEDS, TUNING_SEEDS = range(20), range(100, 103)
 CPU_SECONDS = 2.0
 
 
@@ -144,13 +144,11 @@ def answer_table(rivals: dict[str, Any]) -> Table:
                 method if method in TODAY else rivals[like].get(method, {"algo": method}) | {"cpu": seconds}
             )
             row.append(
-                with_error(
-                    spread(answer, [(name, json.dumps(settings), seed) for seed in LARGE_SEEDS]), ".2f"
-                )
+                with_error(spread(answer, [(name, json.dumps(settings), seed) for seed in SEEDS]), ".2f")
             )
         rows.append(row)
     method = f"""The answer's utility in dollars a case, on 1,000 fresh splits; mean ± standard error over
-        {len(LARGE_SEEDS)} seeds. Higher is better. hyopt's methods also order their finalists on 50 splits,
+        {len(SEEDS)} seeds. Higher is better. hyopt's methods also order their finalists on 50 splits,
         outside the budget. The last three score subsets with statsmodels on the same objective, and may
         finish the step in hand when their time is up."""
     peers = ["statsmodels", "scikit-learn", "deap"]
