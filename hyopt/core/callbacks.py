@@ -8,6 +8,7 @@ import numpy as np
 from hyopt.core.arrays import Array, Floats
 from hyopt.core.blackbox import BlackBox
 from hyopt.core.brake import Brake
+from hyopt.core.exact import ExactValues
 from hyopt.core.moves import NONE, Move
 from hyopt.core.pinning import Routine
 from hyopt.core.problem import Problem
@@ -45,7 +46,7 @@ class Callbacks:
         self.origin = np.empty(length + 1 if by_deltas else 0)
         self.staged = np.zeros((height, len(Move._fields)))
         one_by_one = problem.value is not None and not workers.parallel and not sampler and not by_deltas
-        source = self._deltas if by_deltas else partial(exact_values, problem, workers, brake)
+        source = self._deltas if by_deltas else ExactValues(problem, workers, brake)
         self._answer = self._one_by_one() if one_by_one else partial(self._collect, source)
         self._repair = brake.guarding(self._repair_rows)
         self.box = BlackBox(
@@ -119,12 +120,3 @@ class Callbacks:
         rows = self._problem.repair(self.box.rows[:count].astype(self._problem.space.dtype))
         self.box.rows[:count] = rows
         self.box.values[:count][~self._problem.feasible(rows)] = -np.inf
-
-
-def exact_values(problem: Problem, workers: Workers, brake: Brake, solutions: Array) -> Iterator[Floats]:
-    """The values of solutions, piece by piece until the search is halted."""
-    if problem.whole_batches and not workers.parallel:
-        return iter([problem.values(solutions)])
-    return workers.spread(
-        len(solutions), lambda start, end: partial(problem.values, solutions[start:end]), brake.is_halted
-    )

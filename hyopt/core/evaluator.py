@@ -13,8 +13,9 @@ from hyopt.core.arrays import Array, Floats, Ints
 from hyopt.core.blackbox import Batches, settle_batch
 from hyopt.core.brake import Brake
 from hyopt.core.budget import Budget
-from hyopt.core.callbacks import Callbacks, exact_values
+from hyopt.core.callbacks import Callbacks
 from hyopt.core.errors import InputError
+from hyopt.core.exact import ExactValues
 from hyopt.core.grid import SUGGESTED, Grid
 from hyopt.core.noise import Noise
 from hyopt.core.problem import Problem
@@ -54,7 +55,8 @@ class Evaluator:
         self.inline = problem.cheap_moves and not terms.store
         self.ledger = books.new_ledger(self.space.length, terms.top_k)
         self.tally = self.ledger.tally
-        self.brake, self._pinned_tally = Brake(self.tally), books.PinnedTally(self.tally)
+        self.brake, self._pinned = Brake(self.tally), books.PinnedLedger(self.ledger)
+        self._exact_values = ExactValues(problem, workers, self.brake)
         self.starts_used = 0
         self.forks: list[Evaluator] = []
 
@@ -81,17 +83,17 @@ class Evaluator:
     @property
     def running(self) -> bool:
         """Whether the current slice goes on."""
-        return books.read(self._pinned_tally)[0]
+        return books.read(self._pinned)[0]
 
     @property
     def stopped(self) -> bool:
         """Whether the run is over, so that nothing more will be evaluated."""
-        return books.read(self._pinned_tally)[1]
+        return books.read(self._pinned)[1]
 
     @property
     def progress(self) -> float:
         """The share of the budget that is spent."""
-        return min(books.read(self._pinned_tally)[2], 1.0)
+        return min(books.read(self._pinned)[2], 1.0)
 
     @property
     def edition(self) -> int:
@@ -130,12 +132,12 @@ class Evaluator:
                 np.fmax(box.values[: len(rows)], -np.inf, out=values[start : start + len(rows)])
                 if problem.constrained:
                     rows[:] = box.rows[: len(rows)]
-        elif allowed := min(len(solutions), books.allowance(self.tally)):
+        elif allowed := min(len(solutions), books.read(self._pinned)[3]):
             rows, done = np.ascontiguousarray(solutions[:allowed], self.space.dtype), 0
-            for piece in exact_values(problem, self.workers, self.brake, rows):
+            for piece in self._exact_values(rows):
                 end = done + len(piece)
                 values[done:end] = self._sign * piece
-                books.enter_rows(self.ledger, rows[done:end], values[done:end])
+                books.enter_rows(self._pinned, rows[done:end], values[done:end])
                 done = end
         return values
 

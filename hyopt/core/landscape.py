@@ -1,9 +1,11 @@
 """How a problem offers compiled move deltas."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from hyopt.core.arrays import Array, Floats
 from hyopt.core.compiled import interface, kernel
@@ -46,11 +48,16 @@ class _PinnedLandscape(Pinned):
     landscape: Landscape
 
 
-def score_rows(landscape: Landscape, solutions: Array) -> Floats:
-    """Score each row in full."""
-    values = np.empty(len(solutions))
-    _score_rows(_PinnedLandscape(landscape), solutions, values)
-    return values
+def row_scorer(landscape: Landscape, dtype: DTypeLike) -> Callable[[Array], Floats]:
+    """A function that scores each row in full. It uses the landscape's scratch space, so threads cannot share it."""
+    pinned = _PinnedLandscape(landscape)
+
+    def score(solutions: Array) -> Floats:
+        values = np.empty(len(solutions))
+        _score_rows(pinned, np.ascontiguousarray(solutions, dtype), values)
+        return values
+
+    return score
 
 
 @kernel()

@@ -71,16 +71,17 @@ def running(tally: Any) -> bool:
 
 
 @dataclass(eq=False)
-class PinnedTally(Pinned):
-    """A tally as Python reads it often. Arithmetic on a record's fields would take ten times as long."""
+class PinnedLedger(Pinned):
+    """A ledger as Python uses it often. Arithmetic on a record's fields would take ten times as long."""
 
-    tally: Any
+    ledger: Ledger
 
 
 @kernel()
-def read(pinned: PinnedTally) -> tuple[bool, bool, float]:
-    """Whether the slice goes on, whether the search has stopped, and its progress."""
-    return running(pinned.tally), pinned.tally.stop != RUNNING, progress(pinned.tally)
+def read(pinned: PinnedLedger) -> tuple[bool, bool, float, int]:
+    """Whether the slice goes on, whether the search has stopped, its progress and its allowance."""
+    tally = pinned.ledger.tally
+    return running(tally), tally.stop != RUNNING, progress(tally), allowance(tally)
 
 
 @inlined
@@ -122,12 +123,17 @@ def keep_best(ledger: Ledger, x: Array, value: float) -> None:
         copy_into(ledger.best, x)
 
 
-@subroutine
-def offer(tally: Any, top: Floats, values: Floats, x: Array, value: float) -> None:
+@inlined
+def offer(ledger: Ledger, x: Array, value: float) -> None:
     """Put a solution among the top ones, if it is good enough and not there yet."""
+    tally, values = ledger.tally, ledger.top_values
+    if tally.top_count < len(values) or value > values[tally.top_worst]:
+        _add_to_top(tally, ledger.top, values, x, value)
+
+
+@subroutine
+def _add_to_top(tally: Any, top: Floats, values: Floats, x: Array, value: float) -> None:
     full = tally.top_count == len(values)
-    if full and value <= values[tally.top_worst]:
-        return
     for entry in range(tally.top_count):
         if values[entry] == value and same(top[entry], x):
             return
@@ -158,13 +164,14 @@ def enter(ledger: Ledger, x: Array, value: float, evaluation: int) -> float:
     if value > ledger.tally.best_value:
         note_record(ledger, value, evaluation)
     keep_best(ledger, x, value)
-    offer(ledger.tally, ledger.top, ledger.top_values, x, value)
+    offer(ledger, x, value)
     return value
 
 
 @kernel()
-def enter_rows(ledger: Ledger, solutions: Array, values: Floats) -> None:
+def enter_rows(pinned: PinnedLedger, solutions: Array, values: Floats) -> None:
     """Pay for and enter a batch of exact evaluations."""
+    ledger = pinned.ledger
     for row in range(len(values)):
         values[row] = enter(ledger, solutions[row], values[row], ledger.tally.evaluations + row + 1)
     pay(ledger.tally, len(values), len(values))

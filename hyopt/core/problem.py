@@ -53,6 +53,10 @@ class Problem:
             raise NotImplementedError(f"{type(self).__name__} must define value, values or replicates.")
         return np.array([float(self.value(row.astype(self.space.public_dtype))) for row in solutions])
 
+    def batch_scorer(self) -> Callable[[Array], Floats]:
+        """`values` for one thread of one run, which may keep its set-up from batch to batch."""
+        return self.values
+
     def replicates(self, solutions: Array, streams: Ints, first: Ints, counts: Ints) -> Floats:
         """Noisy values: for each solution in turn, `counts` replicates from number `first` on.
 

@@ -161,9 +161,8 @@ def set_stage(walker: Walker, share: float) -> None:
 @inlined
 def sample_for_top(walker: Walker) -> None:
     """Moves that are scored inline are too cheap to archive, so their walkers offer a state now and then."""
-    ledger = walker.ledger
     if walker.here.value > -math.inf:
-        offer(ledger.tally, ledger.top, ledger.top_values, walker.scorer.x, walker.here.value)
+        offer(walker.ledger, walker.scorer.x, walker.here.value)
 
 
 @inlined

@@ -36,7 +36,8 @@ class Exchange(Crossover):
         mask = self.mask(mothers, fathers, context)
         if context.space.kind == "reals":
             return np.where(mask, fathers, mothers), np.where(mask, mothers, fathers)
-        change = (mothers ^ fathers) * mask.view(np.int8)
+        change = mothers ^ fathers
+        change *= mask.view(np.int8)
         return mothers ^ change, fathers ^ change
 
 

@@ -106,7 +106,7 @@ class Distinct(Replacement):
     def __call__(self, contest: Contest, rng: np.random.Generator) -> Ints:
         values, size = contest.values, contest.size
         # Children under the worst member matter only if members are duplicates, and sorting them takes long.
-        for floor in (values[:size].min(), -np.inf):
+        for floor in (values[values[:size].argmin()], -np.inf):
             rows = (values >= floor).nonzero()[0][:: -1 if self.children_first else 1]
             order = rows[best_first(values[rows])]
             if _distinct_first(contest.solutions.view(np.uint8), values, order, size):
@@ -130,7 +130,7 @@ class SteadyState(Replacement):
 
 
 def best_first(values: Floats) -> Ints:
-    return np.argsort(-values, kind="stable")
+    return (-values).argsort(kind="stable")
 
 
 @kernel()
@@ -142,10 +142,10 @@ def _distinct_first(rows: Array, values: Floats, order: Ints, count: int) -> boo
     kept, whole_words = 0, rows.shape[1] // 8 * 8
     for place in range(len(order)):
         row, earlier = order[place], kept - 1
+        words, rest = rows[row][:whole_words].view(np.uint64), rows[row][whole_words:]
         while earlier >= 0 and values[order[earlier]] == values[row]:
-            one, other = rows[row], rows[order[earlier]]
-            words, other_words = one[:whole_words].view(np.uint64), other[:whole_words].view(np.uint64)
-            if same(words, other_words) and same(one[whole_words:], other[whole_words:]):
+            other = rows[order[earlier]]
+            if same(words, other[:whole_words].view(np.uint64)) and same(rest, other[whole_words:]):
                 break
             earlier -= 1
         else:

@@ -1,5 +1,6 @@
 """What the classic problems share."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Self
 
@@ -9,7 +10,7 @@ from pydantic import Field, model_validator
 
 from hyopt.core.arrays import Array, Floats, digest
 from hyopt.core.errors import InputError
-from hyopt.core.landscape import score_rows
+from hyopt.core.landscape import row_scorer
 from hyopt.core.problem import Problem, ProblemSource
 
 
@@ -19,7 +20,11 @@ class CompiledProblem(Problem):
     thread_safe = True
 
     def values(self, solutions: Array) -> Floats:
-        return score_rows(self.landscape(), np.ascontiguousarray(solutions, self.space.dtype))
+        return row_scorer(self.landscape(), self.space.dtype)(solutions)
+
+    def batch_scorer(self) -> Callable[[Array], Floats]:
+        is_overridden = type(self).values is not CompiledProblem.values
+        return self.values if is_overridden else row_scorer(self.landscape(), self.space.dtype)
 
     def evaluate(self, solution: ArrayLike) -> float:
         """The value of one solution."""
