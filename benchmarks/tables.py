@@ -97,7 +97,7 @@ def whole_runs() -> Table:
     )
 
 
-def pure_noise(tables: int = 10) -> Table:
+def pure_noise(tables: int = 100) -> Table:
     gains = []
     for seed in range(tables):
         rng = np.random.default_rng(seed)
