@@ -10,7 +10,7 @@ from pydantic import Field
 from hyopt.algorithms.local import LocalMethod, new_patience, walk
 from hyopt.core.arrays import Array
 from hyopt.core.evaluator import Evaluator
-from hyopt.core.ledger import UNLIMITED
+from hyopt.core.ledger import STALLED, UNLIMITED
 from hyopt.core.problem import Problem
 from hyopt.core.registry import register
 from hyopt.core.spaces import Space
@@ -58,7 +58,10 @@ class Annealing(LocalMethod):
         None, description="`random` by default, unless the problem advises another."
     )
     coolings: int = Field(
-        1, ge=1, le=1000, description="How many times the schedule is run through, in equal parts."
+        1,
+        ge=1,
+        le=1000,
+        description="Runs through the schedule, in equal parts. A chain that stalls goes on to the next.",
     )
     warmth: float = Field(
         1,
@@ -91,6 +94,16 @@ class Annealing(LocalMethod):
         else:
             state.hot = state.cold = 1.0
         return state
+
+    def advance(self, state: AnnealingState, evaluator: Evaluator) -> None:
+        assert self.schedule
+        super().advance(state, evaluator)
+        if evaluator.tally.stop == STALLED and not math.isnan(state.limit):
+            # A frozen chain spends nothing, so it would never reach the next cooling by itself.
+            cooled = int(state.thermostat.dial.level) // self.schedule.levels + 1
+            if cooled < self.coolings:
+                evaluator.carry_on()
+                self.follow_schedule(state, evaluator, cooled * self.schedule.levels)
 
     def begin(self, state: AnnealingState, solution: Array) -> None:
         state.walker.place(solution, forget=True)

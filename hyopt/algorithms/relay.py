@@ -61,9 +61,8 @@ class Relay(Algorithm):
                 self.first.advance(state.first, evaluator)
             over = evaluator.progress >= 1
         if evaluator.tally.stop in (books.FINISHED, books.STALLED):
-            evaluator.tally.stop, evaluator.tally.last_paid_step = books.RUNNING, evaluator.tally.steps
+            evaluator.carry_on()
             over = True
-            books.pay(evaluator.tally, 0, 0)
         if over and not evaluator.stopped:
             state.handed_over = True
             if (best := leader(evaluator)[0]) is not None:

@@ -12,12 +12,18 @@ class Brake:
     def __init__(self, tally: Any) -> None:
         self.halted = False
         self.error: BaseException | None = None
-        self._tally = tally
+        self._tally, self._reason = tally, INTERRUPTED
 
     def halt(self, reason: int) -> None:
-        self.halted = True
+        self._reason, self.halted = reason, True
         if self._tally.stop == RUNNING:
             self._tally.stop = reason
+
+    def release(self) -> None:
+        """Let a search that stopped by itself run on, unless a halt has come meanwhile."""
+        self._tally.stop = RUNNING
+        if self.halted:
+            self._tally.stop = self._reason
 
     def is_halted(self) -> bool:
         return self.halted

@@ -195,6 +195,12 @@ class Evaluator:
         if self.tally.stop in (books.RUNNING, books.BUDGET):
             self.tally.stop = books.FINISHED
 
+    def carry_on(self) -> None:
+        """Go on after stalling or finishing, as far as the budget allows."""
+        self.brake.release()
+        self.tally.last_paid_step = self.tally.steps
+        books.pay(self.tally, 0, 0)
+
     def fork(self, count: int) -> list["Evaluator"]:
         """Share the budget out among evaluators that can work side by side. Each has its own store."""
         budget = self.terms.budget

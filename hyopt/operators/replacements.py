@@ -106,7 +106,7 @@ class Distinct(Replacement):
     def __call__(self, contest: Contest, rng: np.random.Generator) -> Ints:
         values, size = contest.values, contest.size
         # Children under the worst member matter only if members are duplicates, and sorting them takes long.
-        for floor in (values[values[:size].argmin()], -np.inf):
+        for floor in (values[values[:size].argmin()], -np.inf):  # `min` takes longer.
             rows = (values >= floor).nonzero()[0][:: -1 if self.children_first else 1]
             order = rows[best_first(values[rows])]
             if _distinct_first(contest.solutions.view(np.uint8), values, order, size):

@@ -115,6 +115,15 @@ def test_a_level_can_end_after_so_many_acceptances():
     assert [np.sum(temperatures == t) for t in (3e9, 2e9, 1e9)] == [7, 7, 286]
 
 
+def test_a_chain_that_freezes_goes_on_to_its_next_cooling():
+    ones = []
+    schedule = {"name": "geometric", "start": 20, "end": 1e-6}
+    settings = {"schedule": schedule, "coolings": 3, "evaluations": 30_000}
+    hyopt.maximize(lambda x: ones.append(x.sum()) or x.sum(), hyopt.Bits(60), "sa", **settings)
+    is_cold = [count >= 58 for count in ones if count >= 58 or count <= 35]
+    assert np.count_nonzero(np.diff(is_cold)) == 5
+
+
 def test_coolings_repeat_the_schedule():
     schedule = {"name": "straight", "start": 2, "end": 1, "levels": 2}
     assert trace(linear(), temperature, 400, schedule=schedule, coolings=2)[50::100].tolist() == [2, 1, 2, 1]
