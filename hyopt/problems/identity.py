@@ -49,14 +49,15 @@ def _parts(thing: Any) -> list[Any]:
     if inspect.ismodule(thing) or inspect.isclass(thing):
         return []
     call = inspect.getattr_static(thing, "__call__") if callable(thing) else None
-    return [*getattr(thing, "__dict__", {}).values(), call, _methods_of(thing.__class__)]
+    members = [member for kind in type(thing).__mro__ for member in vars(kind).values()]
+    methods = tuple(member.__code__ for member in members if inspect.isfunction(member))
+    return [*getattr(thing, "__dict__", {}).values(), call, _identity_of_methods(methods)]
 
 
 @lru_cache(256)
-def _methods_of(kind: type) -> str:
+def _identity_of_methods(methods: tuple[CodeType, ...]) -> str:
     """Digested once, since an objective may name thousands of objects of one class."""
-    members = [member for base in kind.__mro__ for member in vars(base).values()]
-    return _identity([member.__code__ for member in members if inspect.isfunction(member)], _DEPTH)
+    return _identity(list(methods), _DEPTH)
 
 
 def _names(code: CodeType) -> list[str]:

@@ -199,3 +199,16 @@ def test_an_edited_objective_has_another_fingerprint(source):
         return hyopt.Function(names["f"], hyopt.Bits(2)).fingerprint()
 
     assert fingerprint(1) == fingerprint(1) != fingerprint(2)
+
+
+def test_a_method_that_is_edited_in_place_changes_the_fingerprint():
+    class Objective:
+        def part(self, x):
+            return x.sum()
+
+        def __call__(self, x):
+            return self.part(x)
+
+    before = hyopt.Function(Objective(), hyopt.Bits(2)).fingerprint()
+    Objective.part = lambda self, x: -x.sum()
+    assert hyopt.Function(Objective(), hyopt.Bits(2)).fingerprint() != before
