@@ -77,6 +77,10 @@ class Problem:
     def has_proxy(self) -> bool:
         return type(self).proxy is not Problem.proxy
 
+    def overrides(self, method: Callable[..., Any]) -> bool:
+        """Whether a subclass or the instance replaces a method, so that no short cut may pass it by."""
+        return getattr(getattr(self, method.__name__), "__func__", None) is not method
+
     def repair(self, solutions: Array) -> Array:
         """Map each solution to a feasible one, leaving feasible ones as they are."""
         return solutions

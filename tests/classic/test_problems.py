@@ -194,3 +194,10 @@ def test_published_optima_are_approached_and_never_beaten(data, kind, name):
 def test_impossible_arrays_are_refused(make_problem):
     with pytest.raises(hyopt.InputError):
         make_problem()
+
+
+def test_replaced_values_score_every_batch():
+    problem, rows = hyopt.Jump(100), []
+    values = problem.values
+    problem.values = lambda solutions: rows.append(len(solutions)) or values(solutions)
+    assert hyopt.solve(problem, "ga", evaluations=3000, threads=1).evaluations <= sum(rows)

@@ -23,7 +23,7 @@ class CompiledProblem(Problem):
         return row_scorer(self.landscape(), self.space.dtype)(solutions)
 
     def batch_scorer(self) -> Callable[[Array], Floats]:
-        is_overridden = type(self).values is not CompiledProblem.values
+        is_overridden = self.overrides(CompiledProblem.values)
         return self.values if is_overridden else row_scorer(self.landscape(), self.space.dtype)
 
     def evaluate(self, solution: ArrayLike) -> float:

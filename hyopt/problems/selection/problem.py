@@ -124,7 +124,7 @@ class VariableSelection(Problem):
         return _score(self._trial, self._subsets(solutions), streams, first, counts)
 
     def compiled_replicates(self) -> Routine | None:
-        is_overridden = getattr(self.replicates, "__func__", None) is not VariableSelection.replicates
+        is_overridden = self.overrides(VariableSelection.replicates)
         return None if is_overridden else Routine.of(score_splits, self._trial)
 
     def proxy(self, solutions: Array) -> Floats:
