@@ -9,14 +9,16 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from hyopt.catalog import build, groups
+from hyopt.catalog import build, choices, groups
 from hyopt.core.algorithm import Algorithm
 from hyopt.core.arrays import Array
+from hyopt.core.checkpoint import Checkpoint
 from hyopt.core.errors import InputError, unknown_name
 from hyopt.core.interrupts import Interrupted
 from hyopt.core.options import Hooks, RunOptions, Status
 from hyopt.core.problem import Problem
 from hyopt.core.result import Result
+from hyopt.core.resuming import inherited, inherited_operator
 from hyopt.core.run import run
 from hyopt.core.spaces import Space
 from hyopt.problems.function import Function
@@ -54,7 +56,8 @@ def solve(
     processes, executor
         Spread a slow objective over so many processes, or over any `concurrent.futures` executor.
     checkpoint, resume
-        A file to save the run's state in, and one to continue from. A resumed run saves to the file it read.
+        A file to save the run's state in, and one to continue from. A resumed run saves to the file it read,
+        and keeps its own budget and settings wherever the call names none.
     outer_folds
         For variable selection: repeat the search in so many folds, to estimate the utility on new cases.
     **settings
@@ -66,7 +69,11 @@ def solve(
     settings = {key: value for key, value in settings.items() if value is not None}
     limits = {unit: settings.pop(unit) for unit in _UNITS if unit in settings}
     options = RunOptions(**{key: settings.pop(key) for key in RunOptions.model_fields if key in settings})
-    algorithm = _configured(build("algo", algo), problem, settings)
+    algorithm, stored = build("algo", algo), Checkpoint.read(Path(resume)).identity if resume else None
+    if stored:
+        algorithm, options = _as_stored(stored.settings, algorithm, options, settings)
+        limits = limits or ({stored.unit: stored.limit} if stored.limit else {})
+    algorithm = _configured(algorithm, problem, settings)
     if options.noise and (algorithm.own_replicates or not problem.noisy):
         raise InputError(f"No noise rule applies to {algorithm.label()} on this problem. Leave noise out.")
     if len(limits) > 1:
@@ -143,7 +150,7 @@ def _optimize(
 
 def _configured(algorithm: Algorithm, problem: Problem, settings: dict[str, Any]) -> Algorithm:
     """Apply operators by their groups, and the algorithm's own settings, refusing any that has no effect."""
-    kinds = set(groups()) - {"algo", "budget", "problem", "task", "tracking"}
+    kinds = _operator_groups()
     operators = {key: settings.pop(key) for key in kinds & settings.keys()}
     algorithm = algorithm.fitted(problem, operators)
     if unknown := settings.keys() - dict(algorithm).keys():
@@ -154,6 +161,24 @@ def _configured(algorithm: Algorithm, problem: Problem, settings: dict[str, Any]
     if unused := operators.keys() - {part.group for part in algorithm.parts()}:
         raise InputError(f"{algorithm.label()} uses no {unused.pop()}. Leave it out, or choose another algo.")
     return algorithm
+
+
+def _as_stored(
+    stored: dict[str, Any], algorithm: Algorithm, options: RunOptions, settings: dict[str, Any]
+) -> tuple[Algorithm, RunOptions]:
+    """Take all that a call leaves open from the run that it resumes. This completes `settings` in place."""
+    if algorithm.name == "auto" and stored["algo"]["name"] in choices("algo"):
+        algorithm = build("algo", stored["algo"]["name"])
+    for group in _operator_groups() & settings.keys():
+        settings[group] = inherited_operator(group, settings[group], stored["algo"])
+    own = {key: settings.pop(key) for key in settings.keys() & dict(algorithm).keys() - _operator_groups()}
+    named = {key: getattr(algorithm, key) for key in algorithm.model_fields_set} | own
+    algorithm = type(algorithm)(**named) if own else algorithm
+    return inherited(algorithm, stored["algo"]), inherited(options, stored)
+
+
+def _operator_groups() -> set[str]:
+    return set(groups()) - {"algo", "budget", "problem", "task", "tracking"}
 
 
 def _process_pool(processes: int) -> Executor:

@@ -12,7 +12,9 @@ from hyopt.api import solve
 from hyopt.catalog import build, choices
 from hyopt.core.algorithm import Algorithm, Part
 from hyopt.core.arrays import Array
+from hyopt.core.budget import Evaluations
 from hyopt.core.registry import slots
+from hyopt.core.rescoring import search_budget
 from hyopt.core.result import Result
 from hyopt.core.spaces import Bits, Integers, Permutations, Reals, Space
 from hyopt.problems.function import Function
@@ -62,7 +64,8 @@ def check_contract(
     assert space.contains(np.array(calls)).all(), "A solution outside the space was scored."
     assert len(calls) == result.evaluations + result.spent.rescoring, "Not every call was counted."
     assert result.evaluations <= evaluations, "The budget was exceeded."
-    assert result.evaluations == evaluations or result.stop_reason != "budget", "The budget was not spent."
+    granted = search_budget(Evaluations(limit=evaluations), 3).limit if noisy else evaluations
+    assert result.evaluations >= granted or result.stop_reason != "budget", "The budget was not spent."
     assert len({entry.solution.tobytes() for entry in result.top}) == len(result.top), (
         "The top repeats itself."
     )
@@ -93,8 +96,8 @@ def _in_three_parts(search: Callable[..., Result], steps: int) -> Result:
             Path(folder, "checkpoint.npz"),
             {"callback": lambda _: True, "callback_every": steps // 3 + 1},
         )
-        search(checkpoint=path, rescore=2, **stop)
-        search(resume=path, rescore=2, **stop)
+        search(checkpoint=path, **stop)
+        search(resume=path, **stop)
         return search(resume=path)
 
 

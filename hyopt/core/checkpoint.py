@@ -5,89 +5,142 @@ Reading one fills in a freshly started state, so a checkpoint needs no knowledge
 
 import dataclasses
 import json
+import math
 import zipfile
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from hyopt.core.arrays import Array
 from hyopt.core.errors import InputError
 from hyopt.core.files import replacing
 from hyopt.core.pinning import Pinned
+from hyopt.migrations.checkpoint import AS_STARTED, CHECKPOINT
+from hyopt.migrations.format import UnknownFormat
 
-FORMAT = 1
+Entries = dict[str, Any]
+"""Arrays and numbers, by their paths from the root of a state."""
 _Place = tuple[str, Any, Any, Any]
 """A path, the value there, and its owner and key."""
 
 
-def save(path: Path, identity: dict[str, Any], root: object) -> None:
-    """Write everything that can change under `root`."""
-    arrays: dict[str, Any] = {}
-    numbers: dict[str, Any] = {}
+@dataclasses.dataclass(frozen=True)
+class Identity:
+    """Which run a checkpoint belongs to."""
+
+    fingerprint: str | None
+    traits: list[str]
+    settings: dict[str, Any]
+    """By config group, without the budget."""
+    unit: str
+    limit: float | None
+    rescoring_in_budget: bool
+    seed: int
+    top_k: int
+    start: str
+
+
+@dataclasses.dataclass(frozen=True)
+class Checkpoint:
+    path: Path
+    identity: Identity
+    entries: Entries
+
+    @classmethod
+    def read(cls, path: Path) -> "Checkpoint":
+        with _explained(path):
+            with np.load(path, allow_pickle=False) as archive:
+                arrays = dict(archive)
+            header = json.loads(arrays.pop("header").tobytes())
+            for name, shape in header.get("packed", {}).items():
+                arrays[name] = (
+                    np.unpackbits(arrays[name], count=math.prod(shape)).view(np.int8).reshape(shape)
+                )
+            content = CHECKPOINT.upgraded({**header, "entries": header["numbers"] | arrays})
+            return cls(path, Identity(**content["identity"]), content["entries"])
+
+    def write(self) -> None:
+        arrays: Entries = {key: value for key, value in self.entries.items() if isinstance(value, np.ndarray)}
+        numbers = {key: value for key, value in self.entries.items() if key not in arrays}
+        packed = {key: array.shape for key, array in arrays.items() if _holds_bits(array)}
+        arrays |= {key: np.packbits(arrays[key]) for key in packed}
+        header = json.dumps(
+            {
+                "format": CHECKPOINT.version,
+                "identity": vars(self.identity),
+                "numbers": numbers,
+                "packed": packed,
+            }
+        )
+        with replacing(self.path) as stream:
+            np.savez(stream, allow_pickle=False, header=np.frombuffer(header.encode(), np.uint8), **arrays)
+
+    def restore(self, root: object) -> None:
+        """Fill in a freshly started state."""
+        new = tuple(f"{path}/" for path, value in self.entries.items() if value is AS_STARTED)
+        with _explained(self.path):
+            for place in list(_leaves(root, "", None, None, set())):
+                if not f"{place[0]}/".startswith(new):
+                    _restore(place, self.entries)
+
+
+def snapshot(root: object) -> Entries:
+    """A copy of everything that can change under `root`."""
+    entries: Entries = {}
     for name, value, _, _ in _leaves(root, "", None, None, set()):
         if isinstance(value, np.ndarray):
-            arrays[name] = value
+            entries[name] = value.copy()
         elif isinstance(value, np.void):
-            numbers[name] = {field: value[field].item() for field in value.dtype.names or ()}
+            entries |= {f"{name}/{field}": value[field].item() for field in value.dtype.names or ()}
         elif isinstance(value, np.random.Generator):
-            numbers[name] = value.bit_generator.state
+            entries[name] = value.bit_generator.state
         elif hasattr(value, "saved"):
-            arrays.update({f"{name}:{key}": array for key, array in value.saved().items()})
+            entries |= {f"{name}/{key}": array.copy() for key, array in value.saved().items()}
         else:
-            numbers[name] = value.item() if isinstance(value, np.generic) else value
-    header = json.dumps({"format": FORMAT, "identity": identity, "numbers": numbers})
-    with replacing(path) as stream:
-        np.savez(stream, allow_pickle=False, header=np.frombuffer(header.encode(), np.uint8), **arrays)
+            entries[name] = value.item() if isinstance(value, np.generic) else value
+    return entries
 
 
-def load(path: Path, identity: dict[str, Any], root: object) -> dict[str, Any]:
-    """Read a checkpoint into `root` and return its identity, refusing one that belongs to another run."""
+def _holds_bits(array: Array) -> bool:
+    return array.dtype == np.int8 and array.view(np.uint8).max(initial=0) <= 1
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
     try:
-        with np.load(path, allow_pickle=False) as archive:
-            arrays = dict(archive)
-        header = json.loads(arrays["header"].tobytes())
-        if header["format"] != FORMAT:
-            raise InputError(f"{path} has checkpoint format {header['format']}. Upgrade hyopt to read it.")
-        for key, ours in json.loads(json.dumps(identity)).items():
-            if not _agrees(header["identity"][key], ours):
-                raise InputError(
-                    f"{path} was made with another {key}. Resume with the same, or start afresh."
-                )
-        for place in list(_leaves(root, "", None, None, set())):
-            _restore(place, arrays, header["numbers"])
-        return header["identity"]
+        yield
     except InputError:
         raise
+    except UnknownFormat as error:
+        raise InputError(f"{path} cannot be resumed: {error}.") from None
     except FileNotFoundError:
         raise InputError(f"There is no checkpoint at {path}. Start afresh, or name another run.") from None
-    except (OSError, ValueError, KeyError, TypeError, EOFError, RuntimeError, zipfile.BadZipFile):
+    except (OSError, ValueError, LookupError, TypeError, EOFError, RuntimeError, zipfile.BadZipFile):
         raise InputError(f"{path} is damaged, or is not a checkpoint. Start afresh.") from None
 
 
-def _agrees(saved: Any, ours: Any) -> bool:
-    """In a list, None stands for anything."""
-    if not isinstance(ours, list):
-        return saved == ours
-    return len(saved) == len(ours) and all(old in (None, new) for old, new in zip(saved, ours, strict=True))
-
-
-def _restore(place: _Place, arrays: dict[str, Any], numbers: dict[str, Any]) -> None:
+def _restore(place: _Place, entries: Entries) -> None:
     name, value, owner, key = place
     if isinstance(value, np.void):
-        for field, number in numbers[name].items():
-            value[field] = number
+        for field in value.dtype.names or ():
+            if (number := entries[f"{name}/{field}"]) is not AS_STARTED:
+                value[field] = number
     elif isinstance(value, np.random.Generator):
-        value.bit_generator.state = numbers[name]
+        value.bit_generator.state = entries[name]
     elif hasattr(value, "restore"):
-        prefix = f"{name}:"
-        value.restore({path.removeprefix(prefix): a for path, a in arrays.items() if path.startswith(prefix)})
+        prefix = f"{name}/"
+        value.restore(
+            {path.removeprefix(prefix): a for path, a in entries.items() if path.startswith(prefix)}
+        )
     elif isinstance(owner, tuple | Pinned):  # Kernels hold on to these arrays.
-        value[...] = arrays[name]
+        value[...] = entries[name]
     elif isinstance(owner, list | dict):
-        owner[key] = arrays[name] if name in arrays else numbers[name]
+        owner[key] = entries[name]
     else:
-        setattr(owner, key, arrays[name] if name in arrays else numbers[name])
+        setattr(owner, key, entries[name])
 
 
 def _leaves(value: Any, name: str, owner: Any, key: Any, seen: set[int]) -> Iterator[_Place]:

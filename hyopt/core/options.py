@@ -26,7 +26,7 @@ class RunOptions(Component):
         None,
         ge=2,
         le=MAX_REPLICATES,
-        description="Replicates for each finalist in each fresh batch. By default 4 to 200, to match the budget.",
+        description="Replicates for each finalist in each fresh batch, on top of the budget. By default 4 to 200.",
     )
     store: bool | None = Field(
         None, description="Look repeated solutions up. By default on, unless the problem has move deltas."

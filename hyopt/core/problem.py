@@ -77,6 +77,12 @@ class Problem:
     def has_proxy(self) -> bool:
         return type(self).proxy is not Problem.proxy
 
+    @property
+    def has_users_code(self) -> bool:
+        """Whether values come from code that is not hyopt's, whose cost and inputs are unknown."""
+        is_ours = type(self).__module__.startswith("hyopt.")
+        return not is_ours or any(map(callable, vars(self).values()))
+
     def overrides(self, method: Callable[..., Any]) -> bool:
         """Whether a subclass or the instance replaces a method, so that no short cut may pass it by."""
         return getattr(getattr(self, method.__name__), "__func__", None) is not method

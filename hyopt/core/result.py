@@ -30,7 +30,7 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Spent:
-    """The work that a run did. `rescoring` is outside the budget; `failed` evaluations gave NaN."""
+    """The work that a run did. `evaluations` are the search's, without `rescoring`; `failed` evaluations gave NaN."""
 
     evaluations: int
     steps: int

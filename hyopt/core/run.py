@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from hyopt.core import checkpoint, clock, standings
+from hyopt.core import clock, rescoring, standings
 from hyopt.core import ledger as books
 from hyopt.core.algorithm import Algorithm
 from hyopt.core.arrays import Array, Floats, digest
 from hyopt.core.budget import Budget
+from hyopt.core.checkpoint import Checkpoint, Identity, snapshot
 from hyopt.core.errors import InputError
 from hyopt.core.evaluator import Evaluator, Terms
 from hyopt.core.interrupts import GRACE_SECONDS, Interrupted, Signals
@@ -21,6 +22,7 @@ from hyopt.core.options import Hooks, RunOptions, Status, available_cores
 from hyopt.core.pacing import Pacer
 from hyopt.core.problem import Problem
 from hyopt.core.result import Candidate, Curve, Result, Spent, StopReason
+from hyopt.core.resuming import check_same_run
 from hyopt.core.streams import stream_key
 from hyopt.core.workers import Workers
 
@@ -67,6 +69,14 @@ class Run:
         """The best so far, after the objective or a callback has raised."""
 
         options, hooks, space = self.options, self.hooks, problem.space
+        stored = Checkpoint.read(hooks.resume) if hooks.resume else None
+        self._rescoring_in_budget = (
+            stored.identity.rescoring_in_budget
+            if stored
+            else problem.noisy
+            and problem.has_users_code
+            and not (options.rescore or algorithm.truth_replicates())
+        )
         store = not (problem.cheap_moves or problem.delta) if options.store is None else options.store
         self.settings: dict[str, Any] = {"algo": algorithm.settings(), "budget": self.budget.settings()}
         noise = FixedReplicates() if algorithm.own_replicates else options.noise or AdaptiveReplicates()
@@ -75,7 +85,9 @@ class Run:
         self.settings["store"] = store
         starts = np.empty((0, space.length), space.dtype)
         self._terms = Terms(
-            budget=self.budget,
+            budget=rescoring.search_budget(self.budget, options.top_k)
+            if self._rescoring_in_budget
+            else self.budget,
             noise=noise,
             stream=stream_key(None, "truth")
             if algorithm.truth_replicates()
@@ -93,8 +105,10 @@ class Run:
         self._state = algorithm.start(self._evaluator)
         self._pacer = Pacer(self._evaluator)
         self._traits = problem.traits() if hooks.checkpoint or hooks.resume else []
-        if hooks.resume:
-            self._traits = checkpoint.load(hooks.resume, self._identity(), self)["problem or data"]
+        if stored:
+            check_same_run(stored, self._identity())
+            stored.restore(self)
+            self._traits = stored.identity.traits
             self._evaluator.open_budget()
 
     def execute(self) -> Result:
@@ -161,23 +175,23 @@ class Run:
         seconds, progress = self._pacer.seconds, evaluator.progress
         return Status(solution, value, int(tally.evaluations), int(tally.steps), seconds, progress)
 
-    def _identity(self) -> dict[str, Any]:
-        return {
-            "problem or data": [
-                trait if trait == now else None
-                for trait, now in zip(self._traits, self.problem.traits(), strict=False)
-            ],
-            "algorithm or setting": {**self.settings, "budget": None},
-            "kind of budget": self.budget.name,
-            "seed": self.options.seed,
-            "top_k": self._terms.top_k,
-            "start": digest(self._terms.starts),
-        }
+    def _identity(self) -> Identity:
+        return Identity(
+            fingerprint=None,
+            traits=sorted({*self._traits} & {*self.problem.traits()}),
+            settings={group: choice for group, choice in self.settings.items() if group != "budget"},
+            unit=self.budget.name,
+            limit=self.budget.limit,
+            rescoring_in_budget=self._rescoring_in_budget,
+            seed=self.options.seed,
+            top_k=self._terms.top_k,
+            start=digest(self._terms.starts),
+        )
 
     def _save(self) -> None:
         if path := self.hooks.checkpoint:
             try:
-                checkpoint.save(path, self._identity(), self)
+                Checkpoint(path, self._identity(), snapshot(self)).write()
             except OSError as error:  # The answer matters more than the checkpoint.
                 logging.getLogger("hyopt").warning(
                     "Could not save the checkpoint %s: %s", path, error.strerror
@@ -194,9 +208,9 @@ class Run:
         solutions, values = self.algorithm.ranking(self._state, evaluator) or standings.standings(evaluator)
         standings.require_any(solutions, evaluator)
         sign = 1 if self.problem.maximize else -1
-        top, rescoring = self._finalists(solutions, sign * values, rescoring_seconds)
+        top, rescored = self._finalists(solutions, sign * values, rescoring_seconds)
         evaluations, best = standings.curve(evaluator)
-        counts = int(tally.evaluations), int(tally.steps), rescoring, int(tally.failed)
+        counts = int(tally.evaluations), int(tally.steps), rescored, int(tally.failed)
         return Result(
             top=top,
             ranking=solutions.astype(self.problem.space.public_dtype),
@@ -211,19 +225,18 @@ class Run:
     def _finalists(
         self, solutions: Array, values: Floats, seconds: float | None
     ) -> tuple[list[Candidate], int]:
-        problem, options = self.problem, self.options
-        solutions = solutions[: options.top_k]
-        evaluations, truth = int(self._evaluator.tally.evaluations), self.algorithm.truth_replicates()
+        options, pacer, truth = self.options, self._pacer, self.algorithm.truth_replicates()
+        solutions, evaluations = solutions[: options.top_k], int(self._evaluator.tally.evaluations)
         granted = int(evaluations / max(self._evaluator.progress, 0.001))  # A search may stop early.
-        size = options.rescore or truth or min(max(granted // (2 * len(solutions)), 4), 200)
+        size, calls = options.rescore or truth or rescoring.usual_size(granted, len(solutions)), None
+        if self._rescoring_in_budget and not options.rescore:
+            spent = pacer.cpu_seconds if self.budget.name == "cpu" else pacer.seconds
+            calls = rescoring.calls_left(self.budget, evaluations, spent)
         if seconds is not None:
-            size = min(
-                size, int(seconds * evaluations / max(self._pacer.seconds, 1e-9) / (2 * len(solutions)))
-            )
-        if problem.noisy and size >= 2:
-            seed = None if truth else options.seed
-            workers = self._workers if seconds is None else Workers(1, self.hooks.executor)
-            purposes = ["ordering"] if self.hooks.winner_only else ["ordering", "reporting"]
-            purposes = ["reporting"] if truth or len(solutions) == 1 else purposes
-            return standings.rescored(problem, workers, solutions, size, seed, purposes)
-        return [standings.candidate(problem, *pair) for pair in zip(solutions, values, strict=False)], 0
+            in_time = int(seconds * evaluations / max(pacer.seconds, 1e-9))
+            size = min(size, in_time // (2 * len(solutions)))
+        purposes = ("ordering",) if self.hooks.winner_only else ("ordering", "reporting")
+        seed, purposes = (None, ("reporting",)) if truth else (options.seed, purposes)
+        plan = rescoring.Rescoring.plan(len(solutions), size, calls, seed, purposes)
+        workers = self._workers if seconds is None else Workers(1, self.hooks.executor)
+        return plan.run(self.problem, workers, solutions, values)

@@ -139,7 +139,8 @@ def test_ties_are_broken_by_the_seed_alone(algo, noisy, eager_threads):
 def test_tiny_budgets_are_kept(algo, budget, noisy):
     calls = []
     result = search(lambda x: calls.append(1) or x.sum(), algo, 40, noisy, evaluations=budget)
-    assert len(calls) - result.spent.rescoring == result.evaluations == budget
+    assert len(calls) == result.evaluations + result.spent.rescoring <= budget
+    assert result.evaluations == budget or noisy
 
 
 @pytest.mark.parametrize(("threads", "noisy"), [(1, False), (2, False), (1, True)])

@@ -1,0 +1,67 @@
+"""Scoring the finalists of a noisy search again, and sharing the budget between the search and that."""
+
+from dataclasses import dataclass
+
+from hyopt.core import standings
+from hyopt.core.arrays import Array, Floats
+from hyopt.core.budget import Budget
+from hyopt.core.problem import Problem
+from hyopt.core.result import Candidate
+from hyopt.core.workers import Workers
+
+_FEWEST, _MOST = 4, 200
+"""The replicates of a finalist in one batch."""
+_SHARE = 0.25
+"""The most that re-scoring takes of a budget that includes it."""
+
+
+def search_budget(budget: Budget, top_k: int) -> Budget:
+    """What the search gets of a budget that must also pay for re-scoring."""
+    if budget.timed:
+        return budget.replace(limit=budget.limit * (1 - _SHARE))
+    if budget.name == "steps" or budget.limit < _FEWEST:
+        return budget
+    return budget.replace(limit=budget.limit - min(max(int(_SHARE * budget.limit), 2), 2 * top_k * _MOST))
+
+
+def calls_left(budget: Budget, evaluations: int, seconds: float) -> int:
+    """What such a budget leaves after a search. One that stopped early earns no more than it spent itself."""
+    earned = max(evaluations, _FEWEST)
+    if budget.timed:
+        return min(earned, int(evaluations * (budget.limit / max(seconds, 1e-9) - 1)))
+    return earned if budget.name == "steps" else min(earned, int(budget.limit) - evaluations)
+
+
+def usual_size(evaluations: int, finalists: int) -> int:
+    """The size of batches that together take about so many evaluations."""
+    return min(max(evaluations // (2 * finalists), _FEWEST), _MOST)
+
+
+@dataclass(frozen=True)
+class Rescoring:
+    """One batch of fresh replicates for each of the `purposes`, which `standings.rescored` explains."""
+
+    finalists: int
+    size: int
+    seed: int | None
+    purposes: tuple[str, ...]
+
+    @classmethod
+    def plan(
+        cls, finalists: int, size: int, calls: int | None, seed: int | None, purposes: tuple[str, ...]
+    ) -> "Rescoring":
+        """Fit within so many calls: first by smaller batches, and then by fewer finalists."""
+        if calls is not None:
+            finalists = max(1, min(finalists, calls // (len(purposes) * _FEWEST)))
+        purposes = ("reporting",) if finalists == 1 else purposes
+        size = size if calls is None else min(size, calls // (len(purposes) * finalists))
+        return cls(finalists, size, seed, purposes)
+
+    def run(
+        self, problem: Problem, workers: Workers, solutions: Array, values: Floats
+    ) -> tuple[list[Candidate], int]:
+        """The top of a result, and the calls that it took. Where nothing is scored again, `values` stand."""
+        if problem.noisy and self.size >= 2:
+            finalists = solutions[: self.finalists]
+            return standings.rescored(problem, workers, finalists, self.size, self.seed, self.purposes)
+        return [standings.candidate(problem, *pair) for pair in zip(solutions, values, strict=False)], 0
