@@ -110,6 +110,9 @@ def test_every_triangle_gives_the_full_matrix(read, side, diagonal, order):
         (read_qap, "2\n" + "1 2 3 4\n" * 3, "third matrix"),
         (read_flowshop, "3 2\n1 4\n2 5\n3 6\n", "one machine's time for each job"),
         (read_flowshop, "2 1\n1 -4\n", "negative"),
+        (read_flowshop, "3 2\n0 5 1 7\n1 2 0 9\n0 4 1 1\n", "job shop"),
+        (read_tsplib, POINTS + "FIXED_EDGES :\n1 2\n-1\n", "FIXED_EDGES is not supported"),
+        (read_tsplib, POINTS + "DEPOT\n1\n-1\n", "DEPOT is not supported"),
     ],
 )
 def test_what_would_be_misread_is_refused_by_name(read, reader, text, cause):
@@ -177,7 +180,7 @@ def test_published_instances_give_their_published_values(data):
     for path in data.glob("tsplib/*tsp"):
         cities = read_tsplib(path)
         count = len(getattr(cities, "points", cities))
-        assert count == int("".join(filter(str.isdigit, path.stem))) + (path.stem == "ftv33")
+        assert count == int("".join(filter(str.isdigit, path.stem))) + path.stem.startswith("ftv")
     first, second = read_qap(data / "qaplib/bur26a.dat")
     _, cost, *places = map(int, (data / "qaplib/bur26a.sln").read_text().split())
     order = np.array(places) - 1
@@ -185,3 +188,21 @@ def test_published_instances_give_their_published_values(data):
     assert read_flowshop(data / "flowshop/tai100_20.txt", 10).shape == (20, 100)
     assert read_qubo(data / "maxcut/bqp1000.gz", 10)[0] == 1000
     assert read_gset(data / "maxcut/G11.txt")[1].shape == (1600, 2)
+
+
+@pytest.mark.parametrize(
+    ("text", "instance", "times"),
+    [
+        ("3 2\n0 5 1 7\n0 2 1 9\n0 4 1 1\n", 1, [[5, 2, 4], [7, 9, 1]]),
+        ("4 2\n1 5 2 7\n1 2 2 9\n1 4 2 1\n1 3 2 3\n", 1, [[5, 2, 4, 3], [7, 9, 1, 3]]),
+        ("4 2\n1 5 2 7\n1 2 2 9\n", 1, [[1, 5, 2, 7], [1, 2, 2, 9]]),
+        (
+            "".join(f"++++++\ninstance a{n}\n++++++\nA 1x2 shop\n1 2\n0 {n} 1 7\n" for n in (3, 4)),
+            2,
+            [[4], [7]],
+        ),
+    ],
+)
+def test_a_flow_shop_of_machine_and_time_pairs(tmp_path, text, instance, times):
+    (path := tmp_path / "shop.txt").write_text(text)
+    assert read_flowshop(path, instance).tolist() == times

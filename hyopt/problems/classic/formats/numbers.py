@@ -67,6 +67,10 @@ class Numbers:
         """How many numbers are left on the current line."""
         return int(np.searchsorted(self._lines, self._lines[0], side="right")) if len(self) else 0
 
+    def peek(self, count: int) -> Floats:
+        """Up to so many of the next numbers, which stay to be taken."""
+        return self._values[:count]
+
     def take(self, count: int, what: str) -> Floats:
         """The next numbers, however they are spread over lines."""
         if count > len(self):

@@ -30,6 +30,7 @@ _TRIANGLES = {
 _SECTIONS = ("NODE_COORD_SECTION", "EDGE_WEIGHT_SECTION", "DISPLAY_DATA_SECTION")
 _SETTINGS = ("TYPE", "DIMENSION", "EDGE_WEIGHT_TYPE", "EDGE_WEIGHT_FORMAT")
 _KEYWORD = re.compile(r"\n[ \t]*+([A-Za-z]\w*+)[ \t:=]*+")
+_DATA_LINE = re.compile(r"\n[ \t]*+-?\d")
 
 
 class Coordinates(NamedTuple):
@@ -50,8 +51,8 @@ def read_tsplib(path: str | Path) -> Coordinates | Floats:
         entries = _split(text)
         if "TYPE" in entries:
             _choice(entries, "TYPE", ("TSP", "ATSP"))
-        for keyword in entries:
-            if keyword.endswith("_SECTION") and keyword not in _SECTIONS:
+        for keyword, entry in entries.items():
+            if _is_section(keyword, entry) and keyword not in _SECTIONS:
                 raise InputError(f"{keyword} is not supported. Remove it to solve the plain tour problem.")
         metric = _choice(entries, "EDGE_WEIGHT_TYPE", (*METRICS, "EXPLICIT"))
         return _matrix(entries) if metric == "EXPLICIT" else Coordinates(_points(entries, metric), metric)
@@ -68,6 +69,13 @@ def _split(text: str) -> dict[str, _Entry]:
         entries[keyword] = _Entry(line, content)
         line += content.count("\n") + 1
     return entries
+
+
+def _is_section(keyword: str, entry: _Entry) -> bool:
+    """Some files leave `_SECTION` off, so any other keyword above lines of numbers starts one too."""
+    if keyword in (*_SETTINGS, "NAME", "COMMENT", "EOF"):
+        return False
+    return keyword.endswith("_SECTION") or keyword == "FIXED_EDGES" or bool(_DATA_LINE.search(entry.text))
 
 
 def _entry(entries: dict[str, _Entry], keyword: str) -> _Entry:
