@@ -141,7 +141,7 @@ def test_distinct_whole_measurements_are_not_identifiers(patients):
 
 def test_the_real_identifier_and_leak_are_stopped(data):
     frame = read_table(data / "clinical/rhc.csv")
-    with pytest.raises(InputError, match="'ptid' looks like an identifier; 't3d30' all but gives away"):
+    with pytest.raises(InputError, match=r"exclude=\[dthdte,death,t3d30,ptid\]"):
         code_table(frame, "dth30")
     table = code_table(frame, "dth30", read_costs(data / "clinical/rhc-costs.csv"))
     assert (len(table.names), table.outcome.sum()) == (52, 1918)

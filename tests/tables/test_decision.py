@@ -72,7 +72,7 @@ def test_separation_and_copies_give_a_finite_rule_without_errors():
     frame = pd.DataFrame({"x": x, "copy": x, "constant": 1, "died": x > 4})
     problem = problem_of(frame, {"x": 0, "copy": 0, "constant": 0})
     rule = Rule.fit(problem, [1, 1, 1])
-    assert (rule.predict(frame).call == frame.died.astype(str)).all()
+    assert (rule.predict(frame).call == frame.died).all()
     assert [term.stderr for term in coefficient_table(problem, rule)] == [None] * 4
 
 
@@ -89,11 +89,11 @@ def test_a_saved_rule_needs_only_its_columns_and_counts_what_it_never_saw(patien
         rule.predict(patients[["marker"]])
 
 
-@pytest.mark.parametrize("change", [{"format": 2}, {"cutoff": 7}, {"intercept": None}, {"variables": [{}]}])
+@pytest.mark.parametrize("change", [{"outcome": 2}, {"cutoff": 7}, {"intercept": None}, {"variables": [{}]}])
 def test_a_damaged_rule_is_refused(patients, tmp_path, change):
     saved = json.loads(Rule.fit(problem_of(patients), [0, 1, 1, 0, 0]).to_json())
     (tmp_path / "rule.json").write_text(json.dumps(saved | change))
-    with pytest.raises(InputError, match=f"not a rule of format 1: {next(iter(change))}"):
+    with pytest.raises(InputError, match=f"not a rule: {next(iter(change))}"):
         Rule.load(tmp_path / "rule.json")
 
 

@@ -60,14 +60,14 @@ def test_collecting_nothing_wins_and_still_predicts(patients):
     decision = decision_on(patients, costs=dict.fromkeys(["age", "marker", "site"], 1000))
     assert "Collect nothing" in files(decision)["report.html"].decode()
     assert "Call every case positive" in printed(decision)
-    assert decision.rule.predict(pd.DataFrame({"other": [1, 2]})).call.tolist() == ["1", "1"]
+    assert decision.rule.predict(pd.DataFrame({"other": [1, 2]})).call.tolist() == [1, 1]
 
 
 def test_a_rare_outcome_above_the_break_even_threshold_calls_everyone_positive():
     frame = pd.DataFrame({"x": np.arange(2000) % 7, "died": np.arange(2000) < 10})
     decision = decision_on(frame, payoff=Payoff(false_negative=-499, false_positive=-1), costs={"x": 9})
     assert decision.rule.cutoff == pytest.approx(0.002)
-    assert decision.rule.predict(frame).call.unique().tolist() == ["True"]
+    assert decision.rule.predict(frame).call.unique().tolist() == [True]
 
 
 def test_too_few_clusters_for_folds_still_give_a_report(patients):
@@ -80,7 +80,7 @@ def test_predictions_name_their_rows_and_count_unseen_levels(patients):
     frame = pd.DataFrame({"who": ["=1+1", "b"], "site": ["Moon", "North"]})
     predictions = rule.predict(frame)
     rows = list(csv.reader(predictions_csv(frame, predictions, ["who"]).decode().splitlines()))
-    assert [row[:2] + row[-1:] for row in rows] == [
+    assert [row[:2] + row[5:6] for row in rows] == [
         ["row", "who", "unseen_levels"],
         ["1", "'=1+1", "1"],
         ["2", "b", "0"],

@@ -19,6 +19,7 @@ class Predict(Task):
 
     rule: Path = Field(description="A run's folder, or its rule.json.")
     data: Path = Field(description="A CSV, TSV, Excel or Parquet file that has the chosen columns.")
+    sheet: str | None = Field(None, description="Its worksheet, where several could be the table.")
     keep: Columns = Field((), description="Columns to copy beside the predictions, such as an identifier.")
     output: Path | None = Field(
         None, description="A new CSV file. By default predictions.csv in the run's folder."
@@ -26,14 +27,15 @@ class Predict(Task):
 
     def run(self, run: Run) -> Outcome:
         from hyopt.analysis.rule import Rule
-        from hyopt.problems.selection.reading import read_table
+        from hyopt.problems.selection.reading import read_table, source_name
         from hyopt.reports.predictions import describe_predictions, predictions_csv
+        from hyopt.reports.selection_words import printable
 
         output = (self.output or run.folder / "predictions.csv").expanduser()
         if output.exists():
             raise InputError(f"{output} already exists. Remove it, or set task.output to a new file.")
         rule = Rule.load(self.rule)
-        frame = read_table(self.data, [*rule.names, *self.keep])
+        frame = read_table(self.data, [*rule.names, *self.keep], sheet=self.sheet, sheet_setting="task.sheet")
         predictions = rule.predict(frame)
         content = predictions_csv(frame, predictions, self.keep)
         try:
@@ -42,4 +44,9 @@ class Predict(Task):
         except OSError as error:
             raise InputError(f"Cannot write {output}: {error.strerror}.") from None
         record, lines = describe_predictions(rule, frame, predictions)
-        return Outcome(record, "\n".join([*lines, f"Predictions: {output}"]))
+        return Outcome(
+            record,
+            "\n".join(
+                [f"Read {printable(source_name(self.data, frame))}.", *lines, f"Predictions: {output}"]
+            ),
+        )

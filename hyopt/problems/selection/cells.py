@@ -4,7 +4,9 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,22 +15,20 @@ import pyarrow.compute as pc
 
 from hyopt.core.arrays import Array, Flags, Floats, Ints
 from hyopt.core.errors import InputError, unknown_name
-from hyopt.problems.selection.limits import MAX_MAGNITUDE
+from hyopt.problems.selection.limits import MAX_MAGNITUDE, PERCENT
+from hyopt.problems.selection.messages import DataError, quoted
 
 MISSING = ["", "?", ".", "na", "n/a", "nan", "null", "#n/a", "<na>"]
 YES_NO = {"yes": 1, "y": 1, "true": 1, "t": 1, "no": 0, "n": 0, "false": 0, "f": 0}
+UNSAVED_FORMULA = "#UNSAVED!"
+"""What the reader of workbooks puts for a formula that was never calculated."""
+_ERRORS = [UNSAVED_FORMULA, "#REF!", "#DIV/0!", "#VALUE!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"]
 
 _UNITS = r"[$€£¥%\s\x{a0}\x{202f}]"
 _NUMBER = {
     mark: rf"^[+-]?(([1-9]\d{{0,2}}([{group}]\d{{3}})+|\d+)([{mark}]\d*)?|[{mark}]\d+)([eE][+-]?\d+)?$"
     for mark, group in [(".", ",' "), (",", ".' ")]
 }
-
-
-def quoted(text: object) -> str:
-    """A name or a cell for a message: short, and with control characters spelt out."""
-    text = str(text)
-    return repr(text if len(text) <= 40 else f"{text[:37]}...")
 
 
 def tidy(text: object) -> str:
@@ -57,14 +57,35 @@ def level_key(label: str) -> str:
     return label.casefold() if len(label) > 2 else label
 
 
-class Sheet:
-    """The columns of a frame, or of some `rows`, by name. An index named `line` holds lines of a file."""
+def as_frame(table: Any) -> pd.DataFrame:
+    """A pandas frame as it is, and one of polars or Arrow converted."""
+    if isinstance(table, pd.DataFrame):
+        return table
+    if is_frame(table):
+        return pa.table(table).to_pandas()
+    raise InputError(
+        f"The table must be a pandas or polars DataFrame or an Arrow table, not {type(table).__name__}. "
+        "hyopt.read_table reads a file."
+    )
 
-    def __init__(self, frame: pd.DataFrame, rows: Ints | None = None) -> None:
-        if not isinstance(frame, pd.DataFrame):
-            raise InputError(f"The table must be a pandas DataFrame, not {type(frame).__name__}.")
-        self.frame, self.rows = frame, rows
-        self.names = [tidy(name) for name in frame.columns]
+
+def is_frame(table: Any) -> bool:
+    return isinstance(table, pd.DataFrame) or (
+        hasattr(table, "__arrow_c_stream__") and hasattr(table, "columns")
+    )
+
+
+class Sheet:
+    """The columns of a frame, or of some `rows`, by name. An index named `line` holds lines of a file.
+
+    `percent` is what `1%` is read as. Unless it is `strict`, a spreadsheet's error is text like any other.
+    """
+
+    def __init__(
+        self, frame: Any, rows: Ints | None = None, *, percent: float = PERCENT, strict: bool = True
+    ) -> None:
+        self.frame, self.rows, self.percent, self.strict = as_frame(frame), rows, percent, strict
+        self.names = [tidy(name) for name in self.frame.columns]
 
     def __getitem__(self, name: str) -> "Cells":
         if self.names.count(name) > 1:
@@ -80,7 +101,9 @@ class Sheet:
     def decimal_marks(self) -> set[str]:
         """The marks that the first rows use beyond doubt, which settle a column of cells like `1,234`."""
         head = self.frame.head(200).select_dtypes(exclude=["number", "bool"])
-        cells = _bare(pa.array([str(cell) for cell in head.to_numpy().ravel()], pa.string()))
+        cells = _bare(
+            pa.array([cell for cell in head.to_numpy().ravel() if isinstance(cell, str)], pa.string())
+        )
         point, comma = (_matches(cells, _NUMBER[mark]) for mark in ".,")
         marks = {mark for mark, sure in [(".", point & ~comma), (",", comma & ~point)] if sure.any()}
         return marks or ({","} if self.frame.attrs.get("separator") == ";" else set())
@@ -102,11 +125,21 @@ class Cells:
         except UnicodeError:
             raise InputError(f"Column {quoted(self.name)} holds bytes that are not text.") from None
         cells = pc.utf8_trim_whitespace(pa.chunked_array(cells).combine_chunks())
+        if self.sheet.strict and (row := pc.index(pc.is_in(cells, pa.array(_ERRORS)), True).as_py()) >= 0:
+            raise InputError(
+                f"Column {quoted(self.name)} has {_error_advice(cells[row].as_py(), self.sheet.place(row))}"
+            )
         return pc.if_else(pc.is_in(pc.ascii_lower(cells), pa.array(MISSING)), None, cells)
 
-    def fault(self, row: int, complaint: str) -> InputError:
-        cell = quoted(self.text[int(row)].as_py() or "")
-        return InputError(f"Column {quoted(self.name)} has {cell} in {self.sheet.place(row)}, {complaint}")
+    def matches(self, pattern: str) -> Flags:
+        """Which cells are text that holds a pattern."""
+        if self.series.dtype.kind in "biuf":
+            return np.zeros(len(self.series), dtype=bool)
+        return _matches(self.text, pattern)
+
+    def fault(self, row: int, complaint: str, kind: type[DataError] = DataError) -> DataError:
+        cell, place = self.text[int(row)].as_py() or "", self.sheet.place(row)
+        return kind(f"Column {quoted(self.name)} has {quoted(cell)} in {place}, {complaint}", [cell])
 
     def numbers(self, advice: str = "") -> Floats:
         """The cells as numbers, with NaN for missing ones and 1 and 0 for yes and no."""
@@ -125,6 +158,12 @@ class Cells:
         if not len(present) or present[0].as_py().lower() not in YES_NO:
             return False
         return all(word.lower() in YES_NO for word in present.unique().to_pylist())
+
+    @cached_property
+    def has_percent(self) -> bool:
+        return self.series.dtype.kind not in "biuf" and bool(
+            pc.any(pc.match_substring(self.text, "%")).as_py()
+        )
 
     @property
     def is_numeric(self) -> bool:
@@ -156,9 +195,10 @@ class Cells:
             if re.fullmatch(r"-?[\d.]+", key):
                 other = first.setdefault(key, spelling)
                 if len({re.sub(r"[.,]0$", "", code).replace(",", ".") for code in (spelling, other)}) > 1:
-                    raise InputError(
+                    raise DataError(
                         f"Column {quoted(self.name)} has the codes {quoted(other)} and {quoted(spelling)}, which are "
-                        "the same number. Spell them alike or, if they differ, put a letter before each code."
+                        "the same number. Spell them alike or, if they differ, put a letter before each code.",
+                        [other, spelling],
                     )
 
     @cached_property
@@ -175,12 +215,32 @@ class Cells:
                 return _floats(self.text), no_words
             except pa.ArrowInvalid:
                 pass  # Not plain numbers: the slower reading below tells what they are.
-        cells = _bare(self.text)
+        values, words = self._written_numbers()
+        return self._apply_percent(values) if self.has_percent else values, words
+
+    def _written_numbers(self) -> tuple[Floats, Flags]:
+        """Read the text by the marks that it uses. Cells that are stored as numbers have no marks to doubt."""
+        stored = np.zeros(len(self.series), dtype=bool)
+        if self.series.dtype == object:
+            stored = np.array([isinstance(cell, float | np.floating | Decimal) for cell in self.series], bool)
+        cells = _bare(pc.if_else(stored, None, self.text))
         fits = {mark: _matches(cells, pattern) for mark, pattern in _NUMBER.items()}
         mark = self._decimal_mark(cells, fits["."], fits[","])
         digits = pc.replace_substring_regex(pc.if_else(fits[mark], cells, None), rf"[^\d{mark}eE+-]", "")
-        words = self.text.is_valid().to_numpy(zero_copy_only=False) & ~fits[mark]
-        return _floats(pc.replace_substring(digits, mark, ".")), words
+        values = _floats(pc.replace_substring(digits, mark, "."))
+        values[stored] = self.series[stored].to_numpy(np.float64)
+        return values, cells.is_valid().to_numpy(zero_copy_only=False) & ~fits[mark]
+
+    def _apply_percent(self, values: Floats) -> Floats:
+        signed = self.matches("%") & ~np.isnan(values)
+        if self.sheet.percent == 1 or not signed.any():
+            return values
+        if (unsigned := ~signed & (np.abs(values) > 1)).any():
+            raise self.fault(
+                int(unsigned.argmax()), "without the percent sign of other cells. Write them alike."
+            )
+        # 57 / 100 is the number that a spreadsheet stores, and 57 * 0.01 is not.
+        return np.where(signed, values / (1 / self.sheet.percent), values)
 
     def _decimal_mark(self, cells: pa.Array, point: Flags, comma: Flags) -> str:
         if point.sum() != comma.sum():
@@ -195,6 +255,12 @@ class Cells:
                 "and no thousands separator.",
             )
         return "," if marks == {","} else "."
+
+
+def _error_advice(error: str, place: str) -> str:
+    if error == UNSAVED_FORMULA:
+        return f"a formula with no saved value in {place}. Open the file in Excel and save it."
+    return f"{error!r} in {place}, which is a spreadsheet's error. Correct or blank it."
 
 
 def _bare(cells: pa.Array) -> pa.Array:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from os import PathLike
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -9,9 +10,11 @@ import pandas as pd
 
 from hyopt.core.arrays import Floats, Ints, constant
 from hyopt.core.errors import InputError
-from hyopt.problems.selection.cells import Sheet, match_name, quoted
+from hyopt.problems.selection.cells import Sheet, as_frame, is_frame, match_name
+from hyopt.problems.selection.messages import quoted
+from hyopt.problems.selection.reading import read_costs
 
-CostsLike: TypeAlias = Mapping[Any, Any] | pd.Series | pd.DataFrame
+CostsLike: TypeAlias = Mapping[Any, Any] | pd.Series | pd.DataFrame | str | PathLike[str]
 HEADER = ("variable", "cost", "group", "group_cost")
 
 
@@ -45,7 +48,7 @@ def gather_costs(prices: list[Price]) -> Costs:
 
 
 def read_prices(costs: CostsLike, columns: list[str]) -> dict[str, Price]:
-    """Check a mapping or a table of costs against the data's columns, and key it by their names."""
+    """Check a mapping, a table or a file of costs against the data's columns, and key it by their names."""
     sheet = _costs_sheet(costs)
     own = _amounts(sheet, "cost")
     groups, charges = _groups(sheet)
@@ -65,9 +68,15 @@ def read_prices(costs: CostsLike, columns: list[str]) -> dict[str, Price]:
 def _costs_sheet(costs: CostsLike) -> Sheet:
     if isinstance(costs, Mapping | pd.Series):
         costs = pd.DataFrame(list(costs.items()), columns=["variable", "cost"])
-    if not isinstance(costs, pd.DataFrame):
-        raise InputError("costs must map column names to costs, or be a DataFrame with variable and cost.")
-    sheet = Sheet(costs.rename(columns=lambda name: "_".join(str(name).lower().replace("-", " ").split())))
+    elif isinstance(costs, str | PathLike):
+        costs = read_costs(costs)
+    elif not is_frame(costs):
+        raise InputError(
+            "costs must map column names to costs, or be a file or a frame with variable and cost."
+        )
+    sheet = Sheet(
+        as_frame(costs).rename(columns=lambda name: "_".join(str(name).lower().replace("-", " ").split()))
+    )
     for needed in HEADER[: 4 if {"group", "group_cost"} & set(sheet.names) else 2]:
         if needed not in sheet.names:
             raise InputError(

@@ -1,7 +1,10 @@
 """The rows of a text table, whatever its separator."""
 
 import csv
+import gzip
 import io
+import re
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
@@ -11,13 +14,14 @@ from bs4 import UnicodeDammit
 
 from hyopt.core.errors import InputError
 from hyopt.problems.selection.layout import HEAD_ROWS, Row, filled, find_header, names_any
-from hyopt.problems.selection.limits import MAX_LINE_LENGTH, MAX_LINES, check_limit
+from hyopt.problems.selection.limits import MAX_FILE_BYTES, MAX_LINE_LENGTH, MAX_LINES, check_limit
 
 SEPARATORS = "\t;|, "
 """Of those that fit equally well the first wins, so a decimal comma never splits a cell."""
 ENCODINGS = ["utf-8", "windows-1252"]
 """Tried in this order, where there is no byte-order mark."""
 _HEAD_BYTES = 1_000_000
+_ARFF = re.compile(r"(?:\s*+%.*+)*+\s*+@relation\s", re.IGNORECASE)
 
 
 def text_rows(path: Path, expected: Sequence[str]) -> tuple[Iterator[Row], str]:
@@ -29,8 +33,22 @@ def text_rows(path: Path, expected: Sequence[str]) -> tuple[Iterator[Row], str]:
     return _split(path, content, separator), separator
 
 
+def _unpacked(path: Path) -> bytes:
+    if path.suffix.lower() != ".gz":
+        return path.read_bytes()
+    try:
+        with gzip.open(path) as stream:
+            content = stream.read(MAX_FILE_BYTES + 1)
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise InputError(f"{path.name} is damaged or not a gzip file.") from None
+    check_limit(path.name, len(content), MAX_FILE_BYTES, "bytes or more when unpacked", "Use fewer rows.")
+    return content
+
+
 def _as_utf8(path: Path) -> bytes:
-    text = UnicodeDammit(path.read_bytes(), user_encodings=ENCODINGS).unicode_markup or ""
+    text = UnicodeDammit(_unpacked(path), user_encodings=ENCODINGS).unicode_markup or ""
+    if _ARFF.match(text):
+        raise InputError(f"{path.name} is an ARFF file, which hyopt does not read. Save it as CSV.")
     if "\0" in text:
         raise InputError(
             f"{path.name} is not a text table. "
@@ -48,22 +66,40 @@ def _lines(path: Path, content: bytes) -> Iterator[str]:
 
 
 def _split(path: Path, content: bytes, separator: str) -> Iterator[Row]:
+    record: list[str] = []
+
+    def lines() -> Iterator[str]:
+        for text in _lines(path, content):
+            record.append(text)
+            yield text
+
     # Cells are often padded after a closing quote, which strict reading would refuse.
-    reader = csv.reader(_lines(path, content), delimiter=separator, skipinitialspace=True)
+    reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True)
     line = 1
     try:
         for cells in reader:
-            if reader.line_num > line and _swallows_rows(cells, separator):
+            if len(record) > 1 and _swallows_rows("".join(record), cells, separator):
                 raise csv.Error
             yield line, cells
-            line = reader.line_num + 1
+            line += len(record)
+            record.clear()
     except csv.Error:
         raise InputError(f"{path.name} has an unclosed quote or a huge cell in line {line}.") from None
 
 
-def _swallows_rows(cells: list[str], separator: str) -> bool:
-    """Tell a cell that runs on through later rows from a note with a line break in it."""
-    return any(cell.partition("\n")[2].count(separator) >= max(len(cells) - 1, 1) for cell in cells)
+def _swallows_rows(record: str, cells: list[str], separator: str) -> bool:
+    """Tell a cell that runs on through later rows from a note with a line break in it.
+
+    A stray quote is never closed, or is closed by the quote that opens a later cell, as ditto marks are.
+    """
+    mark = re.escape(separator)
+    field = rf"""(?: *+"(?:[^"]|"")*+" *|(?! *")[^{mark}\n]*+)"""
+    is_closed = re.fullmatch(rf"{field}(?:{mark}{field})*\n?", record)
+    return any(
+        "\n" in cell and cell.count(separator) >= max(len(cells) - 1, 1)
+        for cell in cells
+        if not is_closed or (cell.startswith((separator, "\n")) and cell.endswith(separator))
+    )
 
 
 def _merit(path: Path, content: bytes, separator: str, expected: Sequence[str]) -> tuple[int, ...]:

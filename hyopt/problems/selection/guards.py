@@ -9,8 +9,23 @@ from hyopt.problems.selection.coding import Column
 
 GIVEAWAY = 0.95
 """Sensitivity + specificity − 1 from which one column is too good to be true."""
+RULED_OUT = 50
+"""So many rows of a class, expected among those that share a value and all but absent, are no chance."""
 
 _ID_NAME = re.compile(r"(?i:(^|[\W_]|pt|pat|patient|subj|subject|case|record)(id|mrn|ssn)$)|[a-z]I[dD]$")
+
+
+def suspicion(column: Column, outcome: Flags) -> str:
+    """Why a column is unlikely to be meant as a candidate, if it is."""
+    identifies = is_identifier(column)
+    leak = "If it is known before the outcome, give costs that list it."
+    if not (identifies and column.kind == "category") and gives_away(column, outcome):
+        return f"all but gives away the outcome. {leak}"
+    if identifies:
+        return "looks like an identifier. If it is a measurement, give costs that list it."
+    if rows := rows_ruled_out(column, outcome):
+        return f"rules out one class of the outcome in {rows:,} rows. {leak}"
+    return ""
 
 
 def is_identifier(column: Column) -> bool:
@@ -31,6 +46,17 @@ def is_identifier(column: Column) -> bool:
     return bool(
         expected_ties > 10 + 3 * (count - len(distinct)) or long_codes or (np.diff(present) == 1).all()
     )
+
+
+def rows_ruled_out(column: Column, outcome: Flags) -> int:
+    """The most rows that share a value, or lack one, and so cannot be of one class. Few count as 0."""
+    codes = np.unique(column.values, return_inverse=True)[1]
+    rows, most = np.bincount(codes), 0
+    is_common = rows >= min(len(outcome) / 10, 1000)  # An honest measurement can settle a small group.
+    for of_class in (outcome, ~outcome):
+        expected, found = rows * of_class.mean(), np.bincount(codes, of_class)
+        most = max(most, rows[is_common & (expected >= RULED_OUT) & (100 * found <= expected)].max(initial=0))
+    return int(most)
 
 
 def gives_away(column: Column, outcome: Flags) -> bool:

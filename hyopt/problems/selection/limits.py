@@ -13,6 +13,10 @@ MAX_CODED_COLUMNS = 2_000
 MAX_CODED_CELLS = 100_000_000
 MAX_MAGNITUDE = 1e100
 MIN_CLASS_ROWS = 5
+MIN_LEVEL_ROWS = 5
+"""A coefficient that is fitted to fewer rows gives their outcomes away."""
+PERCENT = 0.01
+"""What the cell `1%` is read as: the number that a spreadsheet stores for it."""
 
 
 def check_limit(subject: str, count: int, limit: int, unit: str, advice: str) -> None:

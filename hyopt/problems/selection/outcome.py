@@ -6,18 +6,21 @@ import numpy as np
 
 from hyopt.core.arrays import Flags
 from hyopt.core.errors import InputError
-from hyopt.problems.selection.cells import YES_NO, Cells, level_key, quoted
+from hyopt.problems.selection.cells import YES_NO, Cells, level_key
+from hyopt.problems.selection.messages import DataError, quoted
+
+Label = bool | int | float | str
 
 _TRUTH = {**YES_NO, "1": 1, "0": 0}
 
 
 @dataclass(frozen=True)
 class Target:
-    """The outcome column, and how it spells its two values."""
+    """The outcome column, and its two values as the table holds them."""
 
     name: str
-    positive: str
-    negative: str
+    positive: Label
+    negative: Label
 
 
 def read_outcome(cells: Cells, positive: object, fewest: int) -> tuple[Target, Flags, Flags]:
@@ -38,22 +41,27 @@ def read_outcome(cells: Cells, positive: object, fewest: int) -> tuple[Target, F
         )
 
     labels = [levels[keys.index(key)] for key in classes]
+    either = " or ".join(map(quoted, labels))
     if positive is None and set(classes) != {"0", "1"}:
-        raise InputError(
-            f"{subject} is {' or '.join(map(quoted, labels))}. Set positive to the one to predict."
-        )
+        raise DataError(f"{subject} is {either}. Set positive to the one to predict.", labels)
     wanted = "1" if positive is None else _key(str(positive).strip())
     if wanted not in classes:
-        raise InputError(
-            f"{subject} is {' or '.join(map(quoted, labels))}, never positive={quoted(positive)}."
-        )
+        raise DataError(f"{subject} is {either}, never positive={quoted(positive)}.", labels)
     event = classes.index(wanted)
     if counts.min() < fewest:
         raise InputError(
             f"{subject} has {counts[event]:,} positive and {counts[1 - event]:,} negative rows. "
             f"Each class needs at least {fewest}."
         )
-    return Target(cells.name, labels[event], labels[1 - event]), codes == event, codes >= 0
+    own = [_own_label(cells, codes == code) for code in (event, 1 - event)]
+    return Target(cells.name, *own), codes == event, codes >= 0
+
+
+def _own_label(cells: Cells, rows: Flags) -> Label:
+    """The commonest value among some rows, in its own type where a rule's file can hold that."""
+    label = cells.series[rows].value_counts().index[:1].tolist()[0]
+    label = label.item() if isinstance(label, np.generic) else label
+    return label.strip() if isinstance(label, str) else label if isinstance(label, Label) else str(label)
 
 
 def _key(label: str) -> str:

@@ -17,6 +17,7 @@ from hyopt.core.spaces import Bits
 from hyopt.problems.selection.costs import CostsLike
 from hyopt.problems.selection.cutoff import Cutoff, build_decision
 from hyopt.problems.selection.design import build_design
+from hyopt.problems.selection.limits import MIN_LEVEL_ROWS, PERCENT
 from hyopt.problems.selection.payoff import Payoff
 from hyopt.problems.selection.pricing import build_pricing, repair_in_place, subset_costs
 from hyopt.problems.selection.splits import MODELING, stratify
@@ -45,11 +46,12 @@ class VariableSelection(Problem):
     Parameters
     ----------
     frame, outcome, positive
-        The table, its outcome column, and the value to predict unless that is 1, yes or true.
+        The table (pandas, polars or Arrow), its outcome column, and the value to predict unless that is
+        1, yes or true.
     payoff
         What each kind of call is worth.
     costs
-        The candidates and their costs: a mapping, or a DataFrame laid out like a costs file.
+        The candidates and their costs: a mapping, a costs file, or a frame laid out like one.
         Without it, every other column is a free candidate.
     exclude, categorical
         Columns that are no candidates, and columns whose numbers are codes.
@@ -62,6 +64,12 @@ class VariableSelection(Problem):
         threshold of the `payoff`, or a fixed probability.
     prevalence
         The population's rate of positives, for a case-control table.
+    min_level_rows
+        Levels with fewer rows are pooled and never named, lest a coefficient give away their outcomes.
+    percent
+        What the cell `1%` is read as: 0.01, as in Excel, or 1.
+    strict
+        Refuse what is probably a mistake: a spreadsheet's errors and, without costs, identifiers and leaks.
     """
 
     noisy = True
@@ -84,6 +92,9 @@ class VariableSelection(Problem):
         max_variables: int | None = None,
         cutoff: Cutoff = "modeling",
         prevalence: float | None = None,
+        min_level_rows: int = MIN_LEVEL_ROWS,
+        percent: float = PERCENT,
+        strict: bool = True,
     ) -> None:
         if not isinstance(payoff, Payoff | Mapping):
             raise InputError("payoff must be a hyopt.Payoff, with false_negative and false_positive.")
@@ -100,6 +111,9 @@ class VariableSelection(Problem):
                 exclude=exclude,
                 categorical=categorical,
                 cluster=cluster,
+                min_level_rows=min_level_rows,
+                percent=percent,
+                strict=strict,
             )
         self.table, self.names = frame, frame.names
         self.space = Bits(len(self.names))

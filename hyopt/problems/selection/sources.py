@@ -9,10 +9,12 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 from hyopt.core.errors import InputError
 from hyopt.core.problem import ProblemSource
 from hyopt.core.registry import register
+from hyopt.problems.selection.limits import MIN_LEVEL_ROWS, PERCENT
 from hyopt.problems.selection.payoff import Payoff
 
 if TYPE_CHECKING:
     from hyopt.problems.selection.problem import VariableSelection
+    from hyopt.problems.selection.table import Table
 
 OUTER_FOLDS = 5
 COHORT_PAYOFF = {"true_positive": 35, "false_negative": -140, "false_positive": -70, "true_negative": 9}
@@ -62,15 +64,9 @@ class SelectionSource(ProblemSource):
             return self.outer_folds
         return OUTER_FOLDS if single and not self.simulated else 0
 
-    def _load(
-        self, label: str, data: Path, outcome: str, costs: Path | None, **coding: Any
-    ) -> "VariableSelection":
+    def _problem(self, table: "Table", label: str) -> "VariableSelection":
         from hyopt.problems.selection.problem import VariableSelection
-        from hyopt.problems.selection.reading import read_costs, read_table
-        from hyopt.problems.selection.table import code_table
 
-        prices = None if costs is None else read_costs(costs)
-        table = code_table(read_table(data, [outcome]), outcome, prices, exclude=self.exclude, **coding)
         return VariableSelection(
             replace(table, label=label, simulated=self.simulated),
             payoff=self.payoff,
@@ -98,6 +94,19 @@ class TableSource(SelectionSource):
     )
     categorical: Columns = Field((), description="Columns whose numbers are codes.")
     cluster: str | None = Field(None, description="A column whose equal rows stay together in every split.")
+    sheet: str | None = Field(None, description="The worksheet of the data, where several could be it.")
+    costs_sheet: str | None = Field(None, description="The same for the costs.")
+    min_level_rows: int = Field(
+        MIN_LEVEL_ROWS,
+        ge=1,
+        description="Levels with fewer rows are pooled and never named, lest a coefficient give away their outcomes.",
+    )
+    percent: float = Field(PERCENT, description="What the cell `1%` is read as: 0.01, as in Excel, or 1.")
+    strict: bool = Field(
+        True,
+        description="Refuse what is probably a mistake: an identifier or a leak where there are no costs, "
+        "a spreadsheet's errors, and rival worksheets.",
+    )
 
     @model_validator(mode="before")
     @classmethod
@@ -110,15 +119,18 @@ class TableSource(SelectionSource):
         return settings
 
     def load(self) -> "VariableSelection":
-        return self._load(
-            self.data.name,
-            self.data,
-            self.outcome,
-            self.costs,
-            positive=self.positive,
-            categorical=self.categorical,
-            cluster=self.cluster,
+        from hyopt.problems.selection.reading import read_costs, read_table, source_name
+        from hyopt.problems.selection.table import code_table
+
+        costs = self.costs and read_costs(
+            self.costs, sheet=self.costs_sheet, strict=self.strict, sheet_setting="problem.costs_sheet"
         )
+        frame = read_table(
+            self.data, [self.outcome], sheet=self.sheet, strict=self.strict, sheet_setting="problem.sheet"
+        )
+        coding = ("positive", "exclude", "categorical", "cluster", "min_level_rows", "percent", "strict")
+        table = code_table(frame, self.outcome, costs, **{key: getattr(self, key) for key in coding})
+        return self._problem(table, source_name(self.data, frame))
 
 
 class Cohort(SelectionSource):
@@ -142,8 +154,12 @@ class Cohort(SelectionSource):
         return folder / f"simulated-{cls.name}.csv", folder / f"simulated-{cls.name}-costs.csv"
 
     def load(self) -> "VariableSelection":
+        from hyopt.problems.selection.reading import read_table
+        from hyopt.problems.selection.table import code_table
+
         data, costs = self.files()
-        return self._load(f"{self.name} (simulated)", data, "died", costs)
+        table = code_table(read_table(data, ["died"]), "died", costs, exclude=self.exclude)
+        return self._problem(table, f"{self.name} (simulated)")
 
 
 @register("problem", "pneumonia14")

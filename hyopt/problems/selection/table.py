@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TypeAlias
+from numbers import Integral
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -12,10 +13,11 @@ import pandas as pd
 from hyopt.core.arrays import Array, Flags, Floats, Ints, digest
 from hyopt.core.errors import InputError
 from hyopt.problems.selection import limits
-from hyopt.problems.selection.cells import Sheet, match_name, quoted
+from hyopt.problems.selection.cells import Sheet, match_name
 from hyopt.problems.selection.coding import Coding, Column, read_column
 from hyopt.problems.selection.costs import Costs, CostsLike, Price, gather_costs, read_prices
-from hyopt.problems.selection.guards import gives_away, is_identifier
+from hyopt.problems.selection.guards import suspicion
+from hyopt.problems.selection.messages import quoted, unusable_columns
 from hyopt.problems.selection.outcome import Target, read_outcome
 
 Names: TypeAlias = str | Iterable[object] | None
@@ -37,6 +39,7 @@ class Table:
     label: str = ""
     """What to call the table in output."""
     simulated: bool = False
+    min_level_rows: int = limits.MIN_LEVEL_ROWS
 
     @cached_property
     def names(self) -> list[str]:
@@ -44,7 +47,7 @@ class Table:
 
     @cached_property
     def codings(self) -> list[Coding]:
-        return [Coding.learn(column) for column in self.columns]
+        return [Coding.learn(column, self.min_level_rows) for column in self.columns]
 
     @cached_property
     def starts(self) -> Ints:
@@ -54,6 +57,10 @@ class Table:
     def encode(self, variable: int) -> Floats:
         """One variable's coded columns in original units, as (terms, rows)."""
         return self.codings[variable].encode(self.columns[variable])
+
+    def rare_rows(self, variable: int) -> int:
+        """How many rows hold a level too rare to be named."""
+        return int(self.codings[variable].unseen(self.columns[variable]).sum())
 
     def subset(self, names: Names, kind: str = "variable") -> Flags:
         """Turn names into one flag for each candidate."""
@@ -73,11 +80,17 @@ class Table:
         """A digest of the rows, their coding and the costs."""
         costs, values = self.costs, (column.values for column in self.columns)
         kinds = [(column.name, column.kind == "category") for column in self.columns]
-        return digest(kinds, *values, self.outcome, self.clusters, costs.own, costs.group, costs.group_cost)
+        prices = costs.own, costs.group, costs.group_cost
+        return digest(kinds, *values, self.outcome, self.clusters, *prices, *self._pooling())
+
+    def _pooling(self) -> list[int]:
+        """`min_level_rows`, if it changes any term. Where it does not, the problem is the same."""
+        unpooled = replace(self, min_level_rows=1).codings
+        return [] if unpooled == self.codings else [self.min_level_rows]
 
 
 def code_table(
-    frame: pd.DataFrame,
+    frame: Any,
     outcome: object,
     costs: CostsLike | None = None,
     *,
@@ -86,15 +99,27 @@ def code_table(
     categorical: Names = None,
     cluster: object = None,
     min_class_rows: int = limits.MIN_CLASS_ROWS,
+    min_level_rows: int = limits.MIN_LEVEL_ROWS,
+    percent: float = limits.PERCENT,
+    strict: bool = True,
 ) -> Table:
     """Check and code a frame. `costs` lists the candidates; without it every other column is a free one."""
-    sheet = Sheet(frame)
-    limits.check_shape("The table", *frame.shape)
+    if not (isinstance(min_level_rows, Integral) and min_level_rows >= 1):
+        raise InputError(f"min_level_rows={min_level_rows!r} must be a whole number, 1 or more.")
+    if percent not in (limits.PERCENT, 1):
+        raise InputError(
+            f"percent={percent!r} must be {limits.PERCENT} or 1, which is what 1% is then read as."
+        )
+    sheet = Sheet(frame, percent=percent, strict=strict)
+    limits.check_shape("The table", *sheet.frame.shape)
     target, events, known = read_outcome(
         sheet[match_name("outcome column", outcome, sheet.names)], positive, min_class_rows
     )
     if not known.all():
-        events, sheet = events[known], Sheet(frame, np.flatnonzero(known))
+        events, sheet = (
+            events[known],
+            Sheet(sheet.frame, np.flatnonzero(known), percent=percent, strict=strict),
+        )
     roles = {target.name: "the outcome"}
     clusters = None
     if cluster is not None:
@@ -109,23 +134,33 @@ def code_table(
         raise InputError(f"The costs list the outcome, {quoted(target.name)}. Remove it from them.")
     reasons = {name: "no cost listed" for name in sheet.names if prices is not None and name not in prices}
     reasons |= {name: "no name" for name in sheet.names if _is_unnamed(name) and name not in (prices or ())}
-    reasons |= dict.fromkeys(_match_all("column to exclude", exclude, sheet.names), "excluded") | roles
+    excluded = _match_all("column to exclude", exclude, sheet.names)
+    reasons |= dict.fromkeys(excluded, "excluded") | roles
     names = [name for name in sheet.names if name not in reasons]
     if not names:
         raise InputError("No candidate variable is left. List some columns in the costs, or exclude fewer.")
 
     categories = _match_all("categorical column", categorical, sheet.names)
-    columns = tuple(_read_candidate(sheet, name, name in categories) for name in names)
-    if prices is None:
-        _stop_suspects(columns, events)
+    columns, faults = [], {}
+    for name in names:
+        try:
+            columns.append(_read_candidate(sheet, name, name in categories))
+        except InputError as fault:
+            faults[name] = fault
+        else:
+            if prices is None and strict and (complaint := suspicion(columns[-1], events)):
+                faults[name] = InputError(f"Column {quoted(name)} {complaint}")
+    if faults:
+        raise unusable_columns(faults, sorted(excluded), sorted(categories))
     table = Table(
-        columns,
+        tuple(columns),
         events,
         target,
         gather_costs([prices[name] if prices else Price() for name in names]),
         clusters,
         dropped_rows=int((~known).sum()),
         left_out={name: reasons[name] for name in sheet.names if name in reasons and name != target.name},
+        min_level_rows=int(min_level_rows),
     )
     width, advice = int(table.starts[-1]), "Exclude some variables, or merge rare levels."
     limits.check_limit("With its dummies, the table", width, limits.MAX_CODED_COLUMNS, "columns", advice)
@@ -156,17 +191,3 @@ def _read_clusters(sheet: Sheet, name: str) -> Ints:
         place = sheet.place(int(blank.argmax()))
         raise InputError(f"The cluster column {quoted(name)} is blank in {place}. Every row needs a cluster.")
     return pd.factorize(codes)[0]
-
-
-def _stop_suspects(columns: tuple[Column, ...], outcome: Flags) -> None:
-    complaints = {column.name: "looks like an identifier" for column in columns if is_identifier(column)}
-    complaints |= {
-        column.name: "all but gives away the outcome"
-        for column in columns
-        if gives_away(column, outcome) and not (column.kind == "category" and column.name in complaints)
-    }
-    if complaints:
-        found = "; ".join(f"{quoted(name)} {complaint}" for name, complaint in list(complaints.items())[:10])
-        raise InputError(
-            f"Column {found}. List such columns under exclude, or give costs that name the real candidates."
-        )

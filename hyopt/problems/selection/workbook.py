@@ -1,60 +1,161 @@
-"""The rows of the worksheet that holds a table."""
+"""Choosing the worksheet that holds a table, and reading it."""
 
-import fnmatch
-import re
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import islice, product, zip_longest
 from pathlib import Path
 from typing import Any
+from xml.etree.ElementTree import ParseError
 
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError
+import pandas as pd
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, SheetVisibleEnum
 
 from hyopt.core.errors import InputError
-from hyopt.problems.selection.cells import quoted
-from hyopt.problems.selection.layout import HEAD_ROWS, Row, filled, find_header, names_any
-from hyopt.problems.selection.limits import MAX_CELLS, MAX_FILE_BYTES, check_limit
+from hyopt.problems.selection import workbook_xml
+from hyopt.problems.selection.cells import UNSAVED_FORMULA, match_name, tidy
+from hyopt.problems.selection.layout import HEAD_ROWS, Row, assemble, filled, find_header, names_any
+from hyopt.problems.selection.messages import quoted
+
+Grid = list[list[Any]]
+"""A sheet's cells in their own types, from its first row and its first column in use."""
+
+_DAMAGE = (
+    CalamineError,
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    RuntimeError,
+    UnicodeError,
+    KeyError,
+    ParseError,
+)
 
 
-def sheet_rows(path: Path, expected: Sequence[str]) -> Iterator[Row]:
+def read_workbook(
+    path: Path, expected: Sequence[str], name: str | None, setting: str, strict: bool
+) -> pd.DataFrame:
+    """The table in the sheet of that `name`, or in the only one that could hold it."""
+    suffix = path.suffix.lower()
     try:
         if zipfile.is_zipfile(path):
-            _check_size(path)
+            workbook_xml.check_size(path)
         with CalamineWorkbook.from_path(path) as workbook:
-            sheets = [
-                workbook.get_sheet_by_name(name, load_merged_cells=False) for name in workbook.sheet_names
+            names = [
+                sheet.name
+                for sheet in workbook.sheets_metadata
+                if sheet.visible == SheetVisibleEnum.Visible or name is not None or not strict
             ]
-    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeError):
+            if name is not None:
+                names = [names[list(map(tidy, names)).index(match_name("sheet", name, map(tidy, names)))]]
+            sheets = [workbook.get_sheet_by_name(each, load_merged_cells=suffix != ".ods") for each in names]
+        sheet = _choose(path, sheets, expected, setting, strict)
+        grid: Grid = list(sheet.iter_rows(preserve_errors=True)) if sheet.height else []
+        if strict and suffix in (".xlsx", ".xlsm"):
+            _mark_formulas(path, grid, sheet, workbook_xml.unsaved_formulas(path, sheet.name))
+        if strict and suffix == ".ods":
+            workbook_xml.refuse_merged_rows(path)
+    except _DAMAGE:
         raise InputError(f"{path.name} is damaged, locked by a password or not a workbook.") from None
-    if not (sheets := [sheet for sheet in sheets if sheet.height]):
-        return iter(())
-    merits = [_merit(sheet, expected) for sheet in sheets]
-    best = [sheet for sheet, merit in zip(sheets, merits, strict=True) if merit == max(merits)]
-    if len(best) > 1 and max(merits):
-        names = " and ".join(quoted(sheet.name) for sheet in best[:2])
-        raise InputError(f"Sheets {names} of {path.name} could both be the table. Save the right one alone.")
-    return _rows(best[0])
+    if suffix != ".ods":
+        _fill_merged(grid, sheet, expected)
+    frame = assemble(f"Sheet {quoted(sheet.name)} of {path.name}", _rows(grid), expected, ragged=True)
+    _restore_fractions(frame, grid)
+    frame.attrs["sheet"] = sheet.name
+    return frame
 
 
-def _check_size(path: Path) -> None:
-    """The reader lays out a sheet whole, up to its farthest cell, so limits are checked before it runs."""
-    with zipfile.ZipFile(path) as archive:
-        size = sum(member.file_size for member in archive.infolist())
-        check_limit(path.name, size, MAX_FILE_BYTES, "bytes when unpacked", "Save it as CSV.")
-        cells = 0
-        for name in fnmatch.filter(archive.namelist(), "xl/worksheets/*.xml"):
-            with archive.open(name) as sheet:
-                corner = re.search(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,7})"', sheet.read(4096))
-            if corner:
-                columns = sum((letter - 64) * 26**place for place, letter in enumerate(corner[1][::-1]))
-                cells += columns * int(corner[2])
-    advice = "Delete any stray cells far outside the table, or save it as CSV."
-    check_limit(path.name, cells, MAX_CELLS, "cells in use", advice)
+def _choose(
+    path: Path, sheets: list[CalamineSheet], expected: Sequence[str], setting: str, strict: bool
+) -> CalamineSheet:
+    """The sheet whose header has an expected name or, where none is expected, that holds a table."""
+    if not sheets:
+        raise InputError(f"{path.name} has only hidden sheets. Set {setting} to the one to read.")
+    heads = {sheet: _head(sheet.iter_rows(preserve_errors=True)) for sheet in sheets if sheet.height}
+    headers = {sheet: head[find_header(head, expected)][1] for sheet, head in heads.items() if head}
+    likely = [
+        sheet
+        for sheet, header in headers.items()
+        if (names_any(header, expected) if expected else sum(map(bool, header)) > 1)
+    ]
+    rivals = [
+        sheet
+        for sheet in likely
+        if not any(_is_codebook(heads[sheet], headers[other]) for other in likely if other is not sheet)
+    ] or likely
+    if not strict:  # The likeliest has no titles above its header.
+        rivals.sort(key=lambda sheet: not names_any(heads[sheet][find_header(heads[sheet], ())][1], expected))
+    elif len(rivals) > 1:
+        names = [quoted(sheet.name) for sheet in rivals[:10]]
+        raise InputError(
+            f"Sheets {', '.join(names[:-1])} and {names[-1]} of {path.name} could each be the table. "
+            f"Set {setting} to the right one."
+        )
+    return [*rivals, *headers, *sheets][0]
 
 
-def _rows(sheet: CalamineSheet) -> Iterator[Row]:
-    rows: Iterable[Any] = sheet.iter_rows(preserve_errors=True)
+def _is_codebook(head: list[Row], header: list[str]) -> bool:
+    """Tell whether a sheet has a column that lists the names in another sheet's header, once each."""
+    names = {name.strip().casefold() for name in header if any(map(str.isalpha, name))}
+    for column in zip_longest(*(cells for _, cells in head), fillvalue=""):
+        listed = [name for cell in column if (name := cell.strip().casefold()) in names]
+        if len(listed) == len(set(listed)) > 1:
+            return True
+    return False
+
+
+def _mark_formulas(path: Path, grid: Grid, sheet: CalamineSheet, places: list[tuple[int, int]]) -> None:
+    """Mark formulas without a value, so that only a column that is used is refused for them."""
+    if places and not grid:
+        raise InputError(f"{path.name} has formulas with no saved values. Open it in Excel and save it.")
+    for row, column in places:
+        if 0 <= (column := column - _first_column(sheet)) < sheet.width:
+            grid += ([""] * sheet.width for _ in range(row + 1 - len(grid)))
+            grid[row][column] = UNSAVED_FORMULA
+
+
+def _fill_merged(grid: Grid, sheet: CalamineSheet, expected: Sequence[str]) -> None:
+    """Give each cell of a merged range the value, which is stored in its first cell alone."""
+    if not (ranges := sheet.merged_cell_ranges) or not (head := _head(grid)):
+        return
+    header, first = head[find_header(head, expected)][0] - 1, _first_column(sheet)
+    for (top, left), (bottom, right) in ranges:
+        left, right = left - first, min(right - first, sheet.width - 1)
+        if top >= len(grid) or not 0 <= left <= right:
+            continue
+        if top <= header:  # Titles stay as they are, and a name that spans two header rows comes down.
+            rows, right = range(header, min(header, bottom) + 1), left
+        elif right > left and sum(cell != "" for cell in grid[top]) == 1:
+            continue  # A note across the table is no case.
+        else:
+            rows = range(top, min(bottom + 1, len(grid)))
+        for row, column in product(rows, range(left, right + 1)):
+            grid[row][column] = grid[top][left]
+
+
+def _restore_fractions(frame: pd.DataFrame, grid: Grid) -> None:
+    """Keep them as numbers: as text, 1.234 could be taken for a thousand and more."""
+    rows = [grid[line - 1] for line in frame.index]
+    for position in range(frame.shape[1]):
+        cells = [row[position] for row in rows]
+        if any(map(_is_fraction, cells)):
+            cells = [cell if _is_fraction(cell) else _as_text(cell) for cell in cells]
+            frame.isetitem(position, pd.Series(cells, frame.index, dtype=object))
+
+
+def _is_fraction(cell: object) -> bool:
+    return isinstance(cell, float) and not cell.is_integer()
+
+
+def _first_column(sheet: CalamineSheet) -> int:
+    return sheet.start[1] if sheet.start else 0
+
+
+def _head(rows: Iterable[list[Any]]) -> list[Row]:
+    return list(islice(filled(_rows(rows)), HEAD_ROWS))
+
+
+def _rows(rows: Iterable[list[Any]]) -> Iterator[Row]:
     for line, cells in enumerate(rows, 1):
         yield line, [_as_text(cell) for cell in cells]
 
@@ -63,9 +164,3 @@ def _as_text(cell: object) -> str:
     if isinstance(cell, float):
         return str(cell).removesuffix(".0")
     return cell.value if isinstance(cell, CellError) else str(cell)
-
-
-def _merit(sheet: CalamineSheet, expected: Sequence[str]) -> int:
-    """A codebook also names the columns, but the table itself names them in its first full row."""
-    head = list(islice(filled(_rows(sheet)), HEAD_ROWS))
-    return sum(names_any(head[find_header(head, hints)][1], expected) for hints in ((), expected) if head)
