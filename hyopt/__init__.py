@@ -30,7 +30,7 @@ _MODULES = {
     "problems.selection.payoff": ["Payoff"],
     "problems.selection.problem": ["VariableSelection"],
     "problems.selection.reading": ["read_costs", "read_table"],
-    "selector": ["CostAwareSelector"],
+    "selector": ["CostAwareClassifier", "CostAwareSelector"],
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 __all__ = sorted(_HOMES)

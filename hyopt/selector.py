@@ -1,4 +1,4 @@
-"""Cost-aware variable selection as a scikit-learn transformer."""
+"""Cost-aware variable selection as a scikit-learn classifier, and as a transformer."""
 
 from collections.abc import Mapping
 from numbers import Integral
@@ -7,16 +7,19 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import ClassifierTags, Tags, check_random_state, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets, type_of_target
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
 from hyopt.analysis.rule import Rule
 from hyopt.api import solve
-from hyopt.core.arrays import Array, Flags
+from hyopt.core.arrays import Array, Flags, Floats
 from hyopt.core.errors import InputError
-from hyopt.problems.selection.cells import tidy
+from hyopt.problems.selection.cells import as_frame, is_frame, tidy
+from hyopt.problems.selection.cutoff import Cutoff
+from hyopt.problems.selection.limits import MIN_LEVEL_ROWS
 from hyopt.problems.selection.payoff import Payoff
 from hyopt.problems.selection.problem import VariableSelection
 from hyopt.problems.selection.table import Table, code_table
@@ -24,19 +27,19 @@ from hyopt.problems.selection.table import Table, code_table
 _OUTCOME, _CLUSTER = "(y)", "(groups)"
 
 
-class CostAwareSelector(SelectorMixin, BaseEstimator):
-    """Keep the columns that pay for their collection in a logistic regression of a binary target.
+class _CostAware(BaseEstimator):
+    """The search for the columns that pay for their collection in a logistic regression of a binary target.
 
     Parameters
     ----------
     costs
-        A mapping from column (a name, or a position in an array) to cost, one cost for each column, or a
-        DataFrame laid out like a costs file. Columns without a cost are dropped. By default all are free.
+        A mapping from column (a name, or a position in an array) to cost, one cost for each column, a costs
+        file or a frame like one. Columns without a cost are dropped. By default all are free.
     payoff
         A `hyopt.Payoff` or a mapping of its cells. Without costs it may be left out: each error then loses 1.
     positive
         The class to predict. By default yes, true, or the larger of two numbers.
-    categorical, exclude, require, max_cost, max_variables, cutoff, prevalence
+    categorical, exclude, require, max_cost, max_variables, cutoff, prevalence, min_level_rows
         As for `hyopt.VariableSelection`.
     algo, evaluations, seconds, threads, outer_folds
         As for `hyopt.solve`.
@@ -49,6 +52,8 @@ class CostAwareSelector(SelectorMixin, BaseEstimator):
         Which columns are kept.
     result_
         The `hyopt.Result` of the search.
+    payoff_
+        The `hyopt.Payoff` in effect.
     rule_
         The `hyopt.Rule` that was fitted to the kept columns, with its cutoff.
     """
@@ -64,8 +69,9 @@ class CostAwareSelector(SelectorMixin, BaseEstimator):
         require: Any = None,
         max_cost: float | None = None,
         max_variables: int | None = None,
-        cutoff: Any = "modeling",
+        cutoff: Any = None,
         prevalence: float | None = None,
+        min_level_rows: int = MIN_LEVEL_ROWS,
         algo: Any = "auto",
         evaluations: int | None = None,
         seconds: float | None = None,
@@ -83,6 +89,7 @@ class CostAwareSelector(SelectorMixin, BaseEstimator):
         self.max_variables = max_variables
         self.cutoff = cutoff
         self.prevalence = prevalence
+        self.min_level_rows = min_level_rows
         self.algo = algo
         self.evaluations = evaluations
         self.seconds = seconds
@@ -94,18 +101,23 @@ class CostAwareSelector(SelectorMixin, BaseEstimator):
         """Search for the best columns. Rows with equal `groups` stay together in every split."""
         if self.payoff is None and self.costs is not None:
             raise InputError("Costs need a payoff in the same money. Give payoff=hyopt.Payoff(...).")
-        named = isinstance(X, pd.DataFrame)
+        named = is_frame(X)
         X, y = validate_data(
-            self, X, y, skip_check_array=named, ensure_all_finite="allow-nan", ensure_min_samples=2
+            self,
+            as_frame(X) if named else X,
+            y,
+            skip_check_array=named,
+            ensure_all_finite="allow-nan",
+            ensure_min_samples=2,
         )
-        frame = pd.DataFrame(X, copy=False)
+        frame, labels = pd.DataFrame(X, copy=False), column_or_1d(y)
         problem = VariableSelection(
-            self._table(frame, column_or_1d(y), groups, named),
+            self._table(frame, labels, self._learn_classes(labels), groups, named),
             payoff=Payoff(false_negative=-1, false_positive=-1) if self.payoff is None else self.payoff,
             require=self.require,
             max_cost=self.max_cost,
             max_variables=self.max_variables,
-            cutoff=self.cutoff,
+            cutoff=self._default_cutoff() if self.cutoff is None else self.cutoff,
             prevalence=self.prevalence,
         )
         seed = self.random_state
@@ -119,20 +131,30 @@ class CostAwareSelector(SelectorMixin, BaseEstimator):
             seed=seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31),
         )
         self.rule_ = Rule.fit(problem, self.result_.solution)
+        self.payoff_ = problem.payoff
         self.support_ = np.array([tidy(name) in self.rule_.names for name in frame.columns])
         return self
 
-    def _table(self, frame: pd.DataFrame, y: Array, groups: ArrayLike | None, named: bool) -> Table:
+    def _default_cutoff(self) -> Cutoff:
+        return "modeling"
+
+    def _learn_classes(self, y: Array) -> Any:
+        """The class to predict, or None to leave that to the outcome's words."""
+        if self.positive is None and (numbers := pd.Series(y).infer_objects()).dtype.kind in "iuf":
+            return numbers.max()
+        return self.positive
+
+    def _table(
+        self, frame: pd.DataFrame, y: Array, positive: Any, groups: ArrayLike | None, named: bool
+    ) -> Table:
         check_consistent_length(frame, y, groups)
-        costs, positive = self.costs, self.positive
+        costs = self.costs
         if costs is None and not named:  # A bare matrix is all features, with no identifier to stop.
             costs = np.zeros(frame.shape[1])
         if isinstance(costs, list | tuple | np.ndarray):
             if len(costs) != frame.shape[1]:
                 raise InputError(f"There are {len(costs)} costs for {frame.shape[1]} columns.")
             costs = dict(zip(frame.columns, costs, strict=True))
-        if positive is None and (numbers := pd.Series(y).infer_objects()).dtype.kind in "iuf":
-            positive = numbers.max()
         cluster = {} if groups is None else {_CLUSTER: np.asarray(groups)}
         return code_table(
             frame.assign(**{_OUTCOME: y}, **cluster),
@@ -143,7 +165,22 @@ class CostAwareSelector(SelectorMixin, BaseEstimator):
             categorical=self.categorical,
             cluster=_CLUSTER if cluster else None,
             min_class_rows=3,  # scikit-learn expects an estimator to fit ten rows.
+            min_level_rows=self.min_level_rows,
         )
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.target_tags.required = True
+        tags.classifier_tags = ClassifierTags(multi_class=False)
+        return tags
+
+
+_REFERENCE = (_CostAware.__doc__ or "").partition("\n")[2]
+
+
+class CostAwareSelector(SelectorMixin, _CostAware):
+    __doc__ = f"Keep the columns that pay for their collection, and pass them on unchanged.\n{_REFERENCE}"
 
     def _get_support_mask(self) -> Flags:
         check_is_fitted(self)
@@ -151,8 +188,81 @@ class CostAwareSelector(SelectorMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        tags.target_tags.required = True
-        tags.classifier_tags = ClassifierTags(multi_class=False)
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
+
+
+class CostAwareClassifier(ClassifierMixin, _CostAware):
+    __doc__ = f"Choose the columns that pay for their collection, and make their rule's calls.\n{_REFERENCE}"
+
+    def predict_proba(self, X: Any) -> Floats:
+        """The probability of each of `classes_`."""
+        probability = self._probabilities(X)
+        both = np.column_stack([1 - probability, probability])
+        return both if self._positive_index else both[:, ::-1]
+
+    def predict(self, X: Any) -> Array:
+        """The calls at the rule's cutoff, which follows the payoffs and is seldom 0.5."""
+        called = self._probabilities(X) > self.rule_.cutoff
+        return self.classes_[np.where(called, self._positive_index, 1 - self._positive_index)]
+
+    def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The utility for each case: the mean payoff of the calls, less the cost of the chosen columns."""
+        # As in the outer folds, a row that lacks every column is scored at the medians.
+        called = self._probabilities(X, impute_all=True) > self.rule_.cutoff
+        labels = column_or_1d(y)
+        check_consistent_length(called, labels, sample_weight)
+        if not np.isin(labels, self.classes_).all():
+            raise InputError(f"y has labels other than the fitted classes, {self.classes_.tolist()}.")
+        positive = labels == self.classes_[self._positive_index]
+        weights = np.ones(len(labels)) if sample_weight is None else np.array(sample_weight, dtype=float)
+        if self.prevalence:
+            weights[positive] *= self.prevalence / weights[positive].sum()
+            weights[~positive] *= (1 - self.prevalence) / weights[~positive].sum()
+        payoff = np.average(self.payoff_.of(called, positive), weights=weights)
+        return float(payoff - self.result_.best.details["cost"])
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags = ClassifierTags(multi_class=False)
+        return tags
+
+    def _default_cutoff(self) -> Cutoff:
+        """Without a payoff, call the likelier class as any classifier does."""
+        return "payoff" if self.payoff is None else super()._default_cutoff()
+
+    def _learn_classes(self, y: Array) -> Any:
+        check_classification_targets(y)
+        if type_of_target(y) != "binary":
+            raise InputError("Only binary classification is supported. Recode y as two classes.")
+        self.classes_ = np.unique(y)
+        if len(self.classes_) < 2:
+            raise InputError("y has only one class. It needs two.")
+        # Without a payoff the errors cost the same, so it does not matter which class is positive.
+        return (
+            self.classes_[1] if self.payoff is None and self.positive is None else super()._learn_classes(y)
+        )
+
+    @property
+    def _positive_index(self) -> int:
+        return int(tidy(self.classes_[1]) == tidy(self.rule_.outcome.positive))
+
+    def _probabilities(self, X: Any, impute_all: bool = False) -> Floats:
+        check_is_fitted(self)
+        named = is_frame(X)
+        X = validate_data(
+            self,
+            as_frame(X) if named else X,
+            reset=False,
+            skip_check_array=named,
+            ensure_all_finite="allow-nan",
+        )
+        # The columns are known to be in their fitted order, with or without names.
+        chosen = pd.DataFrame(X, copy=False).loc[:, self.support_].set_axis(self.rule_.names, axis="columns")
+        columns = self.rule_.read(chosen)
+        if not impute_all and (uncalled := self.rule_.uncalled(columns, len(chosen))).any():
+            raise InputError(
+                f"Row {uncalled.argmax() + 1} lacks every chosen column, so it has no call. "
+                "Leave such rows out, or use rule_.predict, which marks them."
+            )
+        return self.rule_.probabilities(columns, len(chosen))
