@@ -101,9 +101,9 @@ class Sheet:
     def decimal_marks(self) -> set[str]:
         """The marks that the first rows use beyond doubt, which settle a column of cells like `1,234`."""
         head = self.frame.head(200).select_dtypes(exclude=["number", "bool"])
-        cells = _bare(
-            pa.array([cell for cell in head.to_numpy().ravel() if isinstance(cell, str)], pa.string())
-        )
+        # A cell that is stored as a number is no proof of the marks that were typed in others.
+        written = [str(cell) for cell in head.to_numpy().ravel() if isinstance(cell, str) or not self.strict]
+        cells = _bare(pa.array(written, pa.string()))
         point, comma = (_matches(cells, _NUMBER[mark]) for mark in ".,")
         marks = {mark for mark, sure in [(".", point & ~comma), (",", comma & ~point)] if sure.any()}
         return marks or ({","} if self.frame.attrs.get("separator") == ";" else set())
