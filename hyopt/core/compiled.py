@@ -1,24 +1,17 @@
 """How hyopt uses Numba: cached kernels, inlined helpers, and methods on named tuples."""
 
-import atexit
-import hashlib
-import re
-import shutil
-import tempfile
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cache, wraps
 from operator import itemgetter
-from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
 import numpy as np
-import platformdirs
 from numba import types
 from numba.extending import overload_method, register_jitable
 
 from hyopt.core.arrays import Array
+from hyopt.core.kernel_cache import KernelCache
 from hyopt.core.linking import LinkOnly
 from hyopt.core.references import Reference
 
@@ -36,24 +29,11 @@ def kernel(**options: Any) -> Callable[[Function], Function]:
     Options go to `numba.njit`; `_nrt=True` allows the function to allocate arrays.
     """
 
-    settings = {**_LEAN, "cache": True, "nogil": True, "no_cfunc_wrapper": True, **options}
+    settings = {**_LEAN, "nogil": True, "no_cfunc_wrapper": True, **options}
 
     def compile_lazily(function: Function) -> Function:
-        usual = numba.config.CACHE_DIR
-        numba.config.CACHE_DIR = _cache_folder()
-        try:
-            dispatcher = numba.njit(**settings)(function)
-        finally:
-            numba.config.CACHE_DIR = usual
-        save = dispatcher._cache.save_overload
-
-        def save_if_ours(signature: Any, code: Any) -> None:
-            # An entry that names a user's class would break the cache for programs without that class.
-            if not any(map(_is_foreign, signature)):
-                with suppress(OSError):  # A full disk must not cost the answer.
-                    save(signature, code)
-
-        dispatcher._cache.save_overload = save_if_ours
+        dispatcher = numba.njit(**settings)(function)
+        dispatcher._cache = KernelCache(function)
         return dispatcher
 
     return compile_lazily
@@ -103,13 +83,6 @@ def _layout(fields: tuple[Any, ...]) -> np.dtype:
     return np.dtype((scalar, np.dtype(list(fields), align=True)))
 
 
-def _is_foreign(kind: types.Type) -> bool:
-    kind = kind.target if isinstance(kind, Reference) else kind
-    if isinstance(kind, types.BaseNamedTuple) and not kind.instance_class.__module__.startswith("hyopt."):
-        return True
-    return isinstance(kind, types.BaseTuple) and any(map(_is_foreign, kind))
-
-
 def _declare_method(name: str, declaration: Callable[..., Any]) -> None:
     def finder() -> Callable[..., Any]:
         # Numba reads the signature, and wants a function of its own for each kind of owner.
@@ -117,18 +90,3 @@ def _declare_method(name: str, declaration: Callable[..., Any]) -> None:
 
     for owner in (types.BaseNamedTuple, Reference):
         overload_method(owner, name, strict=False, jit_options=_INLINED)(finder())
-
-
-@cache
-def _cache_folder() -> str:
-    """Numba overlooks changes to a callee in another file, so each version of the code has its own folder."""
-    sources = (path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
-    version = hashlib.sha256(b"".join(text for text in sources if re.search(rb"numba|core.compiled", text)))
-    folder = Path(numba.config.CACHE_DIR or platformdirs.user_cache_dir("hyopt"), version.hexdigest()[:16])
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError:  # With a read-only home, each process compiles for itself.
-        folder = Path(tempfile.mkdtemp(prefix="hyopt-"))
-        atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    return str(folder)

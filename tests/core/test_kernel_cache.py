@@ -1,0 +1,71 @@
+import importlib
+import shutil
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from threading import Barrier
+
+import pytest
+
+SOURCE = """
+from hyopt.core.compiled import kernel
+
+@kernel()
+def double(x):
+    return 2 * x
+"""
+
+
+@pytest.fixture
+def fresh_kernel(tmp_path, monkeypatch):
+    """Makes one kernel anew, as each process would. Its cache holds two signatures."""
+    (tmp_path / "doubling.py").write_text(SOURCE)
+    monkeypatch.syspath_prepend(tmp_path)
+
+    def make():
+        sys.modules.pop("doubling", None)
+        return importlib.import_module("doubling").double
+
+    first = make()
+    assert (first(1), first(0.25)) == (2, 0.5)
+    yield make
+    shutil.rmtree(first.stats.cache_path)
+
+
+def empty_the_index(folder):
+    next(folder.glob("*.nbi")).write_bytes(b"")
+
+
+def cut_the_code(folder):
+    for path in folder.glob("*.nbc"):
+        path.write_bytes(path.read_bytes()[:99])
+
+
+def exchange_the_code(folder):
+    one, other = folder.glob("*.nbc")
+    contents = one.read_bytes(), other.read_bytes()
+    one.write_bytes(contents[1])
+    other.write_bytes(contents[0])
+
+
+@pytest.mark.parametrize("damage", [empty_the_index, cut_the_code, exchange_the_code])
+def test_a_bad_entry_is_a_miss_and_is_replaced(fresh_kernel, damage):
+    damage(Path(fresh_kernel().stats.cache_path))
+    for hits in (0, 2):
+        double = fresh_kernel()
+        assert (repr(double(1)), double(0.25)) == ("2", 0.5)
+        assert sum(double.stats.cache_hits.values()) == hits
+
+
+def test_entries_that_are_saved_at_once_all_keep_their_own_code(fresh_kernel):
+    files, barrier = [fresh_kernel()._cache._cache_file for _ in range(4)], Barrier(4)
+
+    def save(worker):
+        barrier.wait()
+        for entry in range(5):
+            files[worker].save((worker, entry), (worker, entry))
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(save, range(4)))
+    keys = [(worker, entry) for worker in range(4) for entry in range(5)]
+    assert [files[0].load(key) for key in keys] == keys
