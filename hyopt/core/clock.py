@@ -1,6 +1,5 @@
 """Time as budgets count it: the clocks stand still while Numba compiles or loads a kernel."""
 
-import gc
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -57,13 +56,9 @@ def alarm(seconds_left: Callable[[], float], ring: Callable[[], None]) -> Iterat
         ring()
 
     thread = threading.Thread(target=watch, daemon=True)
-    # With pandas or MLflow loaded, one full collection takes longer than a short budget.
-    thresholds = gc.get_threshold()
-    gc.set_threshold(*thresholds[:2], 2**30)
     thread.start()
     try:
         yield
     finally:
         cancelled.set()
         thread.join()
-        gc.set_threshold(*thresholds)
