@@ -2,16 +2,21 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from hyopt.core.arrays import Array, Floats
 from hyopt.core.blackbox import BlackBox
 from hyopt.core.brake import Brake
+from hyopt.core.checked_problem import CheckedProblem
+from hyopt.core.deltas import DeltaValues
 from hyopt.core.exact import ExactValues
-from hyopt.core.moves import NONE, Move
+from hyopt.core.ledger import Ledger
+from hyopt.core.moves import Move
 from hyopt.core.pinning import Routine
 from hyopt.core.problem import Problem
+from hyopt.core.returns import one_number
 from hyopt.core.sampler import Sampler
 from hyopt.core.store import Store
 from hyopt.core.workers import Workers
@@ -23,35 +28,44 @@ _CACHED_CELLS, _FEWEST_ROWS = 2**15, 64
 
 
 class Callbacks:
-    """Owns a `BlackBox`, and keeps alive the functions whose `id` that holds."""
+    """Owns a `BlackBox`, and keeps alive the functions whose `id` that holds.
+
+    None of them refers back to this object: a cycle would keep the user's objective in memory after the run.
+    """
 
     def __init__(
         self,
         problem: Problem,
+        checked: CheckedProblem,
+        ledger: Ledger,
         store: Store,
         workers: Workers,
         sampler: Sampler | None,
         brake: Brake,
+        by_deltas: bool,
     ) -> None:
-        self._problem, self._workers, self._brake = problem, workers, brake
         length = problem.space.length
         height = max(1, min(MAX_ROWS, MAX_CELLS // length))
         if problem.value:
             height = min(height, max(_FEWEST_ROWS, _CACHED_CELLS // length))
         questions, answers = np.empty((height, length)), np.empty(height)
-        self._questions = questions.view(problem.space.public_dtype)
-        self._answers = answers
+        rows, values = np.empty((height, length)), np.empty(height)
+        public = questions.view(problem.space.public_dtype)
 
-        by_deltas = problem.delta is not None and not len(store.keys) and not problem.constrained
-        self.origin = np.empty(length + 1 if by_deltas else 0)
-        self.staged = np.zeros((height, len(Move._fields)))
+        deltas = DeltaValues(problem, ledger, brake, height) if by_deltas else None
+        # Its size is that of checkpoints, whether or not the budget is large enough for deltas.
+        self.origin = deltas.origin if deltas else np.zeros(length + 1 if has_deltas(problem, store) else 0)
+        self.staged = deltas.staged if deltas else np.zeros((height, len(Move._fields)))
         one_by_one = problem.value is not None and not workers.parallel and not sampler and not by_deltas
-        source = self._deltas if by_deltas else ExactValues(problem, workers, brake)
-        self._answer = self._one_by_one() if one_by_one else partial(self._collect, source)
-        self._repair = brake.guarding(self._repair_rows)
+        if one_by_one:
+            self._answer = _one_by_one(problem, public, answers, brake)
+        else:
+            source = deltas or ExactValues(problem, workers, brake)
+            self._answer = partial(_collect, source, problem.space.dtype, public, answers, brake)
+        self._repair = brake.guarding(partial(checked.screen, rows, values))
         self.box = BlackBox(
-            rows=np.empty((height, length)),
-            values=np.empty(height),
+            rows=rows,
+            values=values,
             slots=np.empty(height, np.int64),
             asked=np.empty(height, np.int64),
             questions=questions,
@@ -67,56 +81,59 @@ class Callbacks:
             native=problem.native if one_by_one else 0,
         )
 
-    def _one_by_one(self) -> Callable[[int], int]:
-        """The leanest path, since a user's function may take less than a microsecond."""
-        value, questions, answers = self._problem.value, self._questions, self._answers.data
-        assert value
-        copy_first, brake = questions[0].copy, self._brake
 
-        def answer(count: int) -> int:
-            done = 0
-            try:
-                if count == 1:
-                    answers[0] = value(copy_first())  # type: ignore[call-overload]
-                    return 1
-                # A negative count asks again for one row, on which compiled code may have raised.
-                first, end = (0, count) if count > 0 else (-1 - count, -count)
-                for x in questions[first:end].copy():
-                    answers[first + done] = value(x)  # type: ignore[call-overload]
-                    done += 1
-                    if brake.halted:
-                        break
-            except BaseException as error:
-                if isinstance(error, TypeError) and not error.__traceback__.tb_next:  # type: ignore[union-attr]
-                    error.add_note("The objective must take one array and return one number.")
-                self._brake.fail(error)
-            return done
+def has_deltas(problem: Problem, store: Store) -> bool:
+    """Whether moves can be scored by deltas in Python."""
+    return problem.delta is not None and not len(store.keys) and not problem.constrained
 
-        return answer
 
-    def _collect(self, source: Callable[[Array], Iterator[Floats | list[float]]], count: int) -> int:
+def _one_by_one(problem: Problem, questions: Array, results: Floats, brake: Brake) -> Callable[[int], int]:
+    """The leanest path, since a user's function may take less than a microsecond."""
+    value, copy_first = problem.value, questions[0].copy
+    answers: Any = results.data
+    assert value
+
+    def answer(count: int) -> int:
         done = 0
         try:
-            for values in source(self._questions[:count].astype(self._problem.space.dtype)):
-                self._answers[done : done + len(values)] = values
-                done += len(values)
+            if count == 1:
+                returned = value(copy_first())
+                try:
+                    answers[0] = returned
+                except (TypeError, ValueError):
+                    answers[0] = one_number(returned)
+                return 1
+            # A negative count asks again for one row, on which compiled code may have raised.
+            first, end = (0, count) if count > 0 else (-1 - count, -count)
+            for x in questions[first:end].copy():
+                returned = value(x)
+                try:
+                    answers[first + done] = returned
+                except (TypeError, ValueError):
+                    answers[first + done] = one_number(returned)
+                done += 1
+                if brake.halted:
+                    break
         except BaseException as error:
-            self._brake.fail(error)
+            brake.fail(error)
         return done
 
-    def _deltas(self, solutions: Array) -> Iterator[Floats | list[float]]:
-        problem = self._problem
-        assert problem.delta
-        for row, (kind, i, j, k, amount) in enumerate(self.staged[: len(solutions)].tolist()):
-            move = Move(int(kind), int(i), int(j), int(k), amount)
-            x = self.origin[:-1].astype(problem.space.public_dtype)
-            current = self.box.sign * self.origin[-1]
-            change = problem.delta(x, move) if kind != NONE and np.isfinite(current) else None
-            yield problem.values(solutions[row : row + 1]) if change is None else [current + change]
-            if self._brake.halted:
-                return
+    return answer
 
-    def _repair_rows(self, count: int) -> None:
-        rows = self._problem.repair(self.box.rows[:count].astype(self._problem.space.dtype))
-        self.box.rows[:count] = rows
-        self.box.values[:count][~self._problem.feasible(rows)] = -np.inf
+
+def _collect(
+    source: Callable[[Array], Iterator[Floats | list[float]]],
+    dtype: type,
+    questions: Array,
+    answers: Floats,
+    brake: Brake,
+    count: int,
+) -> int:
+    done = 0
+    try:
+        for values in source(questions[:count].astype(dtype)):
+            answers[done : done + len(values)] = values
+            done += len(values)
+    except BaseException as error:
+        brake.fail(error)
+    return done

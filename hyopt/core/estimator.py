@@ -11,7 +11,7 @@ from hyopt.core.calls import call_back, call_replicates
 from hyopt.core.compiled import inlined, kernel, subroutine
 from hyopt.core.ledger import RUNNING, progress
 from hyopt.core.pinning import Pinned, Routine
-from hyopt.core.pool_arrays import PoolArrays, add, entry_of, is_overfull, mean_of, stderr_of
+from hyopt.core.pool_arrays import PoolArrays, add, entry_of, is_overfull, mean_of, needs_retry, stderr_of
 from hyopt.core.streams import derive
 
 ENTRY, STREAM, FIRST, COUNT = range(4)
@@ -60,7 +60,8 @@ def estimate(estimator: Estimator, count: int) -> int:
     waiting, replicates, bar_may_move = count, rule.opening, False
     while waiting:
         for row in range(waiting):
-            wanted[row] = replicates
+            retry = needs_retry(pool, pending[row])
+            wanted[row] = max(replicates, pool.counts[pending[row]] + 1) if retry else replicates
         placed = _place(pool, tally, estimator.stream, pending[:waiting], wanted, estimator.orders)
         if placed and not _fill_directly(estimator, placed):
             call_back(estimator.buy, placed)
@@ -68,7 +69,8 @@ def estimate(estimator: Estimator, count: int) -> int:
         for entry in pending[:waiting]:
             shortfall = rule.bar - mean_of(pool, entry)
             bar_may_move |= placed > 0 and shortfall < 0
-            if replicates < rule.ceiling and shortfall <= rule.tolerance * stderr_of(pool, entry):
+            contends = replicates < rule.ceiling and shortfall <= rule.tolerance * stderr_of(pool, entry)
+            if contends or (placed > 0 and needs_retry(pool, entry)):
                 pending[contenders] = entry
                 contenders += 1
         waiting, replicates = contenders * (tally.stop == RUNNING), min(4 * replicates, rule.ceiling)

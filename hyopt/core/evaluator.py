@@ -1,10 +1,11 @@
 """The one way from an algorithm to the objective: counting, storage, noise and threads."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -13,10 +14,12 @@ from hyopt.core.arrays import Array, Floats, Ints
 from hyopt.core.blackbox import Batches, settle_batch
 from hyopt.core.brake import Brake
 from hyopt.core.budget import Budget
-from hyopt.core.callbacks import Callbacks
+from hyopt.core.callbacks import Callbacks, has_deltas
+from hyopt.core.checked_problem import CheckedProblem
 from hyopt.core.errors import InputError
 from hyopt.core.exact import ExactValues
 from hyopt.core.grid import SUGGESTED, Grid
+from hyopt.core.landscape import checked_landscape
 from hyopt.core.noise import Noise
 from hyopt.core.problem import Problem
 from hyopt.core.sampler import Sampler
@@ -26,6 +29,10 @@ from hyopt.core.walker import Walker, new_walker
 from hyopt.core.workers import Workers
 
 _NOISY_ENTRIES = 2**16
+_IDLE_TURNS = 1000
+"""A method that is advanced so many times without a step or an evaluation has stalled."""
+_LEAST_BUDGET_PER_CHECK = 5
+"""On a smaller budget, checking the deltas of a Python objective would cost more than they save."""
 
 
 @dataclass(frozen=True)
@@ -51,14 +58,19 @@ class Evaluator:
     def __init__(self, problem: Problem, terms: Terms, rng: np.random.Generator, workers: Workers) -> None:
         self.problem, self.space, self.terms = problem, problem.space, terms
         self.rng, self.workers = rng, workers
-        self._sign = 1.0 if problem.maximize else -1.0
+        self.sign = 1.0 if problem.maximize else -1.0
         self.inline = problem.cheap_moves and not terms.store
-        self.ledger = books.new_ledger(self.space.length, terms.top_k)
+        self.ledger = books.new_ledger(self.space, terms.top_k)
         self.tally = self.ledger.tally
         self.brake, self._pinned = Brake(self.tally), books.PinnedLedger(self.ledger)
         self._exact_values = ExactValues(problem, workers, self.brake)
         self.starts_used = 0
         self.forks: list[Evaluator] = []
+        self.checked = CheckedProblem(problem)
+        self.grids: list[Grid] = []
+        """The neighborhoods of its walkers."""
+        self.final_checks = 0
+        """The best solutions that were scored in full after the search."""
 
         entries = _NOISY_ENTRIES if problem.noisy else MAX_ENTRIES
         if terms.budget.name == "evaluations" or terms.budget.name == "steps":
@@ -74,7 +86,32 @@ class Evaluator:
 
     @cached_property
     def _callbacks(self) -> Callbacks:
-        return Callbacks(self.problem, self.store, self.workers, self.sampler, self.brake)
+        parts = self.checked, self.ledger, self.store, self.workers, self.sampler, self.brake
+        return Callbacks(self.problem, *parts, self._affords_deltas)
+
+    @cached_property
+    def _checks_needed(self) -> int:
+        """The most calls that checking deltas takes: during the search, and after it."""
+        return int(self.terms.budget.limit).bit_length() + self.terms.top_k + 1
+
+    @cached_property
+    def _affords_deltas(self) -> bool:
+        budget = self.terms.budget
+        is_small = (
+            budget.name == "evaluations" and budget.limit < _LEAST_BUDGET_PER_CHECK * self._checks_needed
+        )
+        return has_deltas(self.problem, self.store) and not is_small
+
+    @property
+    def by_deltas(self) -> bool:
+        """Whether a walker's values are sums of deltas from Python."""
+        return bool(self.grids) and not self.inline and self._affords_deltas
+
+    @property
+    def spent(self) -> int:
+        """All evaluations of the run, with those that checked deltas."""
+        checks = sum(member.tally.checks + member.final_checks for member in self.family())
+        return int(self.tally.evaluations + checks)
 
     @cached_property
     def _batches(self) -> Batches:
@@ -109,9 +146,32 @@ class Evaluator:
         """Solutions to start from: the user's own first, then random ones, feasible where they can be found."""
         given = self.terms.starts[self.starts_used : self.starts_used + count]
         self.starts_used += len(given)
-        return np.concatenate(
-            [given, self.problem.sample(self.rng, count - len(given))], dtype=self.space.dtype
-        )
+        return np.concatenate([given, self.draw(count - len(given))], dtype=self.space.dtype)
+
+    def draw(self, count: int) -> Array:
+        """Random solutions, as the problem draws them."""
+        return self.checked.sample(self.rng, count)
+
+    def guess(self) -> Array | None:
+        """The problem's quick guess, if it has one."""
+        return self.checked.guess()
+
+    def repair(self, solutions: Array) -> Array:
+        """The solutions as the problem repairs them."""
+        return self.checked.repair(solutions)
+
+    def run_slice(self, advance: Callable[[Any, "Evaluator"], None], state: Any) -> None:
+        """Advance a method until the slice ends, or until it is seen to turn without spending."""
+        tally = self.tally
+        while True:
+            before = tally.steps, tally.evaluations
+            for _ in range(_IDLE_TURNS):
+                if not self.running:
+                    return
+                advance(state, self)
+            # A team may pass many epochs without spending, and only its workers can stall.
+            if (tally.steps, tally.evaluations) == before and self.running and not self.forks:
+                tally.stop = books.STALLED
 
     def evaluate(self, solutions: Array) -> Floats:
         """Score the rows, repairing them in place if the problem has constraints.
@@ -136,7 +196,7 @@ class Evaluator:
             rows, done = np.ascontiguousarray(solutions[:allowed], self.space.dtype), 0
             for piece in self._exact_values(rows):
                 end = done + len(piece)
-                values[done:end] = self._sign * piece
+                values[done:end] = self.sign * piece
                 books.enter_rows(self._pinned, rows[done:end], values[done:end])
                 done = end
         return values
@@ -147,6 +207,8 @@ class Evaluator:
         Each row is one step. Rows come back short, or empty, once the budget is spent.
         """
         assert self.sampler
+        if self.terms.check_solutions:
+            self.space.checked(solutions, "An operator or algorithm")
         steps = 0 if self.stopped else min(len(solutions), self.tally.max_steps - self.tally.steps)
         rows = np.ascontiguousarray(solutions, self.space.dtype)
         samples = self.sampler.replicates(rows, [*counts[:steps], *[0] * (len(rows) - steps)])
@@ -155,15 +217,22 @@ class Evaluator:
 
     def walker(self, grid: Grid) -> Walker:
         """A walker that is not yet placed."""
-        if self.inline:
-            landscape = self.problem.landscape()
-            scorer: Inline | Whole = Inline(landscape.x, landscape, self._sign, self.space.kind == "bits")
-        elif SUGGESTED in grid.kinds:
-            raise InputError("Suggested moves need store=false. Or choose another neighborhood.")
-        else:
+        if SUGGESTED in grid.kinds and not self.inline:
+            raise InputError(
+                "Suggested moves need store=false, and a problem without constraints. Choose another neighborhood."
+            )
+        self.grids.append(grid)
+        if self.by_deltas:
+            self.open_budget()
+        return new_walker(self.scorer(), self.ledger, grid, self.rng)
+
+    def scorer(self) -> Inline | Whole:
+        """What holds a new walker's solution, and scores its moves."""
+        if not self.inline:
             callbacks = self._callbacks
-            scorer = Whole(np.zeros(self.space.length), callbacks.box, callbacks.origin, callbacks.staged)
-        return new_walker(scorer, self.ledger, grid, self.rng)
+            return Whole(np.zeros(self.space.length), callbacks.box, callbacks.origin, callbacks.staged)
+        landscape = checked_landscape(self.problem.landscape(), self.space)
+        return Inline(landscape.x, landscape, self.sign, self.space.kind == "bits")
 
     @contextmanager
     def until(self, step: int = books.UNLIMITED, progress: float = math.inf) -> Iterator[None]:
@@ -220,13 +289,16 @@ class Evaluator:
     def open_budget(self) -> None:
         """Write the budget into the books, at the start and again after a checkpoint is read over them."""
         tally, budget = self.tally, self.terms.budget
-        tally.max_evaluations = budget.limit if budget.name == "evaluations" else books.UNLIMITED
+        reserve = sum(member._checks_needed for member in self.family() if member.by_deltas)
+        tally.max_evaluations = (
+            max(budget.limit - reserve, 0) if budget.name == "evaluations" else books.UNLIMITED
+        )
         tally.max_steps = budget.limit if budget.name == "steps" else books.UNLIMITED
         tally.base_progress = 0
         tally.progress_per_evaluation = (budget.name == "evaluations") / budget.limit
         tally.progress_per_step = (budget.name == "steps") / budget.limit
         tally.max_free_steps = books.UNLIMITED if budget.name == "steps" else self.terms.free_steps
-        tally.target = math.nan if budget.target is None else self._sign * budget.target
+        tally.target = math.nan if budget.target is None else self.sign * budget.target
         reached = tally.stop == books.TARGET and not self.problem.noisy and tally.best_value >= tally.target
         if tally.stop not in (books.FINISHED, books.STALLED) and not reached:
             tally.stop = books.RUNNING

@@ -6,6 +6,7 @@ from functools import cached_property, partial
 from hyopt.core.arrays import Array, Floats
 from hyopt.core.brake import Brake
 from hyopt.core.problem import Problem
+from hyopt.core.returns import one_number_each
 from hyopt.core.workers import Workers
 
 
@@ -19,13 +20,20 @@ class ExactValues:
         """The values, piece by piece until the search is halted."""
         problem, workers = self._problem, self._workers
         if len(solutions) <= workers.handful() or (problem.whole_batches and not workers.parallel):
-            return iter([self._score_at_once(solutions)])
-        return workers.spread(
+            return iter([one_number_each(self._score_at_once(solutions), len(solutions), "values")])
+        score = problem.values if workers.executor else partial(_score_piece, problem)
+        return workers.spread_numbers(
             len(solutions),
-            lambda start, end: partial(problem.values, solutions[start:end]),
+            lambda start, end: partial(score, solutions[start:end]),
             self._brake.is_halted,
+            "values",
         )
 
     @cached_property
     def _score_at_once(self) -> Callable[[Array], Floats]:
         return self._problem.batch_scorer()
+
+
+def _score_piece(problem: Problem, solutions: Array) -> Floats:
+    """A scorer has scratch space, which threads cannot share."""
+    return problem.batch_scorer()(solutions)

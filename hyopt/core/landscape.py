@@ -5,14 +5,15 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from hyopt.core.arrays import Array, Floats
 from hyopt.core.compiled import interface, kernel
+from hyopt.core.errors import InputError
 from hyopt.core.grid import Grid
 from hyopt.core.moves import Move
 from hyopt.core.pinning import Pinned
 from hyopt.core.references import local_copy
+from hyopt.core.spaces import Space
 
 
 @interface
@@ -48,9 +49,18 @@ class _PinnedLandscape(Pinned):
     landscape: Landscape
 
 
-def row_scorer(landscape: Landscape, dtype: DTypeLike) -> Callable[[Array], Floats]:
-    """A function that scores each row in full. It uses the landscape's scratch space, so threads cannot share it."""
-    pinned = _PinnedLandscape(landscape)
+def checked_landscape(landscape: Landscape, space: Space) -> Landscape:
+    if np.shape(landscape.x) != (space.length,):
+        raise InputError(f"A landscape's x must have the {space.length} entries of {space!r}.")
+    return landscape
+
+
+def row_scorer(landscape: Landscape, space: Space) -> Callable[[Array], Floats]:
+    """A function that scores rows in full, trusting them to lie in the space.
+
+    It uses the landscape's scratch space, so threads cannot share it.
+    """
+    pinned, dtype = _PinnedLandscape(checked_landscape(landscape, space)), space.dtype
 
     def score(solutions: Array) -> Floats:
         values = np.empty(len(solutions))

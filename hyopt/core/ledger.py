@@ -9,26 +9,29 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from hyopt.core.archive import Archive, empty_archive, pack_bits
 from hyopt.core.arrays import Array, Floats, Ints
 from hyopt.core.compiled import copy_into, inlined, kernel, record, subroutine
 from hyopt.core.pinning import Pinned
+from hyopt.core.spaces import Space
 
 RUNNING, BUDGET, TARGET, FINISHED, STALLED, INTERRUPTED = range(6)
 UNLIMITED = 2**62
 POINTS_PER_DOUBLING = 16
+_MOST_CANCELLATION = 2.0**16
+_EXACT_WHOLE_NUMBERS = 2.0**40
 
 
 class Ledger(NamedTuple):
     tally: Any
     best: Floats
-    top: Floats
-    """Distinct good solutions, in no order."""
+    top: Archive
     top_values: Floats
     curve_evaluations: Ints
     curve_values: Floats
 
 
-def new_ledger(length: int, top_k: int) -> Ledger:
+def new_ledger(space: Space, top_k: int) -> Ledger:
     tally = record(
         evaluations=0,
         steps=0,
@@ -48,10 +51,12 @@ def new_ledger(length: int, top_k: int) -> Ledger:
         kept_value=math.nan,  # The value of `best`, which a walker fills in late.
         top_count=0,
         top_worst=0,
+        peak=0.0,  # The largest magnitude that a sum of deltas has passed through since its last full evaluation.
+        checks=0,  # Full evaluations that checked deltas. The budget has room for them beyond `max_evaluations`.
     )
     points = 63 * POINTS_PER_DOUBLING
     curve = np.zeros(points, np.int64), np.zeros(points)
-    return Ledger(tally, np.zeros(length), np.zeros((top_k, length)), np.zeros(top_k), *curve)
+    return Ledger(tally, np.zeros(space.length), empty_archive(space, top_k, tally), np.zeros(top_k), *curve)
 
 
 @inlined
@@ -126,9 +131,13 @@ def keep_best(ledger: Ledger, x: Array, value: float) -> None:
 @inlined
 def offer(ledger: Ledger, x: Array, value: float) -> None:
     """Put a solution among the top ones, if it is good enough and not there yet."""
-    tally, values = ledger.tally, ledger.top_values
+    tally, top, values = ledger.tally, ledger.top, ledger.top_values
     if tally.top_count < len(values) or value > values[tally.top_worst]:
-        _add_to_top(tally, ledger.top, values, x, value)
+        if len(top.packed):
+            pack_bits(top.packed, x)
+            _add_to_top(tally, top.rows, values, top.packed, value)
+        else:
+            _add_to_top(tally, top.rows, values, x, value)
 
 
 @subroutine
@@ -153,6 +162,16 @@ def same(x: Array, y: Array) -> bool:
         if x[index] != y[index]:
             return False
     return True
+
+
+@inlined
+def is_cancelled(tally: Any, value: float) -> bool:
+    """Whether a sum of deltas has lost its precision, as it does when a huge penalty is taken off again."""
+    if not abs(value) * _MOST_CANCELLATION < tally.peak:
+        return False
+    # Whole numbers add exactly, and often pass through zero.
+    whole = value == np.floor(value) and tally.best_value == np.floor(tally.best_value)
+    return not (whole and value <= tally.best_value and tally.peak < _EXACT_WHOLE_NUMBERS)
 
 
 @inlined

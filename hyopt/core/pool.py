@@ -7,12 +7,12 @@ import numpy as np
 from hyopt.core.arrays import Array, Floats, Ints, highest_first
 from hyopt.core.compiled import record
 from hyopt.core.errors import InputError
-from hyopt.core.pool_arrays import PoolArrays, add_all, find_entries, find_means, is_overfull
+from hyopt.core.pool_arrays import MOST_ATTEMPTS, PoolArrays, add_all, find_entries, find_means, is_overfull
 from hyopt.core.spaces import Space
 from hyopt.core.store import empty_store, refill
 
 _FIRST_BYTES, _FIRST_SAMPLES = 2**20, 2**17
-_BY_ENTRY = ("digests", "solutions", "counts", "on_order", "totals", "starts")
+_BY_ENTRY = ("digests", "solutions", "counts", "failures", "on_order", "totals", "starts")
 
 
 class Pool:
@@ -28,6 +28,7 @@ class Pool:
             digests=np.zeros(room, np.uint64),
             solutions=np.zeros((room, width), np.int8),
             counts=np.zeros(room, np.int64),
+            failures=np.zeros(room, np.int64),
             on_order=np.zeros(room, np.int64),
             totals=np.zeros(room),
             starts=np.zeros(room, np.int64),
@@ -54,7 +55,28 @@ class Pool:
         return self.arrays.solutions[entries].view(self.space.dtype)
 
     def samples(self, entries: Ints) -> list[Floats]:
-        """The replicates of each entry. Later ones are put elsewhere, so these arrays never change."""
+        """The replicates of each entry, in line with those of the others.
+
+        The place of a failed one is taken by the entry's estimate plus that replicate's luck. The estimate
+        stays the same, and NaN remains only where all have failed.
+        """
+        arrays, samples = self.arrays, self._stored(entries)
+        for row in np.flatnonzero(arrays.failures[entries]):
+            failed = np.isnan(values := samples[row])
+            luck = np.zeros(len(values))
+            paired = min(len(values), arrays.usage.reference_count)
+            luck[:paired] = np.diff(arrays.luck[: paired + 1])
+            if not failed.all():
+                samples[row] = np.where(failed, (values - luck)[~failed].mean() + luck, values)
+        return samples
+
+    def to_retry(self, entries: Ints) -> Ints:
+        """The entries whose few replicates have all failed."""
+        counts, failures = self.arrays.counts[entries], self.arrays.failures[entries]
+        return entries[(failures > 0) & (failures == counts) & (counts < MOST_ATTEMPTS)]
+
+    def _stored(self, entries: Ints) -> list[Floats]:
+        """The replicates as they came. Later ones are put elsewhere, so these arrays never change."""
         arrays = self.arrays
         places = zip(arrays.starts[entries].tolist(), arrays.counts[entries].tolist(), strict=True)
         return [arrays.samples[start : start + count] for start, count in places]
@@ -84,7 +106,7 @@ class Pool:
         """Take over the replicates that another pool of the same run has beyond these."""
         theirs = np.arange(len(other))
         entries = self.entries(other.solutions(theirs))
-        pairs = zip(other.samples(theirs), self.arrays.counts[entries].tolist(), strict=True)
+        pairs = zip(other._stored(theirs), self.arrays.counts[entries].tolist(), strict=True)
         extra = [samples[have:] for samples, have in pairs]
         self.add(entries, np.array([*map(len, extra)], np.int64), _joined(extra))
 
@@ -112,13 +134,13 @@ class Pool:
 
     def restore(self, saved: dict[str, Array]) -> None:
         self._refill(saved)
-        # The samples do not tell which was the reference: it may have an equal, or have met a NaN since.
+        # The samples do not tell which was the reference: it may have an equal.
         usage, luck = self.arrays.usage, saved["luck"]
         self.arrays.luck[: len(luck)] = luck
         usage.reference_count, usage.reference_total = max(len(luck) - 1, 0), saved["reference_total"]
 
     def _contents(self, entries: Ints) -> dict[str, Array]:
-        samples, counts = _joined(self.samples(entries)), self.arrays.counts[entries]
+        samples, counts = _joined(self._stored(entries)), self.arrays.counts[entries]
         return {"solutions": self.solutions(entries), "counts": counts, "samples": samples}
 
     def _refill(self, contents: dict[str, Array]) -> None:
@@ -135,7 +157,7 @@ class Pool:
     def _repack(self, room: int) -> None:
         """Move all replicates to new memory, without the gaps that topping up leaves."""
         arrays, count = self.arrays, len(self)
-        kept, counts, luck = self.samples(np.arange(count)), arrays.counts[:count], arrays.luck
+        kept, counts, luck = self._stored(np.arange(count)), arrays.counts[:count], arrays.luck
         room = max(room, len(arrays.samples))
         arrays.samples, arrays.luck = np.empty(room), np.zeros(room + 1)
         np.concatenate(kept, out=arrays.samples[: arrays.usage.held])

@@ -13,6 +13,8 @@ from hyopt.core.store import Store, key_of, slot_of
 
 MAX_BYTES = 2**27
 _BYTES_PER_ENTRY = 200
+MOST_ATTEMPTS = 8
+"""A solution counts as failed once it has so many replicates, and all are NaN."""
 
 
 @dataclass(eq=False)
@@ -21,6 +23,7 @@ class PoolArrays(Pinned):
 
     With shared random numbers, the first few replicates are lucky or unlucky for all solutions alike.
     Estimates take that luck out, as measured on a reference: the best of the most replicated solutions.
+    A replicate that gave NaN keeps its place among the samples, and is left out of every estimate.
     """
 
     usage: Any
@@ -31,6 +34,8 @@ class PoolArrays(Pinned):
     solutions: Array
     """The bytes of each solution, in the space's dtype."""
     counts: Ints
+    failures: Ints
+    """How many of those replicates gave NaN."""
     on_order: Ints
     """The replicates that the orders being placed will add."""
     totals: Floats
@@ -75,36 +80,59 @@ def add(pool: PoolArrays, entry: int, values: Floats) -> None:
         samples[number] = earlier[number]
     for number in range(len(values)):
         samples[have + number] = values[number]
-        total += values[number]
+        if math.isnan(values[number]):
+            pool.failures[entry] += 1
+        else:
+            total += values[number]
     count = have + len(values)
     pool.starts[entry], pool.counts[entry], pool.totals[entry] = usage.end, count, total
     usage.end += count
     usage.held += len(values)
-    leads = count > usage.reference_count or (
-        count == usage.reference_count and total > usage.reference_total
-    )
-    if pool.shared and leads and math.isfinite(total):
-        usage.reference_count, usage.reference_total = count, total
+    usable = count - pool.failures[entry]
+    if not (pool.shared and usable and math.isfinite(total)):
+        return
+    level = total * (count / usable)  # What the total would be without failures.
+    if count > usage.reference_count or (count == usage.reference_count and level > usage.reference_total):
+        usage.reference_count, usage.reference_total = count, level
         for number in range(count - 1):
-            pool.luck[number + 1] = pool.luck[number] + (samples[number] - total / count)
+            deviation = 0.0 if math.isnan(samples[number]) else samples[number] - total / usable
+            pool.luck[number + 1] = pool.luck[number] + deviation
         pool.luck[count] = 0.0
 
 
 @inlined
+def needs_retry(pool: PoolArrays, entry: int) -> bool:
+    return 0 < pool.failures[entry] == pool.counts[entry] < MOST_ATTEMPTS
+
+
+@inlined
 def mean_of(pool: PoolArrays, entry: int) -> float:
-    """NaN for an entry without replicates, or with a NaN among them."""
-    count = pool.counts[entry]
-    return (pool.totals[entry] - pool.luck[min(count, pool.usage.reference_count)]) / count
+    """NaN for an entry without a usable replicate."""
+    count, failures = pool.counts[entry], pool.failures[entry]
+    paired = min(count, pool.usage.reference_count)
+    luck = pool.luck[paired]
+    for number in range(paired if failures else 0):
+        if math.isnan(pool.samples[pool.starts[entry] + number]):
+            luck -= pool.luck[number + 1] - pool.luck[number]
+    return (pool.totals[entry] - luck) / (count - failures) if count > failures else math.nan
+
+
+@inlined
+def unit_of(magnitude: float) -> float:
+    """A power of two near it, in which squares neither overflow nor vanish, and round as they would without."""
+    return math.ldexp(1.0, math.frexp(magnitude)[1] - 1)
 
 
 @inlined
 def stderr_of(pool: PoolArrays, entry: int) -> float:
     count, mean, luck = pool.counts[entry], mean_of(pool, entry), pool.luck
     samples, squares = pool.samples[pool.starts[entry] :], 0.0
+    unit = unit_of(abs(mean) + abs(luck[1]) + (0.0 if math.isnan(samples[0]) else abs(samples[0])))
     for number in range(count):
         lucky = luck[number + 1] - luck[number] if count <= pool.usage.reference_count else 0.0
-        squares += (samples[number] - lucky - mean) ** 2
-    return math.sqrt(squares / count / max(count - 1, 1))
+        squares += 0.0 if math.isnan(samples[number]) else ((samples[number] - lucky - mean) / unit) ** 2
+    usable = count - pool.failures[entry]
+    return unit * math.sqrt(squares / usable / max(usable - 1, 1))
 
 
 @kernel()

@@ -1,6 +1,7 @@
 """Estimating a noisy objective: buying replicates within the budget, as a noise rule directs."""
 
 import math
+import weakref
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -16,11 +17,14 @@ from hyopt.core.ledger import TARGET, Ledger, allowance, pay, progress
 from hyopt.core.noise import Noise
 from hyopt.core.pinning import Routine
 from hyopt.core.pool import Pool
+from hyopt.core.pool_arrays import MOST_ATTEMPTS
 from hyopt.core.problem import Problem
+from hyopt.core.returns import one_number_each
 from hyopt.core.store import Store, outdate
 from hyopt.core.workers import Task, Workers
 
 _MAX_HANDFUL = 4096
+_FITTING_ROUNDS = 20
 _RULE_INTERVAL = 0.01
 """The noise rule is asked again once the progress, or the share of evaluations, has grown by so much."""
 
@@ -46,17 +50,41 @@ def _replicate(
         lengths[-1] -= ends[tail] - end
         return partial(problem.replicates, solutions[rows], streams[rows], numbers, lengths)
 
-    return list(workers.spread(ends[-1], task_for, halted, [0, *ends] if problem.shared_set_up else ()))
+    seams = [0, *ends] if problem.shared_set_up else ()
+    return list(workers.spread_numbers(ends[-1], task_for, halted, "replicates", seams))
 
 
 def shared_replicates(
+    problem: Problem, solutions: Array, stream: int, count: int, workers: Workers | None = None
+) -> Floats:
+    """`fresh_replicates` with stand-ins for failed ones, so that the rows' means can be compared."""
+    return fill_failures(fresh_replicates(problem, solutions, stream, count, workers))
+
+
+def fill_failures(values: Floats) -> Floats:
+    """Put in the place of each NaN what its row and its column suggest. A row of nothing but NaN stays so.
+
+    Merely to skip it would compare solutions on different random numbers, whose luck may outweigh all else.
+    """
+    if not (failed := np.isnan(values)).any():
+        return values
+    known, columns = np.ma.masked_invalid(values), np.zeros(values.shape[1])
+    for _ in range(_FITTING_ROUNDS):
+        rows = (known - columns).mean(axis=1, keepdims=True)
+        columns = (known - rows).mean(axis=0).filled(0)
+    return np.where(failed, rows.filled(np.nan) + columns, values)
+
+
+def fresh_replicates(
     problem: Problem, solutions: Array, stream: int, count: int, workers: Workers | None = None
 ) -> Floats:
     """The first `count` replicates of one stream for each solution, as a row each. No budget pays for them."""
     streams, first, counts = (np.full(len(solutions), number) for number in (stream, 0, count))
     request = solutions.astype(problem.space.dtype, copy=False), streams, first, counts
     pieces = (
-        _replicate(problem, workers, request, lambda: False) if workers else [problem.replicates(*request)]
+        _replicate(problem, workers, request, lambda: False)
+        if workers
+        else [one_number_each(problem.replicates(*request), counts.sum(), "replicates")]
     )
     return np.concatenate(pieces).reshape(len(solutions), count)
 
@@ -77,7 +105,12 @@ class Sampler:
         brake: Brake,
     ) -> None:
         self._problem, self._noise, self._stream, self._store = problem, noise, stream, store
-        self._tally, self._top_k, self._workers, self._brake = ledger.tally, len(ledger.top), workers, brake
+        self._tally, self._top_k, self._workers, self._brake = (
+            ledger.tally,
+            len(ledger.top_values),
+            workers,
+            brake,
+        )
         self.pool = Pool(problem.space, noise.shared)
         self.rule = record(
             opening=0,
@@ -98,7 +131,12 @@ class Sampler:
     def estimator(self, questions: Floats, answers: Floats) -> Routine:
         """The routine that answers a `BlackBox`'s questions."""
         orders = np.empty((4, len(answers)), np.int64)
-        actions = self._prepare, lambda placed: self._buy(orders[:, :placed]), self._crown_entry
+        sampler = weakref.proxy(self)  # A cycle would keep the user's objective in memory after the run.
+        actions: list[Callable[[int], None]] = [
+            lambda questions: sampler._prepare(questions),
+            lambda placed: sampler._buy(orders[:, :placed]),
+            lambda entry: sampler._crown_entry(entry),
+        ]
         self._callbacks = [self._brake.guarding(action) for action in actions]
         self._estimator = Estimator(
             self.pool.arrays,
@@ -118,20 +156,29 @@ class Sampler:
         return Routine.of(estimate, self._estimator)
 
     def replicates(self, solutions: Array, counts: Sequence[int] | Ints) -> list[Floats]:
-        """All replicates of each solution, topped up to its count as far as the budget goes."""
+        """All replicates of each solution, topped up to its count as far as the budget goes.
+
+        A solution whose replicates have all failed gets a few more. See `Pool.samples` for other failures.
+        """
         self.pool.trim()
         entries = self.pool.entries(solutions)
         self._top_up(entries, counts)
+        asked = entries[np.asarray(counts) > 0]
+        for _ in range(MOST_ATTEMPTS):
+            if not len(failed := self.pool.to_retry(asked)):
+                break
+            self._top_up(failed, self.pool.arrays.counts[failed] + 1)
         return self.pool.samples(entries)
 
     def proxies(self, solutions: Array) -> Floats:
         """The problem's proxy, for one evaluation and step each. It is short if the search had to stop."""
         if not (count := min(len(solutions), allowance(self._tally))):
             return np.empty(0)
-        pieces = self._workers.spread(
+        pieces = self._workers.spread_numbers(
             count,
             lambda start, end: partial(self._problem.proxy, solutions[start:end]),
             self._brake.is_halted,
+            "proxy",
         )
         values = np.concatenate([np.empty(0), *pieces])
         pay(self._tally, len(values), len(values))

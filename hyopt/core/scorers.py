@@ -8,7 +8,7 @@ from hyopt.core.blackbox import BlackBox, settle
 from hyopt.core.compiled import copy_into, inlined, interface, subroutine
 from hyopt.core.grid import EXCHANGE, STRIDE, Grid, bit_move, flip_of, number_move, order_move
 from hyopt.core.landscape import Landscape
-from hyopt.core.ledger import Ledger, allowance, enter, pay, same
+from hyopt.core.ledger import Ledger, allowance, enter, is_cancelled, pay, same
 from hyopt.core.moves import FLIP, FLIPS, NONE, STEP, Move, edit
 
 POSITION = 0xFFFFFFFF
@@ -96,6 +96,10 @@ class Inline(NamedTuple):
     def make(self, ledger: Ledger, grid: Grid, move: Move, value: float) -> float:
         for part in range(move.j if move.kind == FLIPS else 1):
             self.landscape.apply(flip_of(grid.picks[part]) if move.kind == FLIPS else move)
+        if is_cancelled(ledger.tally, value):
+            self.landscape.refresh()
+            value = self.sign * self.landscape.value(self.x)
+            ledger.tally.peak = 0.0
         return value
 
     def go_to(self, solution: Array) -> None:
@@ -174,6 +178,8 @@ class Whole(NamedTuple):
     def make(self, ledger: Ledger, grid: Grid, move: Move, value: float) -> float:
         if not self.box.repair:
             _edit(self.x, move, grid.picks)
+            if is_cancelled(ledger.tally, value):  # Then it was scored in full.
+                ledger.tally.peak = 0.0
             return value
         # The value belongs to the repaired solution, which the store still has.
         _stage(self, 0, value, move, grid.picks)

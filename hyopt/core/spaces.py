@@ -14,6 +14,7 @@ from hyopt.core.errors import InputError
 SPACE_KINDS = ("bits", "permutations", "integers", "reals")
 MAX_LENGTH = 1_000_000
 MAX_INTEGER = 2**50  # Kernels hold numbers as floats.
+MAX_REAL = 1e307  # Ranges, and the steps that methods take across them, must not overflow.
 
 
 class Space(ABC):
@@ -55,7 +56,7 @@ class Space(ABC):
         """Convert one solution or several to rows of the space, or refuse them, blaming `origin`."""
         try:
             rows = np.atleast_2d(np.asarray(solutions, dtype=float))
-        except (TypeError, ValueError):
+        except (TypeError, ValueError, OverflowError):
             rows = np.empty((0, 0))
         if rows.shape[1:] != (self.length,):
             raise InputError(f"{origin} must give {self.length} numbers for each solution.")
@@ -120,6 +121,10 @@ class Box(Space):
         if self.kind == "integers" and (np.any(bounds % 1) or np.abs(bounds).max(initial=0) > MAX_INTEGER):
             raise InputError(
                 "The bounds of Integers must be whole numbers within ±2^50. Otherwise use Reals."
+            )
+        if np.abs(bounds).max(initial=0) > MAX_REAL:
+            raise InputError(
+                f"The bounds of Reals must lie within ±{MAX_REAL:g}. Give the range in which to search."
             )
         super().__init__(bounds.shape[1], *bounds)
 

@@ -1,7 +1,9 @@
 """From an evaluator's books to the solutions, values and curve that a result reports."""
 
+import logging
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -9,11 +11,15 @@ from hyopt.core.arrays import Array, Floats, Ints
 from hyopt.core.errors import InputError
 from hyopt.core.evaluator import Evaluator
 from hyopt.core.pool import Pool
+from hyopt.core.pool_arrays import unit_of
 from hyopt.core.problem import Problem
 from hyopt.core.result import Candidate
-from hyopt.core.sampler import shared_replicates
+from hyopt.core.sampler import fill_failures, fresh_replicates
 from hyopt.core.streams import stream_key
+from hyopt.core.verification import verified
 from hyopt.core.workers import Workers
+
+_CONFINED_SHARE, _CONFINED_PROPOSALS = 0.98, 1000
 
 
 def leader(evaluator: Evaluator) -> tuple[Array | None, float]:
@@ -36,18 +42,43 @@ def standings(evaluator: Evaluator) -> tuple[Array, Floats]:
         pool = _joint_pool(evaluator)
         entries, values = pool.best(top_k)
         return pool.solutions(entries), values
-    ledgers = [member.ledger for member in evaluator.family() if not math.isnan(member.tally.kept_value)]
-    found: dict[bytes, tuple[Floats, float]] = {}
-    for ledger in ledgers:
-        kept = [ledger.best, *ledger.top[: ledger.tally.top_count]]
-        for solution, value in zip(kept, [ledger.tally.kept_value, *ledger.top_values], strict=False):
-            found.setdefault(solution.tobytes(), (solution, value))
-    solutions = np.array([solution for solution, _ in found.values()], evaluator.space.dtype)
-    values = np.array([value for _, value in found.values()])
-    if evaluator.inline and found:  # Summed deltas carry rounding errors.
-        values = problem.values(solutions) * (1 if problem.maximize else -1)
-    order = np.argsort(-values, kind="stable")[:top_k]
-    return solutions[order], values[order]
+    found: dict[bytes, tuple[Array, float]] = {}
+    error = next((member.brake.error for member in evaluator.family() if member.brake.error), None)
+    for member in evaluator.family():
+        if not math.isnan(member.tally.kept_value):
+            for solution, value in _archived(member, error):
+                found.setdefault(solution.tobytes(), (solution, value))
+    best = sorted(found.values(), key=lambda pair: -pair[1])[:top_k]
+    solutions = np.array([solution for solution, _ in best], evaluator.space.dtype)
+    return solutions, np.array([value for _, value in best])
+
+
+def _archived(evaluator: Evaluator, error: BaseException | None) -> list[tuple[Array, float]]:
+    """The solutions in one evaluator's ledger, with the objective's own values."""
+    ledger, count = evaluator.ledger, evaluator.tally.top_count
+    solutions = np.concatenate(
+        [ledger.best[None], ledger.top.solutions()], dtype=evaluator.space.dtype, casting="unsafe"
+    )
+    values = np.append(ledger.tally.kept_value, ledger.top_values[:count])
+    if evaluator.by_deltas:  # Each costs a call, so only those that will be listed.
+        rows = {solutions[row].tobytes(): row for row in np.argsort(-values, kind="stable")}
+        chosen = [*rows.values()][: evaluator.terms.top_k]
+        solutions, values = solutions[chosen], values[chosen]
+    values = verified(evaluator, solutions, values, error)
+    return [pair for pair in zip(solutions, values.tolist(), strict=False) if not math.isnan(pair[1])]
+
+
+def warn_if_confined(evaluator: Evaluator) -> None:
+    """Explain a search whose moves were nearly all refused."""
+    screened = sum(member.checked.screened for member in evaluator.family())
+    refused = sum(member.checked.refused for member in evaluator.family())
+    if screened >= _CONFINED_PROPOSALS and refused > _CONFINED_SHARE * screened:
+        logging.getLogger("hyopt").warning(
+            "%s of %s proposals were infeasible, so the search could hardly move. "
+            "Give a repair rule, or a neighborhood whose moves keep the constraints.",
+            f"{refused:,}",
+            f"{screened:,}",
+        )
 
 
 def require_any(solutions: Array, evaluator: Evaluator) -> None:
@@ -74,7 +105,7 @@ def curve(evaluator: Evaluator) -> tuple[Ints, Floats]:
         else:
             counts.append(pace * member.ledger.curve_evaluations)
             values.append(member.ledger.curve_values)
-    total = int(evaluator.tally.evaluations)
+    total = evaluator.spent
     when, value = np.minimum(np.concatenate(counts), total), np.concatenate(values)
     order = np.flatnonzero((when > 0) & ~np.isnan(value))
     order = order[np.argsort(when[order], kind="stable")]
@@ -85,21 +116,32 @@ def curve(evaluator: Evaluator) -> tuple[Ints, Floats]:
     return when[last_at_count], value[last_at_count]
 
 
-def rescored(
+def rescored(*arguments: Any) -> tuple[list[Candidate], int]:
+    return rescore(*arguments)[:2]
+
+
+def rescore(
     problem: Problem, workers: Workers, finalists: Array, size: int, seed: int | None, purposes: Sequence[str]
-) -> tuple[list[Candidate], int]:
+) -> tuple[list[Candidate], int, int]:
     """Order finalists on one fresh batch, and value them on a second, so that no value is a maximum of noise.
 
-    `purposes` names the batches that are wanted: "ordering", "reporting", or both.
+    `purposes` names the batches that are wanted: "ordering", "reporting", or both. Returns the finalists that
+    have a value, the replicates, and how many of those failed and were left out.
     """
-    order = np.arange(len(finalists))
+    order, failed = np.arange(len(finalists)), 0
     for purpose in purposes:
-        values = shared_replicates(problem, finalists, stream_key(seed, purpose), size, workers)
+        values = fresh_replicates(problem, finalists, stream_key(seed, purpose), size, workers)
+        failed += int(np.isnan(values).sum())
         if purpose == "ordering":
-            order = np.argsort(values.mean(axis=1) * (-1 if problem.maximize else 1), kind="stable")
-    means, errors = values.mean(axis=1), values.std(axis=1, ddof=1) / math.sqrt(size)
-    top = [candidate(problem, finalists[row], means[row], float(errors[row])) for row in order]
-    return top, len(purposes) * values.size
+            means = fill_failures(values).mean(axis=1)
+            order = np.argsort(-means if problem.maximize else means, kind="stable")
+    top = []
+    for row in order:
+        if count := len(usable := values[row][~np.isnan(values[row])]):
+            unit = unit_of(np.abs(usable).max())
+            stderr = float(unit * (usable / unit).std(ddof=1) / math.sqrt(count)) if count > 1 else math.nan
+            top.append(candidate(problem, finalists[row], usable.mean(), stderr))
+    return top, len(purposes) * values.size, failed
 
 
 def candidate(problem: Problem, solution: Array, value: float, stderr: float | None = None) -> Candidate:

@@ -187,14 +187,27 @@ def return_to_best(walker: Walker) -> None:
     sample_for_top(walker)
     if walker.here.value < walker.here.best_value:
         walker.scorer.go_to(walker.best)
-        walker.here.value = walker.here.best_value
+        _reach(walker, walker.here.best_value)
+
+
+@kernel()
+def take_random_move(walker: Walker) -> tuple[Move, float]:
+    """For checking a landscape: make any move, and return it with its delta."""
+    walker = local_copy(walker)
+    move = random_move(walker)
+    change = walker.scorer.score(walker.ledger, walker.grid, 0.0, move)
+    if move.kind != NONE:
+        walker.scorer.make(
+            walker.ledger, walker.grid, move, math.inf
+        )  # No refresh may hide a fault in `apply`.
+    return move, change
 
 
 @kernel()
 def _arrive(walker: Walker, steps: int) -> None:
     walker = local_copy(walker)
     value = walker.scorer.score_start(walker.ledger, steps)
-    walker.here.value = value
+    walker.here.value, walker.ledger.tally.peak = value, 0.0
     if not math.isnan(value):
         _reach(walker, value)
     rest(walker)
@@ -204,6 +217,7 @@ def _arrive(walker: Walker, steps: int) -> None:
 def _reach(walker: Walker, value: float) -> None:
     here, ledger = walker.here, walker.ledger
     here.value = value
+    ledger.tally.peak = max(ledger.tally.peak, abs(value))
     if not value <= here.best_value:
         here.best_value = value
         here.unsaved = True

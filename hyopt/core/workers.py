@@ -1,12 +1,19 @@
 """Spreading evaluations over threads or an executor, in pieces short enough to stop between."""
 
+import threading
+import weakref
 from bisect import bisect_right
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Executor, Future
+from contextlib import suppress
 from itertools import pairwise, starmap
+from queue import SimpleQueue
 from typing import Any
 
 from hyopt.core import clock
+from hyopt.core.arrays import Floats
+from hyopt.core.returns import one_number_each
 
 PIECE_SECONDS = 0.02
 _GRAIN, _LONGEST_PIECE_SECONDS = 128, 0.25
@@ -18,6 +25,29 @@ _MEASURE_SECONDS = 0.05
 Task = Callable[[], Any]
 
 
+class _DaemonPool:
+    """Threads that start at the first task. Python would wait at exit for a standard pool's hung objective."""
+
+    def __init__(self, size: int) -> None:
+        self._size, self._started = size, 0
+        self._tasks: SimpleQueue[Task | None] = SimpleQueue()
+        self.close = weakref.finalize(self, self._tasks.put, None)
+
+    def submit(self, task: Task) -> None:
+        self._tasks.put(task)
+        if self._started < self._size:
+            self._started += 1
+            threading.Thread(target=_serve, args=[self._tasks], name="hyopt", daemon=True).start()
+
+
+def _serve(tasks: SimpleQueue[Task | None]) -> None:
+    while task := tasks.get():
+        with suppress(BaseException):  # It has passed its exception on to a future.
+            task()
+        del task  # It holds the objective.
+    tasks.put(None)
+
+
 class Workers:
     """The calling thread and `threads` - 1 more, or a user's executor in their place."""
 
@@ -25,7 +55,7 @@ class Workers:
         self.threads = threads
         self.executor = executor
         self.parallel = threads > 1 or executor is not None
-        self._pool = ThreadPoolExecutor(threads - 1, "hyopt") if threads > 1 else None
+        self._pool = _DaemonPool(threads - 1) if threads > 1 else None
         self._seconds_each, self._measured_at = PIECE_SECONDS, 0.0
 
     def handful(self) -> int:
@@ -35,7 +65,7 @@ class Workers:
 
     def close(self) -> None:
         if self._pool:
-            self._pool.shutdown(wait=False, cancel_futures=True)
+            self._pool.close()
 
     def spread(
         self,
@@ -54,6 +84,24 @@ class Workers:
             if first < end and not halted():
                 tasks = [*starmap(task_for, pairwise(self._cuts(first, end, seams)))]
                 yield from self._run_timed(tasks, end - first, halted)
+
+    def spread_numbers(
+        self,
+        total: int,
+        task_for: Callable[[int, int], Task],
+        halted: Callable[[], bool],
+        origin: str,
+        seams: Sequence[int] = (),
+    ) -> Iterator[Floats]:
+        """`spread` for tasks that must return one number for each evaluation. Otherwise `origin` is blamed."""
+        sizes: deque[int] = deque()
+
+        def sized_task(start: int, end: int) -> Task:
+            sizes.append(end - start)
+            return task_for(start, end)
+
+        for piece in self.spread(total, sized_task, halted, seams):
+            yield one_number_each(piece, sizes.popleft(), origin)
 
     def _width(self, count: int) -> int:
         return self.threads if count * self._seconds_each > WORTH_SHARING_SECONDS else 1

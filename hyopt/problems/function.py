@@ -1,20 +1,22 @@
 """A user's own objective as a problem."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from hyopt.core.arrays import Array, Flags, Floats, Ints, digest
+from hyopt.core.deltas import DELTA_METHODS
 from hyopt.core.errors import InputError
 from hyopt.core.moves import FLIP, REVERSE, STEP, SWAP, Move
 from hyopt.core.problem import Problem
+from hyopt.core.returns import one_number, one_number_each
 from hyopt.core.spaces import Space
 from hyopt.problems.identity import traits_of
 from hyopt.problems.native import native_address, native_values
 
-_DELTAS = {FLIP: "flip_delta", STEP: "step_delta", SWAP: "swap_delta", REVERSE: "reverse_delta"}
 _NEIGHBORHOODS = {
     "bits": {FLIP: "flip"},
     "permutations": {SWAP: "swap", REVERSE: "two_opt"},
@@ -22,6 +24,14 @@ _NEIGHBORHOODS = {
     "reals": {STEP: "strides"},
 }
 _START_ATTEMPTS = 200
+_PAIRED_FLIPS = {
+    "name": "mixture",
+    "members": ["flip", "swap", {"name": "hamming", "size": 2}],
+    "start": [1, 8, 1],
+}
+"""For rules such as "exactly ten" or "an even number", which every single flip breaks."""
+_PROBED_FLIPS = 16
+_BATCH = "A batch objective"
 
 
 class Function(Problem):
@@ -63,13 +73,23 @@ class Function(Problem):
         self.constrained = bool(feasible or repair)
         if not noisy and not batch:
             self.value = objective
-        offered = [
-            name for kind, name in _NEIGHBORHOODS[space.kind].items() if hasattr(objective, _DELTAS[kind])
+        self._offered = [
+            name
+            for kind, name in _NEIGHBORHOODS[space.kind].items()
+            if hasattr(objective, DELTA_METHODS[kind])
         ]
-        if offered and not noisy:
-            self.delta = self._delta
+        if self._offered and not noisy:
+            self.delta = partial(_delta, objective)
+
+    @cached_property
+    def advice(self) -> Mapping[str, Any]:  # type: ignore[override]
+        advice: dict[str, Any] = {}
+        if self.delta and (offered := self._offered):
             neighborhood = offered[0] if len(offered) == 1 else {"name": "mixture", "members": offered}
-            self.advice = {"algo": "sa", "neighborhood": neighborhood}
+            advice = {"algo": "sa", "neighborhood": neighborhood}
+        if self.space.kind == "bits" and self._feasible and not self._repair and not self._allows_flips():
+            advice["neighborhood"] = _PAIRED_FLIPS
+        return advice
 
     @property
     def native(self) -> int:  # type: ignore[override]
@@ -77,12 +97,12 @@ class Function(Problem):
 
     def values(self, solutions: Array) -> Floats:
         if self.whole_batches:
-            return _one_each(self.objective(self._public(solutions)), len(solutions))
+            return one_number_each(self.objective(self._public(solutions)), len(solutions), _BATCH).copy()
         if not (address := self.native):
-            return super().values(solutions)
+            return self._values_from_python(solutions)
         values = native_values(address, self._public(solutions))
         suspect = np.isnan(values)  # NaN may stand for an exception, which only a call from Python can raise.
-        values[suspect] = super().values(solutions[suspect])
+        values[suspect] = self._values_from_python(solutions[suspect])
         return values
 
     def replicates(self, solutions: Array, streams: Ints, first: Ints, counts: Ints) -> Floats:
@@ -93,8 +113,10 @@ class Function(Problem):
             for number in range(start, start + count)
         )
         if self.whole_batches:
-            return _one_each(self.objective(rows, list(generators)), len(rows))
-        return np.array([float(self.objective(row, rng)) for row, rng in zip(rows, generators, strict=True)])
+            return one_number_each(self.objective(rows, list(generators)), len(rows), _BATCH).copy()
+        return np.array(
+            [one_number(self.objective(row, rng)) for row, rng in zip(rows, generators, strict=True)]
+        )
 
     def repair(self, solutions: Array) -> Array:
         if not self._repair or not len(solutions):
@@ -136,13 +158,30 @@ class Function(Problem):
     def _public(self, solutions: Array) -> Array:
         return solutions.astype(self.space.public_dtype)
 
-    def _delta(self, x: Array, move: Move) -> float | None:
-        method = getattr(self.objective, _DELTAS[move.kind], None) if move.kind in _DELTAS else None
-        if not method:
-            return None
-        if move.kind == FLIP:
-            return method(x, move.i)
-        return method(x, move.i, x.dtype.type(move.amount) if move.kind == STEP else move.j)
+    def _values_from_python(self, solutions: Array) -> Floats:
+        assert self.value
+        return np.array([one_number(self.value(self._public(row))) for row in solutions])
+
+    def _allows_flips(self) -> bool:
+        """Whether a feasible solution can be drawn, from which some single flip is feasible too."""
+        rng = np.random.default_rng(0)
+        solution = self.sample(rng, 1)
+        if not self.feasible(solution)[0]:
+            return False
+        for bit in (0, 1):
+            for position in rng.permutation(np.flatnonzero(solution == bit))[:_PROBED_FLIPS]:
+                if self.feasible(solution ^ (np.arange(self.space.length) == position))[0]:
+                    return True
+        return False
+
+
+def _delta(objective: Any, x: Array, move: Move) -> float | None:
+    name = DELTA_METHODS.get(move.kind, "")
+    if not (method := getattr(objective, name, None)):
+        return None
+    if move.kind == FLIP:
+        return one_number(method(x, move.i), name)
+    return one_number(method(x, move.i, x.dtype.type(move.amount) if move.kind == STEP else move.j), name)
 
 
 def _check_arguments(objective: Callable[..., Any], noisy: bool) -> None:
@@ -152,12 +191,3 @@ def _check_arguments(objective: Callable[..., Any], noisy: bool) -> None:
         return  # Some built-in functions have no signature.
     except TypeError:
         raise InputError("The objective must be f(x), or f(x, rng) together with noisy=True.") from None
-
-
-def _one_each(values: Any, count: int) -> Floats:
-    numbers = np.array(values, dtype=float).ravel()
-    if values is None or len(numbers) != count:
-        raise InputError(
-            f"A batch objective must return one number for each row: {count}, not {np.shape(values)}."
-        )
-    return numbers

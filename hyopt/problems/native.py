@@ -1,7 +1,6 @@
 """Calling a user's Numba function from kernels, with no trip through Python."""
 
 import math
-from functools import lru_cache
 from typing import Any
 
 import numba
@@ -16,8 +15,12 @@ from hyopt.core.compiled import kernel
 
 def native_address(function: Any, dtype: type) -> int:
     """The address of a C wrapper around a Numba function, or 0 for any other."""
-    wrapper = _wrapper(function, dtype) if is_jitted(function) else None
-    return wrapper.address if wrapper else 0
+    if not is_jitted(function):
+        return 0
+    wrappers = vars(function).setdefault("_hyopt_wrappers", {})  # There they last as long as the function.
+    if dtype not in wrappers:
+        wrappers[dtype] = _wrapper(function, dtype)
+    return wrappers[dtype].address if wrappers[dtype] else 0
 
 
 def native_values(address: int, solutions: Array) -> Floats:
@@ -26,11 +29,10 @@ def native_values(address: int, solutions: Array) -> Floats:
     return values
 
 
-@lru_cache(64)
 def _wrapper(function: Any, dtype: type) -> Any:
     def guarded(pointer: Any, length: int) -> float:
         try:
-            return function(numba.carray(pointer, length))
+            return function(numba.carray(pointer, length)) * 1.0  # An optional None raises here.
         except Exception:
             return math.nan
 

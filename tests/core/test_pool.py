@@ -63,6 +63,6 @@ def test_a_search_outgrows_its_pool_in_mid_step():
         return rows.sum(axis=1) + [rng.normal() for rng in generators]
 
     settings = {"noisy": True, "batch": True, "noise": {"name": "fixed", "replicates": 1}, "top_k": 1}
-    result = hyopt.maximize(objective, hyopt.Bits(40), "random", evaluations=9000, **settings)
+    result = hyopt.maximize(objective, hyopt.Bits(40), "random", evaluations=9000, rescore=2, **settings)
     luck = result.ranking_values - result.ranking.sum(axis=1)
     assert result.evaluations == 9000 and luck == pytest.approx(np.full(20, luck[0]))

@@ -13,6 +13,9 @@ from hyopt.core.errors import InputError
 from hyopt.core.landscape import row_scorer
 from hyopt.core.problem import Problem, ProblemSource
 
+_WIDEST_SPAN = 2.0**26
+_EXACT_WHOLE_NUMBERS = 2.0**31
+
 
 class CompiledProblem(Problem):
     """A problem that is defined once, by its landscape."""
@@ -20,15 +23,18 @@ class CompiledProblem(Problem):
     thread_safe = True
 
     def values(self, solutions: Array) -> Floats:
-        return row_scorer(self.landscape(), self.space.dtype)(solutions)
+        return row_scorer(self.landscape(), self.space)(self.space.checked(solutions, "The caller"))
 
     def batch_scorer(self) -> Callable[[Array], Floats]:
         is_overridden = self.overrides(CompiledProblem.values)
-        return self.values if is_overridden else row_scorer(self.landscape(), self.space.dtype)
+        return self.values if is_overridden else row_scorer(self.landscape(), self.space)
 
     def evaluate(self, solution: ArrayLike) -> float:
         """The value of one solution."""
-        return float(self.values(self.space.checked(solution, "The solution"))[0])
+        rows = self.space.checked(solution, "The solution")
+        if len(rows) != 1:
+            raise InputError(f"evaluate takes one solution, not {len(rows)}. Give several to values.")
+        return float(self.values(rows)[0])
 
     def fingerprint(self) -> str:
         data = [
@@ -82,6 +88,14 @@ def finite_matrix(values: Any, name: str, *, square: bool = False) -> Floats:
     if not np.isfinite(matrix).all():
         raise InputError(f"{name} must hold only finite numbers.")
     return matrix
+
+
+def spans_magnitudes(numbers: Array) -> bool:
+    """Whether a running total would lose the small numbers as the large ones come and go, as penalties do."""
+    sizes = np.abs(numbers[numbers != 0])
+    if not len(sizes) or (sizes.max() < _EXACT_WHOLE_NUMBERS and not np.any(sizes % 1)):
+        return False
+    return bool(sizes.max() / _WIDEST_SPAN > np.quantile(sizes, 0.01, method="higher"))
 
 
 def moves_budget(moves: int) -> dict[str, Any]:

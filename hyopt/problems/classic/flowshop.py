@@ -101,7 +101,7 @@ class FlowShop(CompiledProblem):
 
 @register("problem", "flowshop")
 class FlowShopSource(InstanceSource):
-    """The permutation flow shop, from one of Taillard's files, or with 50 jobs of random times."""
+    """The permutation flow shop, from a file of Taillard's or the OR-Library, or with 50 jobs of random times."""
 
     machines: int = Field(10, ge=1, le=1000, description="The machines of a generated instance.")
 

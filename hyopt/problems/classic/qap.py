@@ -13,7 +13,13 @@ from hyopt.core.moves import SWAP, Move, edit
 from hyopt.core.problem import Problem
 from hyopt.core.registry import register
 from hyopt.core.spaces import Permutations
-from hyopt.problems.classic.base import CompiledProblem, InstanceSource, finite_matrix, moves_budget
+from hyopt.problems.classic.base import (
+    CompiledProblem,
+    InstanceSource,
+    finite_matrix,
+    moves_budget,
+    spans_magnitudes,
+)
 from hyopt.problems.classic.formats.qaplib import read_qap
 
 
@@ -68,6 +74,32 @@ class _Assignment(NamedTuple):
         return order_move(grid, self.x, position, column)
 
 
+class _Terms(_Assignment):
+    """Sums each delta afresh, for entries that would wipe the others out of `placing`."""
+
+    def refresh(self) -> None:
+        pass
+
+    def delta(self, move: Move) -> float:
+        x, trial, flows, distances = self.x, self.trial, self.flows[0], self.distances[0]
+        copy_into(trial, x)
+        edit(trial, move)
+        change = 0.0
+        for one in range(len(x)):
+            for other in range(len(x) if trial[one] != x[one] else 0):
+                change += flows[one, other] * (
+                    distances[trial[one], trial[other]] - distances[x[one], x[other]]
+                )
+                if trial[other] == x[other]:
+                    change += flows[other, one] * (
+                        distances[x[other], trial[one]] - distances[x[other], x[one]]
+                    )
+        return change
+
+    def apply(self, move: Move) -> None:
+        edit(self.x, move)
+
+
 @subroutine
 def _cost(flows: Floats, distances: Floats, x: Array) -> float:
     total = 0.0
@@ -118,6 +150,7 @@ class Qap(CompiledProblem):
         self._matrices = [
             constant([m, m.T, np.add.outer(m.diagonal(), m.diagonal()) - m - m.T], float) for m in matrices
         ]
+        self._landscape = _Terms if any(map(spans_magnitudes, matrices)) else _Assignment
         self.advice = {
             "algo": "sa",
             "neighborhood": "swap",
@@ -130,7 +163,9 @@ class Qap(CompiledProblem):
 
     def landscape(self) -> _Assignment:
         n = self.space.length
-        return _Assignment(np.arange(n), np.empty((n, n)), np.arange(n), np.empty((4, n)), *self._matrices)
+        return self._landscape(
+            np.arange(n), np.empty((n, n)), np.arange(n), np.empty((4, n)), *self._matrices
+        )
 
 
 @register("problem", "qap")

@@ -13,7 +13,13 @@ from hyopt.core.moves import Move
 from hyopt.core.problem import Problem
 from hyopt.core.registry import register
 from hyopt.core.spaces import Bits
-from hyopt.problems.classic.base import CompiledProblem, InstanceSource, finite_matrix, moves_budget
+from hyopt.problems.classic.base import (
+    CompiledProblem,
+    InstanceSource,
+    finite_matrix,
+    moves_budget,
+    spans_magnitudes,
+)
 from hyopt.problems.classic.formats.gset import read_gset
 from hyopt.problems.classic.formats.orlib import read_qubo
 
@@ -56,6 +62,22 @@ class _Fields(NamedTuple):
         return bit_move(grid, self.x, position, column, salt)
 
 
+class _Terms(_Fields):
+    """Sums each delta afresh, for weights that would wipe the others out of a field."""
+
+    def refresh(self) -> None:
+        pass
+
+    def delta(self, move: Move) -> float:
+        field = 0.0
+        for entry in range(self.starts[move.i], self.starts[move.i + 1]):
+            field += self.weights[entry] * self.x[self.partners[entry]]
+        return (1 - 2 * self.x[move.i]) * (field + self.linear[move.i])
+
+    def apply(self, move: Move) -> None:
+        self.x[move.i] ^= 1
+
+
 @inlined
 def _spread(landscape: _Fields, bit: int, sign: float) -> None:
     for entry in range(landscape.starts[bit], landscape.starts[bit + 1]):
@@ -78,6 +100,7 @@ class Quadratic(CompiledProblem):
             constant(partners[order], np.uint32),
             constant(np.tile(weights[~loops], 2)[order], float),
         )
+        self._landscape = _Terms if spans_magnitudes(np.append(weights, linear)) else _Fields
         self.advice = {
             "algo": "sa",
             "proposal": "cyclic",
@@ -86,7 +109,9 @@ class Quadratic(CompiledProblem):
         }
 
     def landscape(self) -> _Fields:
-        return _Fields(np.zeros(self.space.length, np.int8), np.zeros(self.space.length), *self._terms)
+        return self._landscape(
+            np.zeros(self.space.length, np.int8), np.zeros(self.space.length), *self._terms
+        )
 
 
 class Qubo(Quadratic):

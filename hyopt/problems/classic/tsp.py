@@ -23,6 +23,7 @@ from hyopt.problems.classic.formats.tsplib import Coordinates, read_tsplib
 from hyopt.problems.classic.tour import VARIANTS, Tour
 
 MAX_CITIES = 200_000
+MAX_COORDINATE = 1e50  # The triangulation takes powers of them.
 NEAR_CITIES = 7
 
 
@@ -44,7 +45,9 @@ class Tsp(CompiledProblem):
             table = Distances(MATRIX, constant(finite_matrix(distances, "distances", square=True), float))
         elif metric not in METRICS:
             raise unknown_name("metric", metric, METRICS)
-        elif (coordinates := finite_matrix(np.asarray(points), "points")).shape[1] in (2, 3):
+        elif (coordinates := finite_matrix(points, "points")).shape[1] in (2, 3):
+            if np.abs(coordinates).max(initial=0) > MAX_COORDINATE:
+                raise InputError(f"points must lie within ±{MAX_COORDINATE:g}. Give them in larger units.")
             table = from_points(coordinates, metric)
         else:
             raise InputError("points must have two or three columns. Pass a matrix as distances=.")
