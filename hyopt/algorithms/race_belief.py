@@ -52,7 +52,8 @@ class Belief:
             [readings, additive - readings, entrants.totals(np.ones(len(self.effects)))]
         )
         features -= features[entrants.best(_FIELD)].mean(axis=0)
-        prior = readings + (1 - trust) * features[:, 1]
+        # Tempered readings serve only as features: as scores they would put hopeless entrants near the top.
+        prior = entrants.readings + (1 - trust) * features[:, 1]
 
         def expected() -> Floats:
             trend = features @ self.slopes + entrants.totals(self.effects)

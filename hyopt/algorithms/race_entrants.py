@@ -46,7 +46,7 @@ class Entrants:
         values, rank = self.readings - self.costs, min(len(self) // 4, 200)
         good = -np.partition(-values, rank)[rank]
         lead = values.max() - good
-        return np.maximum(values, good - 10 * lead) + self.costs if lead else self.readings
+        return np.maximum(self.readings, good - 10 * lead) if lead else self.readings
 
     def extend(self, others: "Entrants") -> None:
         for field in fields(self):
