@@ -13,6 +13,7 @@ PAGE = Path(__file__).parents[1] / "docs" / "benchmarks.md"
 TOPICS = [
     "fit",
     "race",
+    "defaults",
     "tables",
     "functions",
     "quadratic",

@@ -2,17 +2,14 @@
 
 import itertools
 import json
-from collections.abc import Callable, Iterable
-from concurrent.futures import ProcessPoolExecutor
 from functools import cache
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 import hyopt
 from benchmarks.fit_reference import rhc
-from benchmarks.harness import Table
+from benchmarks.harness import Table, spread
 from benchmarks.race_today import deap_ga, greedy_forward, lasso_path
 from hyopt.analysis.truth import find_truth
 from hyopt.core.arrays import Array
@@ -79,11 +76,6 @@ def answer(name: str, settings: str, seed: int) -> float:
     else:
         solution = hyopt.solve(problem, seed=seed, threads=1, rescore=50, **method).solution
     return shared_replicates(problem, solution[None], stream_key(None, "judging"), 1000).mean()
-
-
-def spread(function: Callable[..., Any], jobs: Iterable[tuple[Any, ...]]) -> list[Any]:
-    with ProcessPoolExecutor(initializer=threadpool_limits, initargs=(1,)) as pool:
-        return list(pool.map(function, *zip(*jobs, strict=True)))
 
 
 def recoveries(name: str, settings: dict[str, Any], seeds: range, truth: Array) -> tuple[Array, float]:

@@ -62,7 +62,7 @@ def solve(
         For variable selection: repeat the search in so many folds, to estimate the utility on new cases.
     **settings
         One budget: `evaluations`, `steps`, `seconds` or `cpu`. Options of the run: `seed`, `threads`, `top_k`,
-        `rescore`, `store` and `noise`. Operators by their group, such as `crossover="hux"`.
+        `rescore`, `polish`, `store` and `noise`. Operators by their group, such as `crossover="hux"`.
     """
     if not isinstance(problem, Problem):
         raise InputError("solve takes a hyopt problem. For a function, use hyopt.maximize or hyopt.minimize.")
@@ -111,7 +111,14 @@ def _with_outer_folds(problem: Any, search: Callable[..., Result], hooks: Hooks,
 
     check_folds(problem, folds)
     result = search(problem, hooks=hooks)
-    decision = decide(problem, result, partial(search, hooks=Hooks(winner_only=True)), folds)
+    decision = decide(
+        problem,
+        result,
+        lambda rows, _: search(rows, hooks=Hooks(winner_only=True)),
+        folds,
+        folds_file=hooks.checkpoint and hooks.checkpoint.with_name(f"{hooks.checkpoint.name}.folds.json"),
+    )
+    result = decision.result
     result.sections.update(decision.sections())
     if decision.interruption:
         raise Interrupted(getattr(decision.interruption, "signal_number", signal.SIGINT), result)

@@ -1,22 +1,33 @@
 """From the result of a search to a decision: the rule, what it beats, and its worth for new cases."""
 
+import itertools
+import json
 from collections.abc import Callable
-from dataclasses import dataclass
+from contextlib import closing
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from hyopt.analysis.finished_folds import FinishedFolds, Fold
 from hyopt.analysis.held_out import Estimate, HeldOut, cross_validate
 from hyopt.analysis.rule import Rule
-from hyopt.analysis.survey import split_count
-from hyopt.core.arrays import Array
+from hyopt.analysis.survey import Survey, split_count, survey
+from hyopt.core.arrays import Array, digest
 from hyopt.core.errors import InputError
 from hyopt.core.result import Result
 from hyopt.core.sampler import shared_replicates
+from hyopt.core.standings import rescored
 from hyopt.core.streams import stream_key
+from hyopt.core.workers import Workers
+from hyopt.problems.selection.polish import Polish
 from hyopt.problems.selection.problem import VariableSelection
 
-Search = Callable[[VariableSelection], Result]
+_MOST_ADOPTIONS = 5
+
+Search = Callable[[VariableSelection, int], Result]
+"""Searches the rows outside the fold with the given number."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +40,8 @@ class Decision:
     nothing: Estimate
     everything: Estimate
     new_cases: HeldOut | None
+    surveys: tuple[Survey, Survey] | None
+    """The subsets around the answer: many on a few splits, and the notable ones on more."""
     fold_evaluations: int
     """What the searches of the outer folds spent, which is outside the run's budget."""
     obstacle: str
@@ -70,29 +83,77 @@ def check_folds(problem: object, folds: object) -> None:
 
 
 def decide(
-    problem: VariableSelection, result: Result, search: Search | None = None, folds: int = 0
+    problem: VariableSelection,
+    result: Result,
+    search: Search | None = None,
+    folds: int = 0,
+    *,
+    folds_file: Path | None = None,
+    explore: bool = False,
+    threads: int = 1,
 ) -> Decision:
-    """Fit the best subset of a result and weigh it. `search` repeats the search in each of the `folds`."""
+    """Fit the best subset of a result and weigh it. A clearly better one that turns up takes its place.
+
+    `search` repeats the search in each of the `folds`, unless `folds_file` has its answer. `explore` asks for
+    the surveys that a report shows.
+    """
     check_folds(problem, folds)
-    spent = []
+    key = digest(problem.fingerprint(), json.dumps(result.settings, sort_keys=True), result.seed, folds)
+    finished, numbers = FinishedFolds(folds_file, key), itertools.count()
 
     def choose(inner: VariableSelection) -> Array:
-        assert search is not None
-        found = search(inner)
-        spent.append(found.evaluations + found.spent.rescoring)
-        return found.solution
+        if (number := next(numbers)) == len(finished.folds):
+            assert search is not None
+            found = search(inner, number)
+            spent = found.evaluations + found.spent.rescoring
+            finished.add(Fold(subset=found.solution.tolist(), evaluations=spent))
+        return np.array(finished.folds[number].subset, np.int8)
 
-    new_cases, obstacle, interruption = None, "", None
+    new_cases, surveys, obstacle, interruption = None, None, "", None
     try:
-        if folds:
-            new_cases = cross_validate(problem, choose, folds, result.seed)
+        try:
+            new_cases = cross_validate(problem, choose, folds, result.seed) if folds else None
+        except InputError as error:
+            obstacle = f"An outer fold could not be searched. {error}"
+        with closing(Workers(threads)) as workers:
+            if new_cases:
+                result = _reconsidered(problem, result, new_cases.subsets, workers)
+            if explore:
+                result, surveys = _surveyed(problem, result, workers)
     except KeyboardInterrupt as stop:
-        obstacle, interruption = "The outer folds were interrupted.", stop
-    except InputError as error:
-        obstacle = f"An outer fold could not be searched. {error}"
+        obstacle, interruption = "The outer folds were interrupted." if folds else "", stop
     nothing, everything = (_baseline(problem, result, bit) for bit in (0, 1))
-    rule = Rule.fit(problem, result.solution)
-    return Decision(problem, result, rule, nothing, everything, new_cases, sum(spent), obstacle, interruption)
+    rule, spent = Rule.fit(problem, result.solution), sum(fold.evaluations for fold in finished.folds)
+    return Decision(
+        problem, result, rule, nothing, everything, new_cases, surveys, spent, obstacle, interruption
+    )
+
+
+def _surveyed(
+    problem: VariableSelection, result: Result, workers: Workers
+) -> tuple[Result, tuple[Survey, Survey]]:
+    """Survey the subsets around the answer, and again around any that takes its place."""
+    for _ in range(_MOST_ADOPTIONS):
+        rough, fine = survey(problem, result, workers)
+        better = _reconsidered(problem, result, fine.subsets[fine.utilities > fine.utilities[0]], workers)
+        if better is result:
+            return result, (rough, fine)
+        result = better
+    return result, survey(problem, result, workers)
+
+
+def _reconsidered(problem: VariableSelection, result: Result, rivals: Array, workers: Workers) -> Result:
+    """The same result, unless a rival is clearly better than its answer."""
+    if not result.settings.get("polish") or not len(rivals):
+        return result
+    size = split_count(problem, 200)
+    polish = Polish(problem, workers, result.seed, size)
+    finalists = polish.reconsidered(np.array([each.solution for each in result.top], np.int8), rivals)
+    if finalists is None:
+        return result
+    top, calls = rescored(problem, workers, finalists, size, result.seed, ["reporting"])
+    spent = replace(result.spent, rescoring=result.spent.rescoring + polish.spent + calls)
+    return replace(result, top=top, spent=spent)
 
 
 def _baseline(problem: VariableSelection, result: Result, bit: int) -> Estimate:

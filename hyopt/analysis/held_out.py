@@ -1,12 +1,13 @@
 """Cross-validation of the whole procedure, which estimates what its answer is worth for new cases."""
 
 import gc
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from statistics import NormalDist
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import stdtrit
 
 from hyopt.analysis.rule import Rule
 from hyopt.core.arrays import Array, Flags, Floats, Ints
@@ -14,7 +15,6 @@ from hyopt.core.streams import stream_key
 from hyopt.problems.selection.problem import VariableSelection
 from hyopt.problems.selection.table import Table
 
-Z95 = NormalDist().inv_cdf(0.975)
 _LARGE_CELLS = 1_000_000
 
 
@@ -22,10 +22,10 @@ class Estimate(NamedTuple):
     value: float
     stderr: float
 
-    @property
-    def interval(self) -> tuple[float, float]:
-        """Approximately 95%."""
-        return self.value - Z95 * self.stderr, self.value + Z95 * self.stderr
+    def interval(self, freedom: float = math.inf) -> tuple[float, float]:
+        """Approximately 95%, for an error with so many degrees of freedom."""
+        reach = float(stdtrit(freedom, 0.975)) * self.stderr
+        return self.value - reach, self.value + reach
 
 
 def case_weights(problem: VariableSelection) -> Floats:
@@ -36,16 +36,31 @@ def case_weights(problem: VariableSelection) -> Floats:
     return np.where(outcome, rate / outcome.sum(), (1 - rate) / (~outcome).sum())
 
 
-def case_mean(problem: VariableSelection, values: Floats) -> Estimate:
-    """The population mean of a figure for each case, with the error that comes from sampling cases."""
-    outcome, clusters, weights = problem.table.outcome, problem.table.clusters, case_weights(problem)
+def constant_payoffs(problem: VariableSelection) -> Floats:
+    """Each row's payoff if everyone is called negative, and then if everyone is called positive."""
+    return problem.payoff.matrix[problem.table.outcome.astype(int)].T
+
+
+def better_constant_call(problem: VariableSelection) -> tuple[bool, float]:
+    """Whether it pays more to call everyone positive than negative, and what the better call pays."""
+    means = constant_payoffs(problem) @ case_weights(problem)
+    return bool(means.argmax()), float(means.max())
+
+
+def case_mean(problem: VariableSelection, values: Floats, units: Ints | None = None) -> Estimate:
+    """The population mean of a figure for each case, with the error that comes from sampling cases.
+
+    Cases of one unit are sampled together. The units are the table's clusters, unless others are given.
+    """
+    outcome, weights = problem.table.outcome, case_weights(problem)
+    units = problem.table.clusters if units is None else units
     mean = weights @ values
     # With a prevalence the share of each class is given, and adds no error.
     center = (
         np.where(outcome, values[outcome].mean(), values[~outcome].mean()) if problem.prevalence else mean
     )
     residuals = weights * (values - center)
-    shares = residuals if clusters is None else np.bincount(clusters, residuals)
+    shares = residuals if units is None else np.bincount(units, residuals)
     return Estimate(float(mean), float(np.sqrt(shares @ shares * len(shares) / (len(shares) - 1))))
 
 
@@ -60,17 +75,43 @@ class HeldOut:
     calls: Flags
     utilities: Floats
     """Each row's payoff, less the cost of its fold's subset."""
-    baseline: Floats
-    """Each row's payoff when nothing is collected."""
+    fold_of: Ints
 
     @property
     def value(self) -> Estimate:
-        return case_mean(self.problem, self.utilities)
+        return self._mean(self.utilities)
+
+    @property
+    def value_interval(self) -> tuple[float, float]:
+        return self.value.interval(self._freedom)
 
     @property
     def gain(self) -> Estimate:
-        """Over collecting nothing, from the differences within each case."""
-        return case_mean(self.problem, self.utilities - self.baseline)
+        """Over the better constant call, from the differences within each case."""
+        return min(self._gains())
+
+    @property
+    def gain_interval(self) -> tuple[float, float]:
+        """The gain is the lesser of those over the two constant calls, and so is each end of its interval."""
+        lows, highs = zip(*(gain.interval(self._freedom) for gain in self._gains()), strict=True)
+        return min(lows), min(highs)
+
+    def _gains(self) -> list[Estimate]:
+        return [self._mean(self.utilities - payoffs) for payoffs in constant_payoffs(self.problem)]
+
+    @property
+    def _freedom(self) -> int:
+        clusters = self.problem.table.clusters
+        return len(self.fold_of) - 1 if clusters is None else int(clusters.max())
+
+    def _mean(self, values: Floats) -> Estimate:
+        """The variance is that between cases or, where the folds' rules differ more, that between folds.
+
+        Folds share their training rows, so their errors go together. The factor 1 + 1 / folds allows for that.
+        """
+        by_case, by_fold = case_mean(self.problem, values), case_mean(self.problem, values, self.fold_of)
+        stderr = max(by_case.stderr, by_fold.stderr) * math.sqrt(1 + 1 / len(self.subsets))
+        return Estimate(by_case.value, stderr)
 
     def confusion(self) -> Ints:
         """Counts of rows by true class and then by call, with 1 for positive."""
@@ -97,7 +138,8 @@ class HeldOut:
             "stderr": value.stderr,
             "gain": gain.value,
             "gain_stderr": gain.stderr,
-            "gain_interval": list(gain.interval),
+            "gain_interval": list(self.gain_interval),
+            "constant_call": "positive" if better_constant_call(self.problem)[0] else "negative",
             "folds": len(self.subsets),
             "variables": [self.problem.variables(subset) for subset in self.subsets],
         }
@@ -117,7 +159,7 @@ def cross_validate(
 ) -> HeldOut:
     """Hold out each fold in turn, and repeat the coding, `choose`, the fit and the cutoff without it."""
     table, fold_of = problem.table, deal_folds(problem.table, folds, seed)
-    probabilities, utilities, baseline = np.empty((3, len(fold_of)))
+    probabilities, utilities = np.empty((2, len(fold_of)))
     calls, subsets = np.empty(len(fold_of), dtype=bool), []
     for fold in np.unique(fold_of):
         held = fold_of == fold
@@ -125,12 +167,10 @@ def cross_validate(
         subsets.append(subset := choose(inner))
         probabilities[held], calls[held] = _apply(inner, subset, table, held)
         utilities[held] = problem.payoff.of(calls[held], table.outcome[held]) - problem.costs(subset)[0]
-        _, blind_calls = _apply(inner, np.zeros_like(subset), table, held)
-        baseline[held] = problem.payoff.of(blind_calls, table.outcome[held])
         del inner
         if len(fold_of) * table.starts[-1] > _LARGE_CELLS:
             gc.collect()  # A finished search refers to itself, which would keep each fold's copy of the rows.
-    return HeldOut(problem, np.array(subsets), probabilities, calls, utilities, baseline)
+    return HeldOut(problem, np.array(subsets), probabilities, calls, utilities, fold_of)
 
 
 def _apply(inner: VariableSelection, subset: Array, table: Table, held: Flags) -> tuple[Floats, Flags]:

@@ -1,7 +1,6 @@
 """The subsets around an answer: what more or less money would buy, and what other stakes would choose."""
 
 from collections.abc import Callable
-from contextlib import closing
 from dataclasses import dataclass
 from itertools import cycle
 
@@ -16,7 +15,7 @@ from hyopt.problems.selection.problem import VariableSelection
 
 STAKES = (0.25, 0.5, 1.0, 2.0, 4.0)
 """Factors on the payoffs, with the costs as they are."""
-_EXPLORED = 2_000
+_EXPLORED = 1_000
 
 
 def split_count(problem: VariableSelection, most: int) -> int:
@@ -60,22 +59,19 @@ class Survey:
         return int(near[np.lexsort((-self.utilities[near], self.sizes[near], self.costs[near].round(9)))[0]])
 
 
-def survey(problem: VariableSelection, result: Result, threads: int = 1) -> tuple[Survey, Survey]:
+def survey(problem: VariableSelection, result: Result, workers: Workers) -> tuple[Survey, Survey]:
     """Explore on a few splits, and then score the notable subsets on many fresh ones. Returns both."""
     top = np.array([candidate.solution for candidate in result.top[:20]], dtype=np.int8)
-    with closing(Workers(threads)) as workers:
 
-        def measure(subsets: Array, purpose: str = "survey", splits: int = 8) -> Survey:
-            stream, costs = stream_key(result.seed, purpose), problem.costs(subsets)
-            utilities = shared_replicates(problem, subsets, stream, split_count(problem, splits), workers)
-            return Survey(subsets, costs, utilities.mean(axis=1) + costs)
+    def measure(subsets: Array, purpose: str = "survey", splits: int = 8) -> Survey:
+        stream, costs = stream_key(result.seed, purpose), problem.costs(subsets)
+        utilities = shared_replicates(problem, subsets, stream, split_count(problem, splits), workers)
+        return Survey(subsets, costs, utilities.mean(axis=1) + costs)
 
-        rough = _explore(problem, top, measure)
-        leaders = [np.argsort(rough.costs - stakes * rough.benefits)[:5] for stakes in STAKES]
-        notable = np.unique(
-            np.concatenate([range(len(top)), rough.frontier(), rough.best_by_size(), *leaders])
-        )
-        return rough, measure(rough.subsets[notable], "survey again", 100)
+    rough = _explore(problem, top, measure)
+    leaders = [np.argsort(rough.costs - stakes * rough.benefits)[:5] for stakes in STAKES]
+    notable = np.unique(np.concatenate([range(len(top)), rough.frontier(), rough.best_by_size(), *leaders]))
+    return rough, measure(rough.subsets[notable], "survey again", 100)
 
 
 def _explore(problem: VariableSelection, top: Array, measure: Callable[[Array], Survey]) -> Survey:

@@ -28,6 +28,9 @@ class RunOptions(Component):
         le=MAX_REPLICATES,
         description="Replicates for each finalist in each fresh batch, on top of the budget. By default 4 to 200.",
     )
+    polish: bool = Field(
+        True, description="End a choice of variables with add, drop and swap moves, on top of the budget."
+    )
     store: bool | None = Field(
         None, description="Look repeated solutions up. By default on, unless the problem has move deltas."
     )

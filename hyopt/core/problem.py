@@ -11,6 +11,7 @@ from hyopt.core.moves import Move
 from hyopt.core.pinning import Routine
 from hyopt.core.registry import Component
 from hyopt.core.spaces import Space
+from hyopt.core.workers import Workers
 
 
 class Problem:
@@ -82,6 +83,19 @@ class Problem:
         """Whether values come from code that is not hyopt's, whose cost and inputs are unknown."""
         is_ours = type(self).__module__.startswith("hyopt.")
         return not is_ours or any(map(callable, vars(self).values()))
+
+    def polish(
+        self, finalists: Array, workers: Workers, seed: int, size: int, winner_only: bool
+    ) -> tuple[Array, int]:
+        """Order a noisy search's finalists, and improve on the first, in place of a batch of `size` replicates.
+
+        Returns as many solutions, and the evaluations that it took.
+        """
+        raise NotImplementedError
+
+    @property
+    def has_polish(self) -> bool:
+        return type(self).polish is not Problem.polish
 
     def overrides(self, method: Callable[..., Any]) -> bool:
         """Whether a subclass or the instance replaces a method, so that no short cut may pass it by."""

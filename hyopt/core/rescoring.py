@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from hyopt.core import standings
 from hyopt.core.arrays import Array, Floats
 from hyopt.core.budget import Budget
@@ -30,6 +32,16 @@ def calls_left(budget: Budget, evaluations: int, seconds: float) -> int:
     if budget.timed:
         return min(earned, int(evaluations * (budget.limit / max(seconds, 1e-9) - 1)))
     return earned if budget.name == "steps" else min(earned, int(budget.limit) - evaluations)
+
+
+def polished(
+    problem: Problem, workers: Workers, solutions: Array, size: int, seed: int, winner_only: bool
+) -> tuple[list[Candidate], int]:
+    """The top of a result, and the calls that it took, where the problem orders the finalists itself."""
+    finalists, polishing = problem.polish(solutions, workers, seed, size, winner_only)
+    plan = Rescoring(1 if winner_only else len(finalists), size, seed, ("reporting",))
+    top, calls = plan.run(problem, workers, finalists, np.empty(0))
+    return top, polishing + calls
 
 
 def usual_size(evaluations: int, finalists: int) -> int:

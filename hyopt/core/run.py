@@ -83,6 +83,8 @@ class Run:
         if problem.noisy and not algorithm.own_replicates:
             self.settings["noise"] = noise.settings()
         self.settings["store"] = store
+        if problem.has_polish and not (algorithm.truth_replicates() or self._rescoring_in_budget):
+            self.settings["polish"] = options.polish
         starts = np.empty((0, space.length), space.dtype)
         self._terms = Terms(
             budget=rescoring.search_budget(self.budget, options.top_k)
@@ -179,7 +181,8 @@ class Run:
         return Identity(
             fingerprint=None,
             traits=sorted({*self._traits} & {*self.problem.traits()}),
-            settings={group: choice for group, choice in self.settings.items() if group != "budget"},
+            settings={"polish": False}
+            | {group: choice for group, choice in self.settings.items() if group != "budget"},
             unit=self.budget.name,
             limit=self.budget.limit,
             rescoring_in_budget=self._rescoring_in_budget,
@@ -232,6 +235,9 @@ class Run:
         if self._rescoring_in_budget and not options.rescore:
             spent = pacer.cpu_seconds if self.budget.name == "cpu" else pacer.seconds
             calls = rescoring.calls_left(self.budget, evaluations, spent)
+        if seconds is None and self.settings.get("polish"):
+            winner_only = self.hooks.winner_only
+            return rescoring.polished(self.problem, self._workers, solutions, size, options.seed, winner_only)
         if seconds is not None:
             in_time = int(seconds * evaluations / max(pacer.seconds, 1e-9))
             size = min(size, in_time // (2 * len(solutions)))

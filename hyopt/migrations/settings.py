@@ -4,7 +4,7 @@ from typing import Any
 
 from hyopt.migrations.format import Content
 
-NEW_IN_RUNS: Content = {}
+NEW_IN_RUNS: Content = {"polish": False}
 """Settings of the run itself."""
 NEW_IN_COMPONENTS: dict[str, Content] = {}
 """By component, such as `{"algo=sa": {"new_setting": old_value}}`.

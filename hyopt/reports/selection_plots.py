@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from markupsafe import Markup
 
-from hyopt.analysis.held_out import Z95, HeldOut
+from hyopt.analysis.held_out import HeldOut
 from hyopt.analysis.survey import Survey
 from hyopt.reports.page import COLORS, figure, image
 
@@ -50,13 +50,13 @@ def size_plot(rough: Survey, fine: Survey, thrifty: int, margin: float) -> Marku
 
 def calibration_plot(held_out: HeldOut, cutoff: float) -> Markup:
     predicted, observed = zip(*held_out.calibration(), strict=True)
-    rates, errors = np.array(observed).T
+    rates, highs = np.array([(each.value, each.interval()[1]) for each in observed]).T
     with figure(height=3.4) as drawing:
         axes = drawing.subplots()
-        end = min(1.0, 1.1 * max(*predicted, *(rates + Z95 * errors)))
+        end = min(1.0, 1.1 * max(*predicted, *highs))
         axes.plot([0, end], [0, end], color=COLORS[-1], lw=0.9, ls="--", label="perfect calibration")
         axes.axvline(cutoff, color=ORANGE, lw=1, label="cutoff")
-        bars = np.minimum(Z95 * errors, [rates, 1 - rates]).clip(min=0)
+        bars = np.minimum(highs - rates, [rates, 1 - rates]).clip(min=0)
         axes.errorbar(predicted, rates, bars, fmt="o", ms=4, lw=1, label="groups of cases, 95% intervals")
         axes.set(xlabel="predicted probability", ylabel="observed rate", xlim=(-end / 50, end * 1.02))
         axes.legend(loc="upper left", frameon=True, edgecolor="none")

@@ -7,21 +7,22 @@ import numpy as np
 
 from hyopt.analysis.coefficients import Term, coefficient_table
 from hyopt.analysis.decision import Decision
-from hyopt.analysis.held_out import Estimate, HeldOut, case_weights, cross_validate
-from hyopt.analysis.survey import STAKES, Survey, survey
+from hyopt.analysis.held_out import Estimate, HeldOut, case_mean, case_weights, cross_validate
+from hyopt.analysis.survey import STAKES, Survey
 from hyopt.core.errors import InputError
 from hyopt.reports import selection_plots as plots
 from hyopt.reports.page import render, safe_csv
 from hyopt.reports.selection_words import Words, how_read, listed
 
 
-def files(decision: Decision, threads: int = 1) -> dict[str, bytes]:
+def files(decision: Decision) -> dict[str, bytes]:
     """The content of report.html and coefficients.csv."""
     problem, words = decision.problem, Words(decision)
     terms = coefficient_table(problem, decision.rule)
     held_out = decision.new_cases or _refit_in_folds(decision)
-    margin = held_out.value.stderr if held_out else 0.0
-    rough, fine = survey(problem, decision.result, threads)
+    margin = case_mean(problem, held_out.utilities).stderr if held_out else 0.0
+    assert decision.surveys
+    rough, fine = decision.surveys
     thrifty = fine.cheapest_within(margin)
     page = render(
         "selection.html",
@@ -90,7 +91,7 @@ def _confusion(held_out: HeldOut) -> dict[str, Any]:
 def _odds_ratio(term: Term) -> str:
     if term.stderr is None:
         return "not determined"
-    ends = Estimate(term.coefficient, term.stderr).interval
+    ends = Estimate(term.coefficient, term.stderr).interval()
     if max(map(abs, ends)) > 30:
         return "extreme for one unit"
     # Enough digits to tell the ends apart, for a variable in small units.

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from hyopt.analysis.decision import Decision
-from hyopt.analysis.held_out import Estimate
+from hyopt.analysis.held_out import better_constant_call
 from hyopt.problems.selection.coding import Coding
 from hyopt.reports.terminal import counted
 
@@ -36,8 +36,18 @@ class Words:
     def with_error(self, value: float, stderr: float | None) -> str:
         return self.money(value) + ("" if stderr is None else f" ± {self.money(stderr)}")
 
-    def interval(self, estimate: Estimate) -> str:
-        return " to ".join(map(self.money, estimate.interval))
+    def interval(self, ends: tuple[float, float]) -> str:
+        return " to ".join(map(self.money, ends))
+
+    @property
+    def baseline(self) -> str:
+        """What a gain is measured against."""
+        positive, _ = better_constant_call(self.decision.problem)
+        return f"collecting nothing and calling everyone {'positive' if positive else 'negative'}"
+
+    @property
+    def gain_on_these_rows(self) -> float:
+        return self.decision.result.value - better_constant_call(self.decision.problem)[1]
 
     @property
     def cost(self) -> float:
@@ -47,7 +57,7 @@ class Words:
     def proven(self) -> bool | None:
         """Whether new cases show a gain over collecting nothing, if they were estimated."""
         new_cases = self.decision.new_cases
-        return None if new_cases is None else new_cases.gain.interval[0] > 0
+        return None if new_cases is None else new_cases.gain_interval[0] > 0
 
     def recommendation(self) -> str:
         names, candidates = self.decision.rule.names, len(self.decision.problem.names)
@@ -63,14 +73,14 @@ class Words:
             advice = self.decision.obstacle or "Ask for one with problem.outer_folds=5."
             return f"There is no estimate for new cases, so the utilities are optimistic. {advice}"
         gain, value = held_out.gain, self.money(held_out.value.value)
-        interval = f"approximate 95% interval {self.interval(gain)}"
+        interval = f"approximate 95% interval {self.interval(held_out.gain_interval)}"
         if self.proven:
             return (
-                f"For new cases, expect a gain of {self.money(gain.value)} a case over collecting nothing "
+                f"For new cases, expect a gain of {self.money(gain.value)} a case over {self.baseline} "
                 f"({interval}), and a utility of {value} after costs."
             )
         return (
-            "For new cases, these rows show no gain over collecting nothing: the difference is "
+            f"For new cases, these rows show no gain over {self.baseline}: the difference is "
             f"{self.money(gain.value, '+')} a case ({interval}), and the utility {value} after costs."
         )
 

@@ -16,6 +16,7 @@ from hyopt.analysis.coefficients import coefficient_table
 from hyopt.analysis.decision import decide
 from hyopt.analysis.held_out import case_mean, cross_validate, deal_folds
 from hyopt.analysis.survey import Survey, survey
+from hyopt.core.workers import Workers
 from hyopt.problems.selection.table import code_table
 from hyopt.reports.selection_words import Words
 
@@ -27,7 +28,7 @@ def problem_of(frame, costs=COSTS, **options):
     return VariableSelection(frame, "died", payoff=PAYOFF, costs=costs, **options)
 
 
-def search(problem):
+def search(problem, fold=None):
     return hyopt.solve(problem, evaluations=500, rescore=10, threads=1)
 
 
@@ -116,7 +117,9 @@ def test_held_out_predictions_match_a_loop_over_statsmodels(patients):
     died, called = patients.died == 1, expected > 79 / 254
     utility = np.where(died, np.where(called, 35, -140), np.where(called, -70, 9)) - 3.5
     gain = utility - np.where(died, 35, -70)
-    assert held_out.gain == pytest.approx((gain.mean(), gain.std(ddof=1) / np.sqrt(300)))
+    by_case, by_fold = gain.std(ddof=1) / np.sqrt(300), pd.Series(gain).groupby(fold).mean().sem()
+    assert held_out.gain == pytest.approx((gain.mean(), max(by_case, by_fold) * np.sqrt(1.2)), rel=0.02)
+    assert held_out.gain.value == pytest.approx(gain.mean())
 
 
 def test_copying_rows_within_clusters_does_not_narrow_the_interval(patients):
@@ -136,32 +139,34 @@ def test_noise_looks_good_on_its_own_rows_but_claims_no_gain():
     problem = problem_of(frame, None)
     decision = decide(problem, search(problem), search, folds=5)
     assert decision.result.value > decision.nothing.value + 2
-    assert decision.new_cases.gain.interval[0] < 0
+    assert decision.new_cases.gain_interval[0] < 0
     assert "no gain" in Words(decision).new_cases()
     assert not Words(decision).recommendation().startswith("Collect")
 
 
 def test_real_signal_gains_and_each_fold_searches_without_its_rows(patients):
     problem, sizes = problem_of(patients), []
-    decision = decide(problem, search(problem), lambda p: sizes.append(len(p.table.outcome)) or search(p), 5)
+    decision = decide(
+        problem, search(problem), lambda p, _: sizes.append(len(p.table.outcome)) or search(p), 5
+    )
     assert sizes == [240] * 5
     assert decision.sections()["new_cases"]["gain_interval"][0] > 0
 
 
 def test_an_interrupted_fold_leaves_the_recommendation(patients):
     result = search(problem := problem_of(patients))
-    decision = decide(problem, result, lambda _: signal.raise_signal(signal.SIGINT), 5)
+    decision = decide(problem, result, lambda *_: signal.raise_signal(signal.SIGINT), 5)
     assert "new_cases" not in decision.sections()
     assert "interrupted" in Words(decision).new_cases()
 
 
 def test_the_survey_keeps_the_constraints_and_follows_the_stakes(patients):
     problem = problem_of(patients, require="smoker", max_variables=3)
-    rough, _ = survey(problem, search(problem))
+    rough, _ = survey(problem, search(problem), Workers(1))
     assert rough.subsets[:, 3].all()
     assert len(rough.subsets) == 1 + 4 + 6
     dear = problem_of(patients, dict.fromkeys(COSTS, 15))
-    _, fine = survey(dear, search(dear))
+    _, fine = survey(dear, search(dear), Workers(1))
     assert [dear.variables(fine.subsets[fine.best_at(stakes)]) for stakes in (0.25, 1)] == [[], ["marker"]]
 
 

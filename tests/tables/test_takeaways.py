@@ -17,13 +17,13 @@ from hyopt.reports.selection_summary import summary
 PAYOFF = Payoff(false_negative=-18, false_positive=-2)
 
 
-def search(problem):
+def search(problem, fold=None):
     return hyopt.solve(problem, evaluations=400, rescore=10, threads=1)
 
 
 def decision_on(frame, folds=0, payoff=PAYOFF, **options):
     problem = VariableSelection(frame, "died", payoff=payoff, **options)
-    return decide(problem, search(problem), search, folds)
+    return decide(problem, search(problem), search, folds, explore=True)
 
 
 def printed(decision):

@@ -1,10 +1,9 @@
 """The default task: search, and score the result against the truth where that is known."""
 
-import itertools
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rich.console import Group, RenderableType
 
@@ -26,6 +25,10 @@ from hyopt.problems.selection.sources import SelectionSource
 from hyopt.reports import summary
 from hyopt.reports.terminal import progress_bar
 
+if TYPE_CHECKING:
+    from hyopt.analysis.decision import Decision
+
+FOLDS = "folds.json"
 _OPTIONS = [key for key in RunOptions.model_fields if key not in ("seed", "noise")]
 
 
@@ -41,8 +44,13 @@ class Solve(Task):
         parts = {"algo": algorithm, "budget": given.build("budget", algorithm.usual_budget(problem))}
         if problem.noisy and not algorithm.own_replicates:
             parts["noise"] = given.build("noise", AdaptiveReplicates())
-        options = RunOptions(**given.values([key for key in _OPTIONS if problem.noisy or key != "rescore"]))
-        return parts | {key: getattr(options, key) for key in _OPTIONS} | given.values(["start"])
+        applies = {
+            "rescore": problem.noisy,
+            "polish": problem.has_polish and not algorithm.truth_replicates(),
+        }
+        keys = [key for key in _OPTIONS if applies.get(key, True)]
+        options = RunOptions(**given.values(keys))
+        return parts | {key: getattr(options, key) for key in keys} | given.values(["start"])
 
     def run(self, run: Run) -> Outcome:
         checkpoint = run.folder / CHECKPOINT
@@ -59,10 +67,12 @@ class Solve(Task):
         found = None
         if algorithm.truth_replicates() and result.stop_reason == "finished":
             found = Truth.of(result, run.problem)
+        decision = _decide(run, result, is_whole=error is None)
+        result = decision.result if decision else result
         result = scored(result, run.problem, most_exact(found, run.truth), run.parts["top_k"])
         result = replace(result, settings=result.settings | {"top_k": run.parts["top_k"]})
         outcome = Outcome(result.to_dict() | {"maximize": run.problem.maximize}, truth=found, error=error)
-        answer = _decide(run, result, outcome) if isinstance(run.parts["problem"], SelectionSource) else None
+        answer = _attach(decision, outcome) if decision else None
         if run.alone:
             outcome.summary = Group(
                 answer or summary.answer(result), "", summary.effort(result, _method(run))
@@ -98,7 +108,7 @@ def _search(
 ) -> tuple[Result | None, BaseException | None]:
     """The result, or the best so far and what cut the search short."""
     parts = run.parts
-    settings = {key: parts[key] for key in _OPTIONS}
+    settings = {key: parts[key] for key in _OPTIONS if key in parts}
     settings["threads"] = parts["threads"] or run.threads
     options = RunOptions(**settings, seed=run.seed, noise=parts.get("noise"))
     update: Callable[[float, str], None]
@@ -117,34 +127,39 @@ def _search(
             return search.partial, error
 
 
-def _decide(run: Run, result: Result, outcome: Outcome) -> RenderableType | None:
-    """Add what an analyst takes away from a choice of variables, and return its summary."""
-    single = run.alone and not run.parts["algo"].truth_replicates()
-    folds = 0 if outcome.error else run.parts["problem"].folds(single)
+def _decide(run: Run, result: Result, is_whole: bool) -> "Decision | None":
+    """What an analyst takes away from a choice of variables. A run of a sweep has it only with outer folds."""
+    source = run.parts["problem"]
+    if not isinstance(source, SelectionSource):
+        return None
+    folds = source.folds(run.alone and not run.parts["algo"].truth_replicates()) if is_whole else 0
     if not run.alone and not folds:
         return None
     from hyopt.analysis.decision import decide
-    from hyopt.reports import selection_summary
 
-    numbers = itertools.count(1)
-
-    def search(problem: Problem) -> Result:
-        again, error = _search(
-            run, problem, Hooks(winner_only=True), f"Outer fold {next(numbers)} of {folds}"
-        )
+    def search(problem: Problem, fold: int) -> Result:
+        again, error = _search(run, problem, Hooks(winner_only=True), f"Outer fold {fold + 1} of {folds}")
         if error:
             raise error
         assert again
         return again
 
-    decision = decide(run.problem, result, search, folds)
-    outcome.error = outcome.error or decision.interruption
+    threads = run.parts["threads"] or run.threads or available_cores()
+    return decide(
+        run.problem, result, search, folds, folds_file=run.folder / FOLDS, explore=is_whole, threads=threads
+    )
+
+
+def _attach(decision: "Decision", outcome: Outcome) -> RenderableType:
+    """Add a decision's entries and files to an outcome, and return its summary."""
+    from hyopt.reports import selection_summary
 
     def report() -> dict[str, bytes]:
         from hyopt.reports import selection_report
 
-        return selection_report.files(decision, run.parts["threads"] or run.threads or available_cores())
+        return selection_report.files(decision)
 
+    outcome.error = outcome.error or decision.interruption
     outcome.record |= decision.sections()
     outcome.files["rule.json"] = decision.rule.to_json().encode()
     outcome.slow_files = report

@@ -14,11 +14,13 @@ from hyopt.core.errors import InputError
 from hyopt.core.pinning import Routine
 from hyopt.core.problem import Problem
 from hyopt.core.spaces import Bits
+from hyopt.core.workers import Workers
 from hyopt.problems.selection.costs import CostsLike
 from hyopt.problems.selection.cutoff import Cutoff, build_decision
 from hyopt.problems.selection.design import build_design
 from hyopt.problems.selection.limits import MIN_LEVEL_ROWS, PERCENT
 from hyopt.problems.selection.payoff import Payoff
+from hyopt.problems.selection.polish import Polish
 from hyopt.problems.selection.pricing import build_pricing, repair_in_place, subset_costs
 from hyopt.problems.selection.splits import MODELING, stratify
 from hyopt.problems.selection.table import Names, Table, code_table
@@ -144,6 +146,12 @@ class VariableSelection(Problem):
     def proxy(self, solutions: Array) -> Floats:
         subsets = self._subsets(solutions)
         return smoothed_payoffs(self._trial, subsets) - subset_costs(self._pricing, subsets)
+
+    def polish(
+        self, finalists: Array, workers: Workers, seed: int, size: int, winner_only: bool
+    ) -> tuple[Array, int]:
+        polish = Polish(self, workers, seed, size)
+        return polish.ordered(finalists, winner_only), polish.spent
 
     def utilities(self, names: Names, modeling_rows: ArrayLike) -> Floats:
         """The utility of some variables on each of your own splits, given as flags shaped (splits, rows)."""

@@ -1,0 +1,5 @@
+"""The record of finished outer folds."""
+
+from hyopt.migrations.format import Format
+
+FOLDS = Format()
