@@ -3,6 +3,7 @@
 benefit = trend in reading and size + an effect of each bit + a part that near solutions share + its own part
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -34,6 +35,8 @@ class Belief:
     signal: Floats = field(default_factory=lambda: np.zeros(3))
     """The variances of a bit's effect, of the part that near solutions share, and of each one's own."""
     noise: Floats = field(default_factory=lambda: np.zeros(3))
+    unit: float = 0.0
+    """A power of two near the first values that are not 0. Variances are in its square, lest they underflow."""
 
     def update(
         self,
@@ -72,16 +75,20 @@ class Belief:
 
         # Bits count from the most raced entrant, so that a thousand of them do not swamp the rest.
         origin = entrants.solutions[raced[0]]
-        spread = entrants.scores[leading[: 2 * top_k]].var()
-        level, entrants.offsets[rows], variances = self._condition(
+        if not self.unit and (largest := max(np.abs(values).max() for values in samples)):
+            self.unit = 2.0 ** (math.frexp(largest)[1] - 1)
+        unit = self.unit or 1.0
+        level, offsets, variances = self._condition(
             entrants.solutions[rows] ^ origin,
-            features[rows],
-            (prior - entrants.costs)[raced],
-            samples,
-            spread,
+            features[rows] / [unit, unit, 1],
+            (prior - entrants.costs)[raced] / unit,
+            [values / unit for values in samples],
+            spread=(entrants.scores[leading[: 2 * top_k]] / unit).var(),
         )
-        self.effects *= 1 - 2 * origin
-        entrants.scores = expected() + level - origin @ self.effects
+        entrants.offsets[rows] = unit * offsets
+        self.slopes[-1] *= unit
+        self.effects *= unit * (1 - 2.0 * origin)
+        entrants.scores = expected() + unit * level - origin @ self.effects
         order = np.argsort(-entrants.scores[rows], kind="stable")
         return rows[order], variances[order]
 
@@ -93,6 +100,7 @@ class Belief:
         """
         if not counts.any():
             return _FEWEST_REPLICATES * (np.arange(len(scores)) < max(2, budget // _FEWEST_REPLICATES))
+        scores = scores / (self.unit or 1.0)
         deviations, worth = np.sqrt(variances / 2), np.full(len(scores), -np.inf)
         for place, weight in [(top_k, 1.0), (1, _FIRST_PLACE_WEIGHT)]:
             if place < len(scores):

@@ -17,6 +17,7 @@ RENAMED: dict[str, str] = {}
 ADDED: dict[str, dict[str, Any]] = {
     "ledger/top": {"top/solutions": lambda top: top},
     "tally/steps": {"peak": 0.0, "checks": 0},
+    "belief/noise": {"unit": 1.0},
     "cold": {"climb_end": 0.05, "precooling": AS_STARTED},
 }
 """New entries, beside an old one, such as `{"dial/level": {"reheats": 0}}`.

@@ -69,9 +69,10 @@ def _comparison(words: Words) -> Table:
 def _columns(words: Words) -> Table:
     data = words.decision.problem.table
     kinds: dict[str, list[str]] = {"number": [], "yes/no": [], "category": []}
-    for column, coding in zip(data.columns, data.codings, strict=True):
+    for index, (column, coding) in enumerate(zip(data.columns, data.codings, strict=True)):
         notes = {
             f"{len(coding.levels)} levels": coding.levels,
+            f"{data.rare_rows(index):,} rows of rare levels pooled": data.rare_rows(index),
             f"{column.missing.sum():,} missing": column.missing.any(),
         }
         note = listed((note for note, applies in notes.items() if applies), "")
