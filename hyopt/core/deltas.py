@@ -43,12 +43,12 @@ class DeltaValues:
         """The values one by one, until the search is halted or the budget is spent."""
         problem, tally = self._problem, self._ledger.tally
         assert problem.delta
-        current = self._sign * float(self.origin[-1])
+        x, current = self.origin[:-1], self._sign * self.origin.item(-1)
         for row, (kind, i, j, k, amount) in enumerate(self.staged[: len(solutions)].tolist()):
-            number = int(tally.evaluations) + row  # The caller pays for one call in each row, afterwards.
-            if (spare := int(tally.max_evaluations) - number - 1) < 0:
+            number = int(tally["evaluations"]) + row  # The caller pays for one call in each row, afterwards.
+            if (spare := int(tally["max_evaluations"]) - number - 1) < 0:
                 return
-            move, x = Move(int(kind), int(i), int(j), int(k), amount), self.origin[:-1]
+            move = Move(int(kind), int(i), int(j), int(k), amount)
             usable = kind != NONE and math.isfinite(current)
             change = problem.delta(x.astype(problem.space.public_dtype), move) if usable else None
             if change is None:

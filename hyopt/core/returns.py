@@ -8,6 +8,8 @@ import numpy as np
 from hyopt.core.arrays import Floats
 from hyopt.core.errors import InputError
 
+_USUAL = (float, np.integer)
+
 
 class ReturnError(InputError, TypeError):
     """A function returned something other than the numbers that were asked of it."""
@@ -15,8 +17,8 @@ class ReturnError(InputError, TypeError):
 
 def one_number(returned: Any, origin: str = "The objective") -> float:
     """Accept a number of any type, or an array that holds one."""
-    if isinstance(returned, float):
-        return returned
+    if isinstance(returned, _USUAL):
+        return float(returned)
     number = returned
     if hasattr(returned, "__array__") and (array := np.asarray(returned)).size == 1:
         number = array.item()
