@@ -48,7 +48,9 @@ class Scout:
         problem, rng = evaluator.problem, evaluator.rng
         tries = max(16, min(4 * count + 200, _MAX_CELLS // len(self.effects)))
         if not len(entrants):
-            proposals = problem.repair(evaluator.sample(max(min(count, tries), len(evaluator.terms.starts))))
+            proposals = evaluator.repair(
+                evaluator.sample(max(min(count, tries), len(evaluator.terms.starts)))
+            )
             return proposals[self._usable(proposals, problem)]
 
         leaders = entrants.best(5 * evaluator.terms.top_k)
@@ -60,8 +62,8 @@ class Scout:
             proposals, entrants.solutions.take(mates, axis=0), effects > self.prices, int(rng.integers(2**63))
         )
         fresh = 1 + int(_FRESH * tries)
-        proposals[:fresh] = problem.sample(rng, fresh)
-        proposals = problem.repair(proposals)
+        proposals[:fresh] = evaluator.draw(fresh)
+        proposals = evaluator.repair(proposals)
         usable = self._usable(proposals, problem)
         proposals, parents = proposals[usable], parents[usable]
         promise = entrants.scores[parents] + entrants.costs[parents] - problem.costs(proposals)
