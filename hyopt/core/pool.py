@@ -7,7 +7,7 @@ import numpy as np
 from hyopt.core.arrays import Array, Floats, Ints, highest_first
 from hyopt.core.compiled import record
 from hyopt.core.errors import InputError
-from hyopt.core.pool_arrays import MOST_ATTEMPTS, PoolArrays, add_all, find_entries, find_means, is_overfull
+from hyopt.core.pool_arrays import PoolArrays, add_all, find_entries, find_means, is_overfull, needs_retry
 from hyopt.core.spaces import Space
 from hyopt.core.store import empty_store, refill
 
@@ -23,7 +23,9 @@ class Pool:
         width = space.low.nbytes
         room = min(4096, -(-_FIRST_BYTES // width))
         self.arrays = PoolArrays(
-            usage=record(entries=0, held=0, end=0, reference_count=0, reference_total=-math.inf),
+            usage=record(
+                entries=0, held=0, end=0, viable=0, sporadic=0, reference_count=0, reference_total=-math.inf
+            ),
             index=empty_store(room),
             digests=np.zeros(room, np.uint64),
             solutions=np.zeros((room, width), np.int8),
@@ -72,8 +74,8 @@ class Pool:
 
     def to_retry(self, entries: Ints) -> Ints:
         """The entries whose few replicates have all failed."""
-        counts, failures = self.arrays.counts[entries], self.arrays.failures[entries]
-        return entries[(failures > 0) & (failures == counts) & (counts < MOST_ATTEMPTS)]
+        failing = entries[self.arrays.failures[entries] > 0]
+        return failing[[bool(needs_retry(self.arrays, entry)) for entry in failing]]
 
     def _stored(self, entries: Ints) -> list[Floats]:
         """The replicates as they came. Later ones are put elsewhere, so these arrays never change."""

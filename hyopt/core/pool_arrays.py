@@ -14,7 +14,8 @@ from hyopt.core.store import Store, key_of, slot_of
 MAX_BYTES = 2**27
 _BYTES_PER_ENTRY = 200
 MOST_ATTEMPTS = 8
-"""A solution counts as failed once it has so many replicates, and all are NaN."""
+_RISK_OF_LOSS = 1e-3
+"""The chance with which a solution may be given up for failures that were only bad luck."""
 
 
 @dataclass(eq=False)
@@ -27,7 +28,10 @@ class PoolArrays(Pinned):
     """
 
     usage: Any
-    """The `entries`, the samples `held` and their `end`, and the reference's count and total."""
+    """The `entries`, the samples `held` and their `end`, and the reference's count and total.
+
+    Among entries with a usable replicate, `sporadic` of `viable` replicates have failed.
+    """
     index: Store
     """From a solution's digest to its entry."""
     digests: Array
@@ -75,6 +79,9 @@ def entry_of(pool: PoolArrays, words: Floats) -> int:
 def add(pool: PoolArrays, entry: int, values: Floats) -> None:
     """Move an entry's replicates to the free end of `samples`, and append more."""
     usage, have, total = pool.usage, pool.counts[entry], pool.totals[entry]
+    if have > pool.failures[entry]:
+        usage.viable -= have
+        usage.sporadic -= pool.failures[entry]
     earlier, samples = pool.samples[pool.starts[entry] :], pool.samples[usage.end :]
     for number in range(have):
         samples[number] = earlier[number]
@@ -89,6 +96,9 @@ def add(pool: PoolArrays, entry: int, values: Floats) -> None:
     usage.end += count
     usage.held += len(values)
     usable = count - pool.failures[entry]
+    if usable:
+        usage.viable += count
+        usage.sporadic += pool.failures[entry]
     if not (pool.shared and usable and math.isfinite(total)):
         return
     level = total * (count / usable)  # What the total would be without failures.
@@ -102,7 +112,10 @@ def add(pool: PoolArrays, entry: int, values: Floats) -> None:
 
 @inlined
 def needs_retry(pool: PoolArrays, entry: int) -> bool:
-    return 0 < pool.failures[entry] == pool.counts[entry] < MOST_ATTEMPTS
+    """Whether all of an entry's replicates have failed, and are too few to tell that the next would."""
+    if not 0 < pool.failures[entry] == pool.counts[entry] < MOST_ATTEMPTS:
+        return False
+    return ((pool.usage.sporadic + 1) / (pool.usage.viable + 1)) ** pool.counts[entry] > _RISK_OF_LOSS
 
 
 @inlined
