@@ -1,8 +1,10 @@
 """hyopt from Python: the same components, with no Hydra run, MLflow run or file."""
 
 import signal
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Executor
+from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -56,7 +58,7 @@ def solve(
     processes, executor
         Spread a slow objective over so many processes, or over any `concurrent.futures` executor.
     checkpoint, resume
-        A file to save the run's state in, and one to continue from. A resumed run saves to the file it read,
+        A new file to save the run's state in, and one to continue from. A resumed run saves to the file it read,
         and keeps its own budget and settings wherever the call names none.
     outer_folds
         For variable selection: repeat the search in so many folds, to estimate the utility on new cases.
@@ -81,25 +83,24 @@ def solve(
     budget = algorithm.usual_budget(problem)
     for unit, limit in limits.items():
         budget = build("budget", unit, limit=limit)
-    if processes is not None:
-        executor = _process_pool(processes)
+    if checkpoint and Path(checkpoint).exists() and not (resume and Path(checkpoint).samefile(resume)):
+        raise InputError(f"{checkpoint} exists already. Go on from it with resume=, or name another file.")
     checkpoint = checkpoint or resume
     hooks = Hooks(
         start=start,
         callback=callback,
         callback_every=callback_every,
-        executor=executor,
         checkpoint=Path(checkpoint) if checkpoint else None,
         resume=Path(resume) if resume else None,
     )
     budget = budget if target is None else budget.replace(target=target)
     search = partial(run, algorithm=algorithm, budget=budget, options=options)
     try:
-        return (
-            _with_outer_folds(problem, search, hooks, outer_folds)
-            if outer_folds
-            else search(problem, hooks=hooks)
-        )
+        with nullcontext(executor) if processes is None else _process_pool(processes) as executor:
+            hooks = replace(hooks, executor=executor)
+            if outer_folds:
+                return _with_outer_folds(problem, search, hooks, outer_folds)
+            return search(problem, hooks=hooks)
     except Interrupted as interruption:
         if interruption.signal_number == signal.SIGTERM:
             signal.raise_signal(signal.SIGTERM)  # The state is saved, so let it take its usual course.
@@ -188,10 +189,21 @@ def _operator_groups() -> set[str]:
     return set(groups()) - {"algo", "budget", "problem", "task", "tracking"}
 
 
-def _process_pool(processes: int) -> Executor:
+@contextmanager
+def _process_pool(processes: int) -> Iterator[Executor]:
+    """A pool for one run, so that no worker holds older code, and a hung one ends with it."""
     # Unlike the standard pool, this one can send lambdas and functions from a notebook.
-    from joblib.externals.loky import get_reusable_executor
+    from joblib.externals.loky import ProcessPoolExecutor
 
     if not isinstance(processes, int) or processes < 1:
         raise InputError(f"processes must be a whole number from 1, not {processes!r}.")
-    return get_reusable_executor(processes)
+    pool = ProcessPoolExecutor(processes)
+    try:
+        yield pool
+    except BaseException:
+        # loky's own `kill_workers` fails on tasks that were cancelled.
+        for worker in list(pool._processes.values()):
+            worker.terminate()
+        raise
+    finally:
+        pool.shutdown(wait=False)

@@ -1,19 +1,21 @@
 """Truth tables: the best solutions of a problem, from an enumeration, stored under its fingerprint."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from hyopt.analysis.recheck import ranking_holds
 from hyopt.core.arrays import Array, Floats
 from hyopt.core.files import replacing
 from hyopt.core.problem import Problem
 from hyopt.core.result import Result
+from hyopt.core.streams import stream_key
+from hyopt.migrations.truth import TRUTH
 
-FORMAT = 1
 SHIPPED = Path(__file__).with_name("data")
 
 
@@ -43,7 +45,7 @@ class Truth:
     def to_dict(self) -> dict[str, Any]:
         pairs = zip(self.solutions.tolist(), self.values.tolist(), strict=True)
         return {
-            "format": FORMAT,
+            "format": TRUTH.version,
             "fingerprint": self.fingerprint,
             "maximize": self.maximize,
             "replicates": self.replicates,
@@ -71,8 +73,18 @@ class Truth:
 
 def find_truth(problem: Problem, folder: Path | None = None) -> Truth | None:
     """The most exact table for the problem, among those in `folder` and those that ship with hyopt."""
-    name = f"{problem.fingerprint()}.json"
-    return most_exact(*(_read(place / name) for place in (folder, SHIPPED) if place))
+    present = problem.fingerprint()
+    paths = [place / f"{present}.json" for place in (folder, SHIPPED) if place]
+    if folder and any(folder.glob("*.json")):
+        paths += [folder / f"{earlier}.json" for earlier in problem.earlier_fingerprints()]
+    table = most_exact(*(table for table in map(_read, paths) if table and _holds(table, problem)))
+    return table and replace(table, fingerprint=present)
+
+
+def _holds(table: Truth, problem: Problem) -> bool:
+    if problem.noisy and not problem.has_users_code:  # Its fingerprint covers all that it reads.
+        return True
+    return ranking_holds(problem, table.solutions, table.values, stream_key(None, "truth"), table.replicates)
 
 
 def most_exact(*tables: Truth | None) -> Truth | None:
@@ -85,8 +97,8 @@ def most_exact(*tables: Truth | None) -> Truth | None:
 def _read(path: Path) -> Truth | None:
     """A table that cannot be read is no truth: recovery is then absent, and an enumeration replaces it."""
     try:
-        content = json.loads(path.read_bytes())
-        usable = (content["format"], content["fingerprint"]) == (FORMAT, path.stem) and content["top"]
+        content = TRUTH.upgraded(json.loads(path.read_bytes()))
+        usable = content["fingerprint"] == path.stem and content["top"]
         return Truth.from_dict(content) if usable else None
     except (OSError, ValueError, KeyError, TypeError):
         return None

@@ -31,7 +31,6 @@ _Place = tuple[str, Any, Any, Any]
 class Identity:
     """Which run a checkpoint belongs to."""
 
-    fingerprint: str | None
     traits: list[str]
     settings: dict[str, Any]
     """By config group, without the budget."""

@@ -66,7 +66,7 @@ class Hooks:
     """Called about twenty times a second, for a progress bar."""
     executor: Executor | None = None
     checkpoint: Path | None = None
-    """Where to save the state: every `checkpoint_seconds`, on a stop from outside, and at the end."""
+    """Where to save the state: every `checkpoint_seconds`, on a stop or an exception, and at the end."""
     checkpoint_seconds: float = 30.0
     checkpoint_at_end: bool = True
     """Whether to save a run that ends by itself, so that it can go on with a larger budget."""

@@ -12,6 +12,7 @@ from hyopt.core.pinning import Routine
 from hyopt.core.registry import Component
 from hyopt.core.spaces import Space
 from hyopt.core.workers import Workers
+from hyopt.migrations.fingerprint import of_format_1
 
 
 class Problem:
@@ -82,7 +83,7 @@ class Problem:
     def has_users_code(self) -> bool:
         """Whether values come from code that is not hyopt's, whose cost and inputs are unknown."""
         is_ours = type(self).__module__.startswith("hyopt.")
-        return not is_ours or any(map(callable, vars(self).values()))
+        return not is_ours or any(callable(getattr(type(self), name, None)) for name in vars(self))
 
     def polish(
         self, finalists: Array, workers: Workers, seed: int, size: int, winner_only: bool
@@ -134,14 +135,39 @@ class Problem:
         """More fields for a solution in the result, such as the names of its variables."""
         return {}
 
+    def inputs(self) -> dict[str, Any]:
+        """The data that determine the values, beside the space and a subclass's own members."""
+        return {name: value for name, value in vars(self).items() if name != "space"}
+
     def fingerprint(self) -> str:
-        """A digest of all that determines the values. Truth tables are matched by it."""
-        state = [part for item in sorted(vars(self).items()) for part in item]
-        return digest(type(self).__qualname__, self.space.low, self.space.high, *state)
+        """A digest of the inputs and of the user's code. Truth tables and sweeps are matched by it."""
+        return digest(self._kind(), sorted(self.inputs().items()), sorted(self._users_members().items()))
+
+    def earlier_fingerprints(self) -> list[str]:
+        """Those by which the files of earlier releases may name this problem."""
+        return of_format_1(self)
+
+    def has_fingerprint(self, stored: str | None) -> bool:
+        return stored == self.fingerprint() or stored in self.earlier_fingerprints()
 
     def traits(self) -> list[str]:
-        """The fingerprint in parts. A checkpoint ignores any that changed during its run, such as a log."""
-        return [self.fingerprint()]
+        """A digest of each piece of data, without the code. No run is resumed after one was replaced."""
+        if self.overrides(Problem.fingerprint):
+            return [self.fingerprint()]
+        data = (self._users_members() | self.inputs()).items()
+        return [self._kind(), *(digest(name, value) for name, value in data if not callable(value))]
+
+    def _kind(self) -> str:
+        return digest(self.space.kind, self.space.low, self.space.high, self.maximize, self.noisy)
+
+    def _users_members(self) -> dict[str, Any]:
+        classes = [kind for kind in type(self).__mro__[::-1] if not kind.__module__.startswith("hyopt.")]
+        return {
+            name: getattr(member, "fget", getattr(member, "__func__", member))
+            for kind in classes
+            for name, member in vars(kind).items()
+            if not name.startswith("__") and name != "space"
+        }
 
 
 class ProblemSource(Component):

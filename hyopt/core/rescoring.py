@@ -36,12 +36,12 @@ def calls_left(budget: Budget, evaluations: int, seconds: float) -> int:
 
 def polished(
     problem: Problem, workers: Workers, solutions: Array, size: int, seed: int, winner_only: bool
-) -> tuple[list[Candidate], int]:
-    """The top of a result, and the calls that it took, where the problem orders the finalists itself."""
+) -> tuple[list[Candidate], int, int]:
+    """What `Rescoring.run` gives, where the problem orders the finalists itself."""
     finalists, polishing = problem.polish(solutions, workers, seed, size, winner_only)
     plan = Rescoring(1 if winner_only else len(finalists), size, seed, ("reporting",))
-    top, calls = plan.run(problem, workers, finalists, np.empty(0))
-    return top, polishing + calls
+    top, calls, failed = plan.run(problem, workers, finalists, np.empty(0))
+    return top, polishing + calls, failed
 
 
 def usual_size(evaluations: int, finalists: int) -> int:
@@ -51,7 +51,7 @@ def usual_size(evaluations: int, finalists: int) -> int:
 
 @dataclass(frozen=True)
 class Rescoring:
-    """One batch of fresh replicates for each of the `purposes`, which `standings.rescored` explains."""
+    """One batch of fresh replicates for each of the `purposes`, which `standings.rescore` explains."""
 
     finalists: int
     size: int
@@ -71,9 +71,12 @@ class Rescoring:
 
     def run(
         self, problem: Problem, workers: Workers, solutions: Array, values: Floats
-    ) -> tuple[list[Candidate], int]:
-        """The top of a result, and the calls that it took. Where nothing is scored again, `values` stand."""
+    ) -> tuple[list[Candidate], int, int]:
+        """The top of a result, the calls that it took, and how many failed. Without fresh values, `values` stand."""
+        top: list[Candidate] = []
+        calls = failed = 0
         if problem.noisy and self.size >= 2:
-            finalists = solutions[: self.finalists]
-            return standings.rescored(problem, workers, finalists, self.size, self.seed, self.purposes)
-        return [standings.candidate(problem, *pair) for pair in zip(solutions, values, strict=False)], 0
+            batches = self.size, self.seed, self.purposes
+            top, calls, failed = standings.rescore(problem, workers, solutions[: self.finalists], *batches)
+        top = top or [standings.candidate(problem, *pair) for pair in zip(solutions, values, strict=False)]
+        return top, calls, failed

@@ -4,9 +4,16 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 from hyopt.core.checkpoint import Checkpoint, Identity
 from hyopt.core.errors import InputError
+from hyopt.core.evaluator import Evaluator
+from hyopt.core.journal import Evaluations
+from hyopt.core.problem import Problem
+from hyopt.core.recheck import SOLUTIONS, most_varied, reproduces
 from hyopt.core.registry import Component, build, choices, slots
+from hyopt.core.returns import one_number_each
 
 _MUST_AGREE = {
     "settings": "algorithm or setting",
@@ -47,14 +54,63 @@ def _parts(group: str, settings: dict[str, Any]) -> Iterator[dict[str, Any]]:
 
 
 def check_same_run(stored: Checkpoint, ours: Identity) -> None:
-    """Refuse a checkpoint that was made with other settings."""
+    """Refuse a checkpoint that was made with other settings, or with a larger budget."""
     theirs = stored.identity
     for key, words in _MUST_AGREE.items():
         if getattr(theirs, key) != json.loads(json.dumps(getattr(ours, key))):
             raise InputError(
                 f"{stored.path} was made with another {words}. Resume with the same, or start afresh."
             )
-    if not set(theirs.traits) <= set(ours.traits):
+    if theirs.limit and ours.limit and ours.limit < theirs.limit:
+        raise InputError(
+            f"{stored.path} has a budget of {theirs.limit:,} {theirs.unit}. "
+            "Resume with that or more, or start afresh."
+        )
+
+
+def check_same_problem(stored: Checkpoint, problem: Problem, traits: list[str]) -> None:
+    """Refuse data that were replaced. Code may be wrapped or unwrapped, which only adds or only removes some."""
+    theirs, ours = {*stored.identity.traits}, {*traits}
+    if theirs - ours and ours - theirs and not theirs <= {*problem.earlier_fingerprints()}:
         raise InputError(
             f"{stored.path} was made with another problem or data. Resume with the same, or start afresh."
         )
+
+
+def check_values(stored: Checkpoint, problem: Problem, evaluator: Evaluator, first: Evaluations) -> None:
+    """Refuse a restored run whose first and best solutions no longer score as they did."""
+    if problem.noisy:
+        known = Evaluations.joined(problem.space, [_best_replicates(evaluator), first])
+    else:
+        known = Evaluations.joined(problem.space, [*map(_best_values, evaluator.family()), first])
+    if not len(known.values):
+        return
+    known = known.take(most_varied(known.solutions))
+    score = problem.replicates if problem.noisy else problem.values
+    if not reproduces(
+        lambda: one_number_each(score(*known.request()), len(known.values), "The objective"), known.values
+    ):
+        raise InputError(
+            f"{stored.path} was made with another problem or data: its solutions now score differently. "
+            "Undo the change to the objective or to what it reads, or start afresh."
+        )
+
+
+def _best_values(evaluator: Evaluator) -> Evaluations:
+    ledger = evaluator.ledger
+    values = ledger.top_values[: ledger.tally.top_count]
+    rows = Evaluations.requested((ledger.top.solutions().astype(evaluator.space.dtype),))
+    return rows._replace(values=evaluator.sign * values).take(np.argsort(-values))
+
+
+def _best_replicates(evaluator: Evaluator) -> Evaluations:
+    """The first replicate of each leader, where its stream and number are known."""
+    parts = []
+    for member in evaluator.family():
+        if member.sampler and member.terms.noise.shared and not member.tally.failed:
+            pool = member.sampler.pool
+            entries = pool.best(SOLUTIONS)[0]
+            values = member.sign * np.array([samples[0] for samples in pool.samples(entries)])
+            streams, numbers = np.full(len(entries), member.terms.stream), np.zeros(len(entries), int)
+            parts.append(Evaluations(pool.solutions(entries), streams, numbers, values))
+    return Evaluations.joined(evaluator.space, parts)

@@ -1,28 +1,29 @@
 """The one run loop. It owns the budget, progress, callbacks, checkpoints and Ctrl-C."""
 
-import logging
 import signal
 from collections.abc import Mapping
 from contextlib import nullcontext, suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from hyopt.core import clock, rescoring, standings
+from hyopt.core import clock, rescoring, resuming, standings
 from hyopt.core import ledger as books
 from hyopt.core.algorithm import Algorithm
 from hyopt.core.arrays import Array, Floats, digest
 from hyopt.core.budget import Budget
-from hyopt.core.checkpoint import Checkpoint, Identity, snapshot
+from hyopt.core.checkpoint import Checkpoint, Identity
 from hyopt.core.errors import InputError
 from hyopt.core.evaluator import Evaluator, Terms
-from hyopt.core.interrupts import GRACE_SECONDS, Interrupted, Signals
+from hyopt.core.interrupts import Interrupted, Signals
+from hyopt.core.journal import Journal, RecordedExecutor, recorded_problem
 from hyopt.core.noise import AdaptiveReplicates, FixedReplicates
 from hyopt.core.options import Hooks, RunOptions, Status, available_cores
 from hyopt.core.pacing import Pacer
 from hyopt.core.problem import Problem
 from hyopt.core.result import Candidate, Curve, Result, Spent, StopReason
-from hyopt.core.resuming import check_same_run
+from hyopt.core.saving import Saver
 from hyopt.core.streams import stream_key
 from hyopt.core.workers import Workers
 
@@ -47,6 +48,14 @@ def run(
 ) -> Result:
     """Search once. A signal raises `Interrupted`, which carries the result."""
     return Run(problem, algorithm, budget, options, hooks).execute()
+
+
+def _attach(result: Result | None, error: Exception) -> None:
+    """Let the caller's own exception carry the best so far, as `Interrupted` does."""
+    if not hasattr(error, "result"):
+        vars(error)["result"] = result
+        if result:
+            error.add_note(f"The best so far, kept in this exception's `result`: {result}")
 
 
 class Run:
@@ -75,7 +84,7 @@ class Run:
             if stored
             else problem.noisy
             and problem.has_users_code
-            and not (options.rescore or algorithm.truth_replicates())
+            and not (options.rescore or algorithm.truth_replicates() or problem.has_polish)
         )
         store = not (problem.cheap_moves or problem.delta) if options.store is None else options.store
         self.settings: dict[str, Any] = {"algo": algorithm.settings(), "budget": self.budget.settings()}
@@ -100,18 +109,39 @@ class Run:
             starts=starts if hooks.start is None else space.checked(hooks.start, "start"),
             check_solutions=any(not type(part).__module__.startswith("hyopt.") for part in algorithm.parts()),
         )
-        self._workers = Workers(
-            options.threads or (available_cores() if problem.thread_safe else 1), hooks.executor
-        )
-        self._evaluator = Evaluator(problem, self._terms, np.random.default_rng(options.seed), self._workers)
-        self._state = algorithm.start(self._evaluator)
-        self._pacer = Pacer(self._evaluator)
-        self._traits = problem.traits() if hooks.checkpoint or hooks.resume else []
+        self._open(stored)
+
+    def _open(self, stored: Checkpoint | None) -> None:
+        problem, options, hooks = self.problem, self.options, self.hooks
+        if hooks.checkpoint or stored:
+            self._identity = self._new_identity()
         if stored:
-            check_same_run(stored, self._identity())
+            resuming.check_same_run(stored, self._identity)
+            resuming.check_same_problem(stored, problem, self._identity.traits)
+        # Compiled moves neither raise nor take long, so there is nothing for a journal to keep.
+        self._journal, is_recorded = Journal(problem), not problem.cheap_moves
+        self._saver, searched, executor = None, problem, hooks.executor
+        if hooks.checkpoint:
+            journal = self._journal if is_recorded else None
+            self._saver = Saver(hooks.checkpoint, hooks.checkpoint_seconds, problem, journal)
+            if journal and executor:
+                executor = RecordedExecutor(executor, journal, self._saver.after_evaluation)
+            elif journal:
+                searched = recorded_problem(problem, journal, self._saver.after_evaluation)
+        self._workers = Workers(
+            options.threads or (available_cores() if problem.thread_safe else 1), executor
+        )
+        self._evaluator = Evaluator(searched, self._terms, np.random.default_rng(options.seed), self._workers)
+        self._state = self.algorithm.start(self._evaluator)
+        self._pacer, self._in_step = Pacer(self._evaluator), False
+        if stored:
             stored.restore(self)
-            self._traits = stored.identity.traits
+            self._journal.restore(stored.entries)
             self._evaluator.open_budget()
+            if problem.has_users_code or not problem.noisy:  # Selection's traits cover all that it reads.
+                resuming.check_values(stored, problem, self._evaluator, self._journal.first())
+            if {*stored.identity.traits} <= {*self._identity.traits}:  # The others are no inputs.
+                self._identity = replace(self._identity, traits=stored.identity.traits)
 
     def execute(self) -> Result:
         evaluator = self._evaluator
@@ -120,14 +150,17 @@ class Run:
         try:
             with signals:
                 self._search(signals)
-                if signals.received or self.hooks.checkpoint_at_end:
-                    self._save()
+                if self._saver and (signals.received or self.hooks.checkpoint_at_end):
+                    self._saver.save(self)
+                self._in_step = True  # The journal keeps what re-scoring pays for, too.
                 result = None if signals.received else self._result()
-        except KeyboardInterrupt:  # In mid-step, so the last checkpoint stays.
-            pass
-        except Exception:
+        except KeyboardInterrupt:
+            self._save_broken_off()
+        except Exception as error:
+            self._save_broken_off()
             if not signals.received:  # Inside Numba, a KeyboardInterrupt can turn into a SystemError.
                 self.partial = self._salvage(0)
+                _attach(self.partial, error)
                 raise
         finally:
             self._workers.close()
@@ -142,33 +175,30 @@ class Run:
     def _search(self, signals: Signals) -> None:
         evaluator, pacer, hooks = self._evaluator, self._pacer, self.hooks
         every = hooks.callback_every or (100_000 if evaluator.inline else 100)
+        if self._saver:
+            self._saver.start(self._identity, self)
         pacer.start_clock()
-        saved_at, saving = pacer.seconds, 0.0
         timer = clock.alarm(pacer.time_left, lambda: evaluator.halt(books.BUDGET))
-        with timer if self.budget.timed else nullcontext():
+        with timer if self.budget.timed else nullcontext(), self._saver or nullcontext():
             while not evaluator.stopped and not signals.received:
                 due = (evaluator.tally.steps // every + 1) * every if hooks.callback else books.UNLIMITED
-                opened = pacer.seconds
+                self._in_step = True
                 pacer.open_slice(due)
                 try:
-                    while evaluator.running:
-                        self.algorithm.advance(self._state, evaluator)
+                    evaluator.run_slice(self.algorithm.advance, self._state)
                 finally:
                     pacer.close_slice()
                 for member in evaluator.family():
                     if member.brake.error:
                         raise member.brake.error
+                self._in_step = False
                 if hooks.watch:
                     hooks.watch(self._status())
                 called = evaluator.tally.steps >= due or evaluator.stopped
                 if hooks.callback and called and hooks.callback(self._status()):
                     evaluator.halt(books.INTERRUPTED)
-                # A step that outlasts a signal's grace is broken off, so such runs save as they go.
-                interval = 50 * saving if pacer.seconds - opened > GRACE_SECONDS else hooks.checkpoint_seconds
-                if pacer.seconds - saved_at >= interval and not evaluator.stopped:
-                    saved_at, started = pacer.seconds, clock.wall()
-                    self._save()
-                    saving = clock.wall() - started
+                if self._saver and not evaluator.stopped:
+                    self._saver.after_step(self)
 
     def _status(self) -> Status:
         evaluator, tally = self._evaluator, self._evaluator.tally
@@ -177,10 +207,9 @@ class Run:
         seconds, progress = self._pacer.seconds, evaluator.progress
         return Status(solution, value, int(tally.evaluations), int(tally.steps), seconds, progress)
 
-    def _identity(self) -> Identity:
+    def _new_identity(self) -> Identity:
         return Identity(
-            fingerprint=None,
-            traits=sorted({*self._traits} & {*self.problem.traits()}),
+            traits=self.problem.traits(),
             settings={"polish": False}
             | {group: choice for group, choice in self.settings.items() if group != "budget"},
             unit=self.budget.name,
@@ -191,14 +220,12 @@ class Run:
             start=digest(self._terms.starts),
         )
 
-    def _save(self) -> None:
-        if path := self.hooks.checkpoint:
-            try:
-                Checkpoint(path, self._identity(), snapshot(self)).write()
-            except OSError as error:  # The answer matters more than the checkpoint.
-                logging.getLogger("hyopt").warning(
-                    "Could not save the checkpoint %s: %s", path, error.strerror
-                )
+    def _save_broken_off(self) -> None:
+        if self._saver and (self._evaluator.tally.evaluations or len(self._journal.first().values)):
+            if self._in_step:
+                self._saver.save_in_step()
+            else:
+                self._saver.save(self)
 
     def _salvage(self, rescoring_seconds: float) -> Result | None:
         self._evaluator.tally.stop = books.INTERRUPTED
@@ -210,10 +237,11 @@ class Run:
         evaluator, tally, pacer = self._evaluator, self._evaluator.tally, self._pacer
         solutions, values = self.algorithm.ranking(self._state, evaluator) or standings.standings(evaluator)
         standings.require_any(solutions, evaluator)
+        standings.warn_if_confined(evaluator)
         sign = 1 if self.problem.maximize else -1
-        top, rescored = self._finalists(solutions, sign * values, rescoring_seconds)
+        top, rescored, failed = self._finalists(solutions, sign * values, rescoring_seconds)
         evaluations, best = standings.curve(evaluator)
-        counts = int(tally.evaluations), int(tally.steps), rescored, int(tally.failed)
+        counts = evaluator.spent, int(tally.steps), rescored, int(tally.failed) + failed
         return Result(
             top=top,
             ranking=solutions.astype(self.problem.space.public_dtype),
@@ -227,7 +255,7 @@ class Run:
 
     def _finalists(
         self, solutions: Array, values: Floats, seconds: float | None
-    ) -> tuple[list[Candidate], int]:
+    ) -> tuple[list[Candidate], int, int]:
         options, pacer, truth = self.options, self._pacer, self.algorithm.truth_replicates()
         solutions, evaluations = solutions[: options.top_k], int(self._evaluator.tally.evaluations)
         granted = int(evaluations / max(self._evaluator.progress, 0.001))  # A search may stop early.
@@ -245,4 +273,4 @@ class Run:
         seed, purposes = (None, ("reporting",)) if truth else (options.seed, purposes)
         plan = rescoring.Rescoring.plan(len(solutions), size, calls, seed, purposes)
         workers = self._workers if seconds is None else Workers(1, self.hooks.executor)
-        return plan.run(self.problem, workers, solutions, values)
+        return plan.run(self._evaluator.problem, workers, solutions, values)

@@ -40,7 +40,6 @@ def _from_format_1(content: Content) -> Content:
     return {
         "entries": entries,
         "identity": {
-            "fingerprint": fingerprint,
             "traits": [fingerprint] if fingerprint else [],
             "settings": settings.from_format_1({key: chosen[key] for key in chosen if key != "budget"}),
             "unit": unit,

@@ -6,7 +6,15 @@ from hyopt.migrations.format import Content
 
 NEW_IN_RUNS: Content = {"polish": False}
 """Settings of the run itself."""
-NEW_IN_COMPONENTS: dict[str, Content] = {}
+NEW_IN_COMPONENTS: dict[str, Content] = {
+    "problem=table": {
+        "sheet": None,
+        "costs_sheet": None,
+        "min_level_rows": 1,
+        "percent": 1.0,
+        "strict": False,
+    },
+}
 """By component, such as `{"algo=sa": {"new_setting": old_value}}`.
 
 A changed default needs no entry, because a run stores every setting in effect.

@@ -14,7 +14,7 @@ from hyopt.core.moves import FLIP, REVERSE, STEP, SWAP, Move
 from hyopt.core.problem import Problem
 from hyopt.core.returns import one_number, one_number_each
 from hyopt.core.spaces import Space
-from hyopt.problems.identity import traits_of
+from hyopt.problems.identity import data_of, traits_of
 from hyopt.problems.native import native_address, native_values
 
 _NEIGHBORHOODS = {
@@ -49,6 +49,8 @@ class Function(Problem):
     feasible, repair
         `feasible(x)` tells whether a solution may be scored; `repair(x)` returns one that may.
     """
+
+    has_users_code = True
 
     def __init__(
         self,
@@ -148,12 +150,12 @@ class Function(Problem):
         return solutions
 
     def fingerprint(self) -> str:
-        return digest(self.traits())
+        """The code of the functions and the data that they name, but not the files or services that they read."""
+        functions = self.objective, self._feasible, self._repair
+        return digest([self._kind(), *(part for function in functions for part in traits_of(function))])
 
     def traits(self) -> list[str]:
-        """The code of the functions and the data that they name, but not the files or services that they read."""
-        kind = digest(self.space.kind, self.space.low, self.space.high, self.maximize, self.noisy)
-        return [kind, *traits_of(self.objective), *traits_of(self._feasible), *traits_of(self._repair)]
+        return [self._kind(), *data_of(self.objective, self._feasible, self._repair)]
 
     def _public(self, solutions: Array) -> Array:
         return solutions.astype(self.space.public_dtype)

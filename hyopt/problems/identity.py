@@ -1,13 +1,17 @@
 """A digest of a user's function, by which checkpoints and truths of other functions are told apart."""
 
 import inspect
+import sys
+from collections.abc import Collection
 from functools import lru_cache, partial
+from pathlib import Path
 from types import CodeType
 from typing import Any
 
 import numpy as np
 
 from hyopt.core.arrays import digest
+from hyopt.core.problem import Problem
 
 _DEPTH = 5
 
@@ -16,6 +20,59 @@ def traits_of(function: Any) -> list[str]:
     """Digests of a function's code and of each thing that it names, the same in every process."""
     function = getattr(function, "py_func", function)
     return [_identity(function, 0), *(_identity(part, _DEPTH) for part in _parts(function))]
+
+
+def data_of(*functions: Any) -> list[str]:
+    """A digest of each literal and each piece of data that the functions name, however they wrap each other."""
+    found: list[str] = []
+    pending, seen = [("", function) for function in functions], {}
+    while pending:
+        name, thing = pending.pop()
+        thing = getattr(thing, "py_func", thing)
+        if isinstance(thing, Problem) and not thing.has_users_code:
+            found += thing.traits()
+        elif (members := _members(thing)) is None:
+            found += [] if thing is None else [digest(name, _identity(thing, _DEPTH))]
+        elif id(thing) not in seen:
+            seen[id(thing)] = thing
+            pending += members
+    return found
+
+
+def _members(thing: Any) -> list[tuple[str, Any]] | None:
+    """What a piece of code or a user's object names, or None for data."""
+    if isinstance(thing, CodeType):
+        return [("", constant) for constant in thing.co_consts]
+    if isinstance(thing, partial):
+        return [("", thing.func), ("", thing.args), *thing.keywords.items()]
+    if inspect.ismethod(thing):
+        return [("", thing.__func__), ("", thing.__self__)]
+    if inspect.isfunction(thing):
+        code, cells = thing.__code__, (cell.cell_contents for cell in thing.__closure__ or ())
+        bound = [
+            *zip(code.co_freevars, cells, strict=True),
+            ("", thing.__defaults__),
+            ("", thing.__kwdefaults__),
+        ]
+        named = [(name, thing.__globals__.get(name)) for name in _names(code)]
+        return [*bound, ("", code), *named] if _is_users(thing) else bound
+    if inspect.isclass(thing):
+        own = [vars(kind).items() for kind in thing.__mro__ if _is_users(kind)]
+        return [item for items in own for item in items if item[0] == "__call__" or item[0][:2] != "__"]
+    if inspect.ismodule(thing) or inspect.isroutine(thing) or isinstance(thing, property | np.ufunc):
+        return []
+    if hasattr(thing, "__dict__") and _is_users(type(thing)) and not isinstance(thing, Collection):
+        return [*vars(thing).items(), ("", type(thing))]
+    return None
+
+
+def _is_users(definition: Any) -> bool:
+    """Whether a function or class comes from neither Python, hyopt nor an installed package."""
+    name = definition.__module__ or ""
+    if name.partition(".")[0] in ("hyopt", *sys.stdlib_module_names):
+        return False
+    file = getattr(sys.modules.get(name), "__file__", None) or ""
+    return not {"site-packages", "dist-packages"} & {*Path(file).parts}
 
 
 def _identity(thing: Any, depth: int) -> str:
@@ -35,7 +92,7 @@ def _parts(thing: Any) -> list[Any]:
     if isinstance(thing, set | frozenset):
         return sorted(_identity(part, 1) for part in thing)
     if isinstance(thing, dict):
-        return [part for item in thing.items() for part in item]
+        return [part for item in list(thing.items()) for part in item]
     if isinstance(thing, CodeType):
         return [thing.co_code, thing.co_names, *thing.co_consts]
     if isinstance(thing, partial):

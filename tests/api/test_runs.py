@@ -185,24 +185,13 @@ def test_a_name_cannot_be_registered_twice():
             pass
 
 
-def test_no_full_collection_eats_into_a_time_budget():
-    collections, kept = [], []
+def test_a_run_changes_nothing_global():
+    def state():
+        return gc.get_threshold(), gc.isenabled(), dict(os.environ)
 
-    def objective(x):
-        kept.append([[] for _ in range(500)])
-        return count(x)
-
-    def note(phase, info):
-        collections.append((info["generation"], len(kept)))
-
-    thresholds = gc.get_threshold()
-    gc.callbacks.append(note)
-    try:
-        hyopt.maximize(objective, hyopt.Bits(99), "sa", seconds=60, callback=lambda _: len(kept) >= 2000)
-    finally:
-        gc.callbacks.remove(note)
-    assert {generation for generation, calls in collections if 0 < calls < 2000} == {0, 1}
-    assert gc.get_threshold() == thresholds
+    before, seen = state(), []
+    hyopt.maximize(count, hyopt.Bits(99), "sa", seconds=60, callback=lambda _: seen.append(state()) or True)
+    assert seen[0] == before == state()
 
 
 def test_a_converged_ga_breeds_many_generations_at_once():

@@ -7,6 +7,8 @@ from hypothesis import strategies as st
 
 from hyopt.analysis.recovery import recovery
 from hyopt.analysis.truth import Truth, find_truth
+from hyopt.core.problem import Problem
+from hyopt.core.spaces import Integers
 
 
 def truth_of(values, maximize=True, replicates=500):
@@ -14,7 +16,12 @@ def truth_of(values, maximize=True, replicates=500):
     return Truth("abc", maximize, replicates, np.arange(len(values))[:, None], np.array(values, float))
 
 
-class Known:
+class Known(Problem):
+    space = Integers([0], [9])
+
+    def value(self, x):
+        return 3 - x[0]
+
     def fingerprint(self):
         return "abc"
 

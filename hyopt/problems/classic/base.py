@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import Field, model_validator
 
-from hyopt.core.arrays import Array, Floats, digest
+from hyopt.core.arrays import Array, Floats
 from hyopt.core.errors import InputError
 from hyopt.core.landscape import row_scorer
 from hyopt.core.problem import Problem, ProblemSource
@@ -35,14 +35,6 @@ class CompiledProblem(Problem):
         if len(rows) != 1:
             raise InputError(f"evaluate takes one solution, not {len(rows)}. Give several to values.")
         return float(self.values(rows)[0])
-
-    def fingerprint(self) -> str:
-        data = [
-            part
-            for part in self.landscape()
-            if not isinstance(part, np.ndarray | np.void) or _is_constant(part)
-        ]
-        return digest(type(self).__name__, self.maximize, *data)
 
 
 class InstanceSource(ProblemSource):
@@ -100,7 +92,3 @@ def spans_magnitudes(numbers: Array) -> bool:
 
 def moves_budget(moves: int) -> dict[str, Any]:
     return {"name": "evaluations", "limit": moves}
-
-
-def _is_constant(array: Any) -> bool:
-    return isinstance(array, np.ndarray) and not array.flags.writeable

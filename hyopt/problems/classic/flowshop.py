@@ -93,6 +93,9 @@ class FlowShop(CompiledProblem):
             "budget": moves_budget(5_000_000),
         }
 
+    def inputs(self) -> dict[str, Any]:
+        return {"problem": "flowshop", "times": self._times.T}
+
     def landscape(self) -> _Schedule:
         jobs, machines = self._times.shape
         heads, tails = np.zeros((2, jobs + 1, machines))

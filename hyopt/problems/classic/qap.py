@@ -161,6 +161,9 @@ class Qap(CompiledProblem):
             "budget": moves_budget(50_000_000),
         }
 
+    def inputs(self) -> dict[str, Any]:
+        return {"problem": "qap", "flows": self._matrices[0][0], "distances": self._matrices[1][0]}
+
     def landscape(self) -> _Assignment:
         n = self.space.length
         return self._landscape(

@@ -89,6 +89,11 @@ class Quadratic(CompiledProblem):
 
     def __init__(self, linear: Array, pairs: Array, weights: Array) -> None:
         self.space = Bits(len(linear))
+        self._inputs = {
+            "linear": constant(linear, float),
+            "pairs": constant(pairs, np.int64),
+            "weights": constant(weights, float),
+        }
         loops = pairs[:, 0] == pairs[:, 1]
         linear = linear + np.bincount(pairs[loops, 0], weights[loops], len(linear))
         owners, partners = np.concatenate([pairs[~loops], pairs[~loops, ::-1]]).T
@@ -107,6 +112,9 @@ class Quadratic(CompiledProblem):
             "tabu_rule": {"name": "taillard", "low": 0.005, "high": 0.15},
             "budget": moves_budget(min(10_000 * len(linear), 200_000_000)),
         }
+
+    def inputs(self) -> dict[str, Any]:
+        return {"problem": "quadratic", **self._inputs}
 
     def landscape(self) -> _Fields:
         return self._landscape(

@@ -1,5 +1,7 @@
 """The travelling salesman problem."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -43,12 +45,14 @@ class Tsp(CompiledProblem):
             raise InputError("Give Tsp either points or distances=.")
         if distances is not None:
             table = Distances(MATRIX, constant(finite_matrix(distances, "distances", square=True), float))
+            self._inputs: dict[str, Any] = {"distances": table.table}
         elif metric not in METRICS:
             raise unknown_name("metric", metric, METRICS)
         elif (coordinates := finite_matrix(points, "points")).shape[1] in (2, 3):
             if np.abs(coordinates).max(initial=0) > MAX_COORDINATE:
                 raise InputError(f"points must lie within ±{MAX_COORDINATE:g}. Give them in larger units.")
             table = from_points(coordinates, metric)
+            self._inputs = {"points": constant(coordinates, float), "metric": metric}
         else:
             raise InputError("points must have two or three columns. Pass a matrix as distances=.")
         cities = len(table.table)
@@ -67,6 +71,9 @@ class Tsp(CompiledProblem):
             "mutation": "reversal" if self._symmetric else "shift",
             "budget": moves_budget(50_000_000),
         }
+
+    def inputs(self) -> dict[str, Any]:
+        return {"problem": "tsp", **self._inputs}
 
     def landscape(self) -> Tour:
         order = np.arange(self.space.length)

@@ -78,6 +78,9 @@ class Unitation(CompiledProblem):
         self.advice = {"algo": "sa" if line else "umda", "budget": moves_budget(1_000_000)}
         self._by_total = constant([math.nan] * line + self.table.tolist(), float)
 
+    def inputs(self) -> dict[str, Any]:
+        return {"problem": "unitation", "values": self.table, "line": bool(self.line)}
+
     def landscape(self) -> _Table:
         return _Table(self.space.low.copy(), self._by_total, record(total=0))
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from hyopt.core.arrays import Array, Floats, Ints, digest
+from hyopt.core.arrays import Array, Floats, Ints
 from hyopt.core.calls import replicate_rows
 from hyopt.core.errors import InputError
 from hyopt.core.pinning import Routine
@@ -203,8 +203,22 @@ class VariableSelection(Problem):
     def describe(self, solution: Array) -> dict[str, Any]:
         return {"variables": self.variables(solution), "cost": round(float(self.costs(solution)[0]), 12)}
 
-    def fingerprint(self) -> str:
-        return digest(_OBJECTIVE_VERSION, self.table.fingerprint(), *self._decision, *self._pricing)
+    def inputs(self) -> dict[str, Any]:
+        costs, candidates = self.table.costs, len(self.names)
+        return {
+            "problem": "selection",
+            "version": _OBJECTIVE_VERSION,
+            "table": self.table.fingerprint(),
+            "costs": (costs.own, costs.group, costs.group_cost),
+            "payoff": self.payoff.matrix,
+            "cutoff": self.cutoff if isinstance(self.cutoff, str) else float(self.cutoff),
+            "prevalence": float(self.prevalence or 0),
+            "required": self.table.subset(self.require),
+            "max_cost": float(np.inf if self.max_cost is None else self.max_cost),
+            "max_variables": candidates
+            if self.max_variables is None
+            else min(int(self.max_variables), candidates),
+        }
 
     def _subsets(self, solutions: ArrayLike) -> Array:
         """A copy in the one form for which the kernels are compiled. They check no bounds themselves."""
