@@ -21,7 +21,7 @@ def summary(decision: Decision) -> RenderableType:
         "It does not show that two subsets differ for future cases."
     )
     if any(candidate.value > decision.result.value for candidate in decision.result.top[: 1 + RUNNERS_UP]):
-        note += " The order was fixed on other splits, so a runner-up can show a higher value."
+        note += f" {words.higher_runner_up()}"
     if decision.new_cases:
         headline.insert(0, _text(words.new_cases(), "bold green" if words.proven else "bold yellow"))
     else:

@@ -84,6 +84,10 @@ class Words:
             f"{self.money(gain.value, '+')} a case ({interval}), and the utility {value} after costs."
         )
 
+    def higher_runner_up(self) -> str:
+        ties = ", and a near tie goes to fewer variables" * bool(self.decision.result.settings.get("polish"))
+        return f"A runner-up can show a higher value: the order was fixed on other splits{ties}."
+
     def call(self) -> str:
         rule, threshold = self.decision.rule, self.decision.problem.payoff.break_even
         outcome, break_even = rule.outcome, f"The payoffs' break-even threshold is {threshold:.3g}."
