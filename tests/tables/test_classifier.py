@@ -46,10 +46,10 @@ def test_a_case_control_sample_is_scored_for_its_population(patients):
 def test_a_grid_search_survives_collecting_nothing(patients):
     X, y = patients.drop(columns="died"), patients.died
     grid = {"costs": [dict.fromkeys(COSTS, 1000), COSTS]}
-    payoff = Payoff(false_negative=-100, false_positive=-60)  # Calling everyone is far from the best.
+    payoff = Payoff(false_negative=-100, false_positive=-60)  # No constant call comes near the best.
     search = GridSearchCV(classifier().set_params(payoff=payoff), grid, cv=2, error_score="raise").fit(X, y)
     nothing, something = search.cv_results_["mean_test_score"]
-    assert nothing == pytest.approx(payoff.of(np.ones(len(y)), y).mean()) and something > nothing + 5
+    assert nothing == pytest.approx(payoff.of(np.zeros(len(y)), y).mean()) and something > nothing + 5
 
 
 def test_a_row_without_any_value_gets_no_call(patients):
