@@ -25,7 +25,7 @@ def native_address(function: Any, dtype: type) -> int:
 
 def native_values(address: int, solutions: Array) -> Floats:
     values = np.empty(len(solutions))
-    _call_on_rows(address, solutions, values)
+    _call_on_rows(address, np.ascontiguousarray(solutions), values)
     return values
 
 

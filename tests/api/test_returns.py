@@ -61,6 +61,11 @@ def test_a_compiled_objective_that_sometimes_returns_none_is_an_error():
         hyopt.maximize(numba.njit(lambda x: 1.0 if x[0] else None), hyopt.Bits(3), "random", evaluations=8)
 
 
+def test_a_compiled_objective_scores_rows_in_any_memory_layout():
+    problem = hyopt.Function(numba.njit(lambda x: x[1]), hyopt.Bits(2))
+    assert problem.values(np.asfortranarray([[0, 1], [0, 0]])).tolist() == [1, 0]
+
+
 @pytest.mark.parametrize("noisy", [False, True])
 def test_a_problem_that_returns_too_many_values_is_an_error(noisy):
     class Generous(hyopt.Problem):
