@@ -86,7 +86,7 @@ def test_an_object_with_deltas_is_scored_by_them(algo):
 
     objective = Displacement()
     result = hyopt.minimize(objective, hyopt.Permutations(9), algo, evaluations=3000)
-    assert objective.full + objective.deltas <= 3000 and objective.full < 150
+    assert objective.full + objective.deltas == result.evaluations <= 3000 and objective.full < 150
     assert [entry.value for entry in result.top] == [objective(entry.solution) for entry in result.top]
     assert result.value == 0
 
