@@ -41,6 +41,12 @@ class Identity:
     top_k: int
     start: str
 
+    def with_changes_marked(self, traits: list[str]) -> "Identity":
+        """Mark as `name=` what has changed to give these traits. What a run changes, such as a log, is no input."""
+        now = {*traits}
+        marked = {trait if trait in now else f"{trait.partition('=')[0]}=" for trait in self.traits}
+        return dataclasses.replace(self, traits=sorted(marked))
+
 
 @dataclasses.dataclass(frozen=True)
 class Checkpoint:

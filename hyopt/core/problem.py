@@ -151,11 +151,11 @@ class Problem:
         return stored == self.fingerprint() or stored in self.earlier_fingerprints()
 
     def traits(self) -> list[str]:
-        """A digest of each piece of data, without the code. No run is resumed after one was replaced."""
+        """`name=digest` for each piece of data, without the code. No run is resumed after one was replaced."""
         if self.overrides(Problem.fingerprint):
             return [self.fingerprint()]
         data = (self._users_members() | self.inputs()).items()
-        return [self._kind(), *(digest(name, value) for name, value in data if not callable(value))]
+        return [self._kind(), *(f"{name}={digest(value)}" for name, value in data if not callable(value))]
 
     def _kind(self) -> str:
         return digest(self.space.kind, self.space.low, self.space.high, self.maximize, self.noisy)

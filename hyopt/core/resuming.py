@@ -68,13 +68,18 @@ def check_same_run(stored: Checkpoint, ours: Identity) -> None:
         )
 
 
-def check_same_problem(stored: Checkpoint, problem: Problem, traits: list[str]) -> None:
+def continued_traits(stored: Checkpoint, problem: Problem, traits: list[str]) -> list[str]:
     """Refuse data that were replaced. Code may be wrapped or unwrapped, which only adds or only removes some."""
-    theirs, ours = {*stored.identity.traits}, {*traits}
+    changing = tuple(trait for trait in stored.identity.traits if trait.endswith("="))
+    theirs, ours = (
+        {trait for trait in side if not trait.startswith(changing)}
+        for side in (stored.identity.traits, traits)
+    )
     if theirs - ours and ours - theirs and not theirs <= {*problem.earlier_fingerprints()}:
         raise InputError(
             f"{stored.path} was made with another problem or data. Resume with the same, or start afresh."
         )
+    return [*ours, *changing]
 
 
 def check_values(stored: Checkpoint, problem: Problem, evaluator: Evaluator, first: Evaluations) -> None:

@@ -117,7 +117,8 @@ class Run:
             self._identity = self._new_identity()
         if stored:
             resuming.check_same_run(stored, self._identity)
-            resuming.check_same_problem(stored, problem, self._identity.traits)
+            traits = resuming.continued_traits(stored, problem, self._identity.traits)
+            self._identity = replace(self._identity, traits=traits)
         # Compiled moves neither raise nor take long, so there is nothing for a journal to keep.
         self._journal, is_recorded = Journal(problem), not problem.cheap_moves
         self._saver, searched, executor = None, problem, hooks.executor
@@ -140,8 +141,6 @@ class Run:
             self._evaluator.open_budget()
             if problem.has_users_code or not problem.noisy:  # Selection's traits cover all that it reads.
                 resuming.check_values(stored, problem, self._evaluator, self._journal.first())
-            if {*stored.identity.traits} <= {*self._identity.traits}:  # The others are no inputs.
-                self._identity = replace(self._identity, traits=stored.identity.traits)
 
     def execute(self) -> Result:
         evaluator = self._evaluator

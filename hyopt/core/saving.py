@@ -3,7 +3,6 @@
 import logging
 import math
 import threading
-from dataclasses import replace
 from pathlib import Path
 
 from hyopt.core import clock
@@ -70,11 +69,10 @@ class Saver:
         """Write the last copy of the state, with what was paid for since."""
         with self._lock:
             started = clock.wall()
-            # What changes during a run, such as a log of calls, is no input.
-            traits = sorted({*self._identity.traits} & {*self._problem.traits()})
+            identity = self._identity.with_changes_marked(self._problem.traits())
             entries = self._state | (self._journal.entries() if self._journal else {})
             try:
-                Checkpoint(self._path, replace(self._identity, traits=traits), entries).write()
+                Checkpoint(self._path, identity, entries).write()
             except OSError as error:  # The answer matters more than the checkpoint.
                 logging.getLogger("hyopt").warning(
                     "Could not save the checkpoint %s: %s", self._path, error.strerror

@@ -23,7 +23,7 @@ def traits_of(function: Any) -> list[str]:
 
 
 def data_of(*functions: Any) -> list[str]:
-    """A digest of each literal and each piece of data that the functions name, however they wrap each other."""
+    """`Problem.traits` for each literal and all data that the functions name, however they wrap each other."""
     found: list[str] = []
     pending, seen = [("", function) for function in functions], {}
     while pending:
@@ -32,7 +32,7 @@ def data_of(*functions: Any) -> list[str]:
         if isinstance(thing, Problem) and not thing.has_users_code:
             found += thing.traits()
         elif (members := _members(thing)) is None:
-            found += [] if thing is None else [digest(name, _identity(thing, _DEPTH))]
+            found += [] if thing is None else [f"{name}={digest(_identity(thing, _DEPTH))}"]
         elif id(thing) not in seen:
             seen[id(thing)] = thing
             pending += members
@@ -44,15 +44,15 @@ def _members(thing: Any) -> list[tuple[str, Any]] | None:
     if isinstance(thing, CodeType):
         return [("", constant) for constant in thing.co_consts]
     if isinstance(thing, partial):
-        return [("", thing.func), ("", thing.args), *thing.keywords.items()]
+        return [("", thing.func), ("arguments", thing.args), *thing.keywords.items()]
     if inspect.ismethod(thing):
-        return [("", thing.__func__), ("", thing.__self__)]
+        return [("", thing.__func__), ("self", thing.__self__)]
     if inspect.isfunction(thing):
         code, cells = thing.__code__, (cell.cell_contents for cell in thing.__closure__ or ())
         bound = [
             *zip(code.co_freevars, cells, strict=True),
-            ("", thing.__defaults__),
-            ("", thing.__kwdefaults__),
+            ("defaults", thing.__defaults__),
+            ("keywords", thing.__kwdefaults__),
         ]
         named = [(name, thing.__globals__.get(name)) for name in _names(code)]
         return [*bound, ("", code), *named] if _is_users(thing) else bound

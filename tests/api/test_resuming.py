@@ -204,6 +204,23 @@ def test_an_edit_is_refused_even_where_no_stored_solution_shows_it(tmp_path, pat
         hyopt.maximize(defined(tmp_path, PLAIN.replace(*edit)), SPACE, resume=path)
 
 
+def test_a_log_of_calls_is_no_input_and_a_wrapper_can_be_taken_off(path):
+    log = []
+
+    def logged(x):
+        log.append(1)
+        return x @ WEIGHTS
+
+    def failing(x):
+        return 1 / (len(log) - 70) and logged(x)
+
+    with pytest.raises(ZeroDivisionError):
+        hyopt.maximize(failing, SPACE, "ga", evaluations=100, checkpoint=path)
+    for limit in (100, 200):
+        log.clear()
+        assert hyopt.maximize(logged, SPACE, evaluations=limit, resume=path).evaluations == limit
+
+
 def test_an_objective_that_never_repeats_a_value_goes_on(service, path):
     rng = np.random.default_rng(0)
     service.watch = lambda: setattr(service, "shift", rng.normal())

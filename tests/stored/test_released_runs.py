@@ -32,7 +32,14 @@ def unpack(tmp_path):
     return unpack
 
 
-@pytest.mark.parametrize("case", ANSWERS)
+def marked(case):
+    """No other test compiles tabu search for these problems."""
+    problem, _, method = case.partition("-")
+    is_slow = method == "tabu" and problem in ("qap", "flowshop", "cities", "matrix")
+    return pytest.param(case, marks=[pytest.mark.slow] * is_slow)
+
+
+@pytest.mark.parametrize("case", [*map(marked, ANSWERS)])
 def test_a_run_resumes_to_the_answer_of_the_release(case, unpack):
     """The call names no method, operator or budget, so all of them must come from the checkpoint."""
     path, expected, seen = unpack(f"checkpoints/{case}.npz"), dict(ANSWERS[case]), []
