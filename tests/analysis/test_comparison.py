@@ -101,3 +101,14 @@ def test_a_lucky_estimate_does_not_become_the_best_known():
     records = [record([[1, 0, 0]], [99], True), record([[1, 1, 1]], [0], True)]
     scores, best = score_against_pool(records, NoisyOnes())
     assert [best, *scores["best_known_regret"]] == pytest.approx([3, 2, 0], abs=0.25)
+
+
+def test_a_missing_cell_does_not_credit_a_factor_with_the_interaction_of_others():
+    runs = pd.DataFrame(itertools.product("xy", "uv", "pq", range(10)), columns=["a", "b", "c", "seed"])[10:]
+    runs["score"] = 5.0 * ((runs.b == "u") == (runs.c == "p")) + np.random.default_rng(0).normal(
+        size=len(runs)
+    )
+    effects = factor_effects(runs[["a", "b", "c"]], runs.seed, runs.score).set_index("term")
+    anova = anova_lm(smf.ols("score ~ C(seed) + (a + b + c) ** 2", runs).fit(), typ=2)
+    expected = anova.loc[effects.index.str.replace(" × ", ":"), "PR(>F)"].to_numpy()
+    assert effects["p"].tolist() == pytest.approx(holm(expected)) and effects.loc["a", "p"] > 0.05
