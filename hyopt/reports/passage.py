@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from hyopt.analysis.passage import Chain, PassageTime
-from hyopt.analysis.passage.advice import CONSTANT, GREEDY, NOTABLE, SCHEDULE, Advice, Setting
+from hyopt.analysis.passage.advice import CONSTANT, GREEDY, SCHEDULE, Advice, Setting
 from hyopt.analysis.passage.chain import Start
 from hyopt.core.arrays import Floats
 from hyopt.reports.page import COLORS, figure, png
@@ -35,31 +35,39 @@ def settings_sheet(settings: Sequence[Setting], start: Start) -> Sheet:
 
 
 def verdict(advice: Advice) -> str:
-    """Answer whether to cool or to widen."""
+    """Answer whether to cool or to widen, from the fastest of all settings in the table."""
     narrow, wide = advice.find(GREEDY)[0], advice.find(GREEDY)[-1]
-    cooled, scheduled = advice.find(CONSTANT)[0], advice.find(SCHEDULE)[0]
-    best = min(wide, cooled, key=lambda setting: setting.time.log10)
+    cooled, fastest = advice.find(CONSTANT)[0], advice.simplest_fast_setting()
+    best = advice.simplest_fast_setting(GREEDY, CONSTANT)
     if best.time.log10 == -math.inf:
         return "The start is already an optimum."
-    if narrow.time.log10 <= best.time.log10 + NOTABLE:
-        best, answer = (
-            narrow,
-            "Neither cool nor widen: size 1 without worse moves is within 5% of the best of both.",
-        )
+    if best.time.log10 == math.inf:
+        answer = "At no constant β is the search sure to arrive."
+    elif best is narrow:
+        answer = "Neither cool nor widen: size 1 without worse moves is within 5% of the best of both."
+    elif best is cooled:
+        answer = f"Tune the temperature: {_named(best)} {_against(wide, best)}."
     elif best is wide:
-        answer = (
-            f"Widen: size {wide.chain.size} without worse moves is {_ratio(cooled, wide)} times as fast as "
-            f"size 1 at its best constant β ({cooled.beta:g})."
-        )
+        answer = f"Widen: {_named(best)} {_against(cooled, best)}."
     else:
-        answer = f"Tune the temperature: size 1 at β = {cooled.beta:g} is "
-        if wide.time.log10 < math.inf:
-            answer += f"{_ratio(wide, cooled)} times as fast as size {wide.chain.size} without worse moves."
-        else:
-            answer += "best, as the search gets stuck without worse moves."
-    if scheduled.time.log10 < best.time.log10 - NOTABLE:
-        answer += f" At size 1, a β for each state is {_ratio(best, scheduled)} times as fast again."
+        answer = f"Widen and tune the temperature: {_named(best)} {_against(cooled, best)}."
+    if fastest.time.log10 < best.time.log10 and fastest.strategy == SCHEDULE:
+        gain = "arrives" if best.time.log10 == math.inf else f"is {_ratio(best, fastest)} times as fast again"
+        answer += f" At size {fastest.chain.size}, a β for each state {gain}."
     return answer
+
+
+def _named(setting: Setting) -> str:
+    how = (
+        "without worse moves" if setting.strategy == GREEDY else f"at its best constant β ({setting.beta:g})"
+    )
+    return f"size {setting.chain.size} {how}"
+
+
+def _against(slower: Setting, faster: Setting) -> str:
+    if slower.time.log10 == math.inf:
+        return f"arrives, where {_named(slower)} gets stuck"
+    return f"is {_ratio(slower, faster)} times as fast as {_named(slower)}"
 
 
 def advice_plot(advice: Advice) -> bytes:

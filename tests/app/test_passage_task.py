@@ -64,3 +64,11 @@ def test_the_papers_tables_are_regenerated(desk):
     assert float(table("table4.csv")[3]["gap 3"]) == pytest.approx(251293.071846254)
     assert all(row["umda solved"] == "2" for row in table("measured.csv"))
     assert len([*Path("outputs").rglob("figure?.png")]) == 2
+
+
+def test_the_verdict_follows_from_the_whole_table(desk):
+    desk.hyopt(
+        "task=passage", "problem=jump", "problem.n=64", "problem.gap=3", "task.neighborhood=3", JUMP[-1]
+    )
+    answer = desk.records()[0]["answer"]
+    assert answer.startswith("Widen and tune the temperature: size 3") and "133 times" in answer

@@ -33,10 +33,11 @@ class Advice:
     def find(self, strategy: str) -> list[Setting]:
         return [setting for setting in self.settings if setting.strategy == strategy]
 
-    def simplest_fast_setting(self) -> Setting:
-        """The first setting that none beats by a notable margin."""
-        shortest = min(setting.time.log10 for setting in self.settings)
-        return next(setting for setting in self.settings if setting.time.log10 <= shortest + NOTABLE)
+    def simplest_fast_setting(self, *strategies: str) -> Setting:
+        """The first setting that none beats by a notable margin, among all or those of some strategies."""
+        settings = [each for each in self.settings if not strategies or each.strategy in strategies]
+        shortest = min(setting.time.log10 for setting in settings)
+        return next(setting for setting in settings if setting.time.log10 <= shortest + NOTABLE)
 
 
 GREEDY, CONSTANT, SCHEDULE = "no worse moves", "best constant β", "best β for each state"
