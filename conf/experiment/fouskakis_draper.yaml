@@ -12,6 +12,7 @@ defaults:
 budget: {limit: 0.06}
 noise: {shared: false, start: 2}
 threads: 1
+polish: false # The study compares the methods alone.
 rescore: 4 # Recovery is scored before this, so more would only cost time.
 repeats: 30
 
