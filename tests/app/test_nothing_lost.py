@@ -144,3 +144,16 @@ def test_everything_opens_after_fifty_kills(desk):
     tops = [{key: top for key, (top, _) in desk.answers(under).items()} for under in ("outputs", "unbroken")]
     assert tops[0] == tops[1]
     assert [run.info.status for run in desk.logged()] == ["FINISHED"] * 360
+
+
+@pytest.mark.parametrize(
+    "form", ["hunter2@{}", "hunter2:@{}", "{}?access_token=hunter2", "{}/?a=b&api-key=hunter2"]
+)
+def test_a_token_appears_in_no_output_and_no_file(desk, form):
+    uri = "http://" + form.format(f"127.0.0.1:{desk.free_port()}")
+    printed = desk.guess("-m", f"tracking.uri={uri}")
+    assert "***" in printed.err and "hunter2" not in str(printed)
+    assert os.environ["MLFLOW_TRACKING_URI"] == uri
+    assert not [
+        path for path in Path("outputs").rglob("*") if path.is_file() and b"hunter2" in path.read_bytes()
+    ]
