@@ -19,10 +19,11 @@ from omegaconf.errors import OmegaConfBaseException
 from hyopt.app import passwords, plan
 from hyopt.app.compose import Composer, Point
 from hyopt.app.entry import versions
+from hyopt.app.folders import OWN_NAMES, refuse_taken
 from hyopt.app.job import Job
-from hyopt.app.overrides import as_typed
-from hyopt.app.plugins import load_components
-from hyopt.app.saved import SavedRun
+from hyopt.app.overrides import as_typed, with_names_kept
+from hyopt.app.plugins import load_components, users_code
+from hyopt.app.resume import SavedRun
 from hyopt.app.setting import Setting, check_keys, check_use, forget_problems
 from hyopt.app.single import run_single
 from hyopt.app.sweep import Batch
@@ -62,8 +63,8 @@ def _dispatch(words: Sequence[str]) -> int:
     typed = [as_typed(word) for word in flags.overrides]
     saved = _saved_run(typed, flags.multirun)
     config_dir = flags.config_dir and Path(flags.config_dir).absolute()
-    # A saved config may name files relative to where its run started.
-    with chdir(saved.directory) if saved and saved.directory.is_dir() else nullcontext():
+    typed = [each for each in typed if each.key_or_group != "resume"]
+    with chdir(saved.directory) if saved else nullcontext():
         load_components()
         forget_problems()
         composer = Composer(typed, flags.config_name or "config", config_dir, saved.config if saved else None)
@@ -79,15 +80,14 @@ def _saved_run(typed: list[Override], multirun: bool) -> SavedRun | None:
         if each.key_or_group == "resume" and each.value() is not None:
             if multirun or each.is_sweep_override():
                 raise InputError("resume takes one run's folder. To continue a sweep, run its command again.")
-            return SavedRun(Path(str(each.value())))
+            return SavedRun(Path(str(with_names_kept(each).value())))
     return None
 
 
 def _run_sweep(composer: Composer, command: str) -> int:
     lines = plan.settle(composer)
-    name, folder, digest = plan.sweep_folder(composer, lines)
-    batch = Batch(plan.jobs_of(lines, name, folder), folder)
-    return batch.run(composer.master, {"plan": digest, "command": command})
+    about = {"plan": plan.digest_of(lines), "command": command, "version": versions()["hyopt"]}
+    return Batch(*plan.sweep_jobs(composer, lines, about)).run(composer.master, about)
 
 
 def _run_setting(composer: Composer, saved: SavedRun | None) -> int:
@@ -103,21 +103,16 @@ def _run_setting(composer: Composer, saved: SavedRun | None) -> int:
     check_keys(config)
     setting = Setting(config)
     check_use(composer.must_be_used(Point(config, typed, None)), [setting])
-    seeds = list(setting.command.seeds)
     if saved:
-        saved.check(setting)
-        seeds = seeds if saved.only_seed is None else [saved.only_seed]
-        sweep = setting.command.sweep
-        job = Job(
-            config, saved.label, str(saved.folder), seeds, saved.by_seed, setting.key, sweep, resume=True
-        )
+        job = saved.job(config, setting)
     elif setting.command.sweep and setting.task.tracked:
         raise InputError("sweep names a sweep. Add -m.")
     else:
-        job = Job(
-            config, setting.label, str(composer.folder("run", config)), seeds, len(seeds) > 1, setting.key
-        )
-    if len(seeds) == 1:
+        seeds, folder = list(setting.command.seeds), composer.folder("run", config)
+        refuse_taken(folder, [*OWN_NAMES, *(f"seed_{seed}" for seed in seeds if len(seeds) > 1)])
+        identity = setting.key, setting.fingerprint, users_code(config)
+        job = Job(config, setting.label, str(folder), seeds, len(seeds) > 1, *identity)
+    if len(job.seeds) == 1:
         return run_single(job, setting)
     if not setting.task.tracked:
         raise InputError(f"repeats is not used by {setting.task.label()}. Remove it.")

@@ -18,7 +18,7 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf, open_dict
 
 from hyopt.app import passwords
-from hyopt.app.overrides import Config, apply, as_typed, merged, parsed
+from hyopt.app.overrides import Config, apply, as_typed, escaped, merged, parsed, with_names_kept
 from hyopt.app.plugins import load_plugins
 from hyopt.core import registry
 from hyopt.core.errors import InputError, unknown_name
@@ -50,9 +50,10 @@ class Composer:
         folder: Path | None = None,
         saved: Config | None = None,
     ) -> None:
-        self.typed, self.name, self._saved = typed, name, saved
-        self.fixed = fixed = [each for each in typed if not each.is_sweep_override()]
+        fixed = [each for each in typed if not each.is_sweep_override()]
         load_plugins(next((each.value() for each in fixed if each.key_or_group == "plugins"), None))
+        self.typed, self.name, self._saved = [*map(with_names_kept, typed)], name, escaped(saved)
+        self.fixed = fixed = [each for each in self.typed if not each.is_sweep_override()]
         self.hydra = _start_hydra(folder)
         self._loader: Any = self.hydra.config_loader
         self._groups = set(self._loader.list_groups("")) - {"hydra"}
@@ -62,7 +63,7 @@ class Composer:
         self.master, base = self._composed(self.structural)
         _refuse_unsupported(self.master.hydra)
         HydraConfig.instance().set_config(self.master)
-        load_plugins((saved or base)["plugins"])
+        load_plugins((saved or base).get("plugins"))
         self.shared = self.config(fixed, resolve=False)
         """What all points have in common."""
 
@@ -76,7 +77,7 @@ class Composer:
         assert isinstance(params, dict)
         for grid, values in (self.shared.get("grids") or {None: {}}).items():
             overrides = [as_typed(f"{key}={_written(value)}") for key, value in (params | values).items()]
-            overrides = [copy.copy(each) for each in overrides + self.typed]
+            overrides = [copy.copy(each) for each in [*map(with_names_kept, overrides), *self.typed]]
             size = 1
             for each in overrides:
                 each.config_loader = self._loader  # For `glob(*)`.
@@ -131,7 +132,7 @@ class Composer:
     def folder(self, kind: str, config: Config) -> Path:
         """Where `hydra.run.dir` or `hydra.sweep.dir` points."""
         with open_dict(self.master):
-            self.master.merge_with(config)
+            self.master.merge_with(escaped(config))
         return Path(str(self.master.hydra[kind].dir))
 
     def _composed(self, lines: list[str]) -> tuple[DictConfig, Config]:

@@ -1,7 +1,7 @@
 """A run's folder: its result, and the note that MLflow has yet to hear of it."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass
 from functools import cache
@@ -23,7 +23,15 @@ FAILURE = "failure.json"
 TRUTH, TRUTHS = "truth.json", "truth"
 """An enumeration's table in its run's folder, and the folder in which later runs find it."""
 CHECKPOINT = "checkpoint.npz"
+CONFIG = "config.yaml"
+FOLDS = "folds.json"
+SWEEP = "sweep.json"
+RULE, REPORT = "rule.json", "report.html"
 PENDING = ".mlflow-pending.json"
+CONTINUED = "continued"
+"""The subfolder in which a finished run goes on, so that its files stay whole until it has finished again."""
+_FROM_RESULT = (RULE, REPORT, "coefficients.csv", TRUTH)
+OWN_NAMES = (CONFIG, RESULT, FAILURE, CHECKPOINT, FOLDS, SWEEP, CONTINUED, *_FROM_RESULT)
 
 
 class Busy(InputError):
@@ -58,7 +66,10 @@ class Parcel:
         """The record comes last: once it is there, nothing else can be missing."""
         if self.entry:
             write(self.folder / PENDING, json.dumps(asdict(self.entry)).encode())
-        for name in sorted(self.files, key=lambda name: name in (RESULT, FAILURE)):
+        for name in _FROM_RESULT if RESULT in self.files else ():
+            if name not in self.files:
+                (self.folder / name).unlink(missing_ok=True)
+        for name in sorted(self.files, key=lambda name: (name in (RESULT, FAILURE), name == REPORT)):
             write(self.folder / name, self.files[name])
         if RESULT in self.files:
             (self.folder / FAILURE).unlink(missing_ok=True)
@@ -110,6 +121,46 @@ def is_finished(folder: Path, key: str, seed: int) -> bool:
     run = record.get("run", {})
     found = record.get("format"), record.get("seed"), run.get("setting_key"), run.get("status")
     return found == (result.FORMAT, seed, key, "FINISHED")
+
+
+def lacks_report(folder: Path) -> bool:
+    """Whether a choice of variables was stopped between its result and its report."""
+    return (folder / RULE).exists() and (folder / CHECKPOINT).exists() and not (folder / REPORT).exists()
+
+
+def refuse_taken(folder: Path, names: Iterable[str]) -> None:
+    """A new run replaces nothing."""
+    for name in names:
+        if (folder / name).exists():
+            has_run = latest_record(folder) or (folder / CHECKPOINT).exists() or any(folder.glob("seed_*"))
+            other = f", or continue that run with resume={folder}" if has_run else ""
+            raise InputError(f"{folder} already has a {name}. Set hydra.run.dir to another folder{other}.")
+
+
+def has_finished(folder: Path) -> bool:
+    """Whether the folder holds a whole result, of whichever setting."""
+    return latest_record(folder).get("run", {}).get("status") == "FINISHED"
+
+
+def workplace(folder: Path) -> Path:
+    """Where further work on the run in this folder is done."""
+    return folder / CONTINUED if has_finished(folder) else folder
+
+
+def copy_missing(names: Iterable[str], source: Path, target: Path) -> None:
+    for name in names:
+        if (source / name).exists() and not (target / name).exists():
+            write(target / name, (source / name).read_bytes())
+
+
+def promote(continued: Path) -> None:
+    """Put a continuation that has finished in the place of the run that it went on from."""
+    for name in (*_FROM_RESULT, CHECKPOINT, FOLDS):
+        if not (continued / name).exists():
+            (continued.parent / name).unlink(missing_ok=True)
+    for path in sorted(continued.iterdir(), key=lambda path: (path.name == CONFIG, path.name == RESULT)):
+        path.replace(continued.parent / path.name)
+    continued.rmdir()
 
 
 @contextmanager

@@ -32,8 +32,8 @@ class Given:
         name = settings.pop("name", picked.name if picked else None)
         if name is None:
             raise InputError(f"Choose a {group}, as in {group}={next(iter(choices(group)))}.")
-        if name not in choices(group):
-            raise unknown_name(group, name, choices(group))
+        if str(name) not in choices(group):
+            raise unknown_name(group, str(name), choices(group))
         kind = choices(group)[name]
         for key in settings.keys() - kind.model_fields.keys():
             del settings[key]

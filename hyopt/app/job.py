@@ -12,10 +12,21 @@ from typing import Any
 from hyopt.analysis.truth import Truth, find_truth
 from hyopt.app import passwords
 from hyopt.app.entry import versions
-from hyopt.app.folders import TRUTH, TRUTHS, Parcel, is_finished, occupying
+from hyopt.app.folders import (
+    CHECKPOINT,
+    FOLDS,
+    TRUTH,
+    TRUTHS,
+    Parcel,
+    copy_missing,
+    is_finished,
+    occupying,
+    promote,
+    workplace,
+)
 from hyopt.app.logbook import Logbook
 from hyopt.app.overrides import Config
-from hyopt.app.saved import save_config
+from hyopt.app.saved import SavedConfig
 from hyopt.app.setting import Setting
 from hyopt.app.task import Outcome, Run
 from hyopt.core.errors import InputError
@@ -31,12 +42,20 @@ class Job:
     seeds: list[int]
     by_seed: bool
     """Whether each seed has a folder of its own."""
-    key: str = ""
+    key: str
+    """Tells the setting from the others of its sweep, and stays the same when hyopt is upgraded."""
+    fingerprint: str | None
+    code: dict[str, str]
+    """A digest of each of the user's Python files."""
     sweep: str | None = None
     grid: str | None = None
     resume: bool = False
     threads: int | None = None
     truth: dict[str, Any] | None = None
+    written: Config | None = None
+    """The config as the user wrote it, where `config` has more."""
+    checksum: str = ""
+    """Of what the driver loaded, for a worker to compare with its own."""
 
     def folder_of(self, seed: int) -> Path:
         return Path(self.folder, f"seed_{seed}") if self.by_seed else Path(self.folder)
@@ -48,6 +67,19 @@ class Job:
     def is_done(self, seed: int) -> bool:
         return self.resume and is_finished(self.folder_of(seed), self.key, seed)
 
+    def save_config(self, setting: Setting) -> None:
+        folder = Path(self.folder)
+        SavedConfig(
+            directory=str(Path.cwd()),
+            folder=str(folder.absolute()),
+            label=self.label,
+            key=self.key,
+            config=(self.written or self.config) | {"resume": None},
+            fingerprint=self.fingerprint,
+            code=self.code,
+            in_effect=setting.in_effect,
+        ).save(workplace(folder))
+
     def record(self, seed: int, outcome: Outcome, started: float, setting: Setting | None) -> dict[str, Any]:
         """A task's record, with the settings in effect and an account of the run."""
         run = {
@@ -58,7 +90,7 @@ class Job:
             "grid": self.grid,
             "setting": self.label,
             "setting_key": self.key,
-            "fingerprint": setting and setting.fingerprint,
+            "fingerprint": self.fingerprint,
             "folder": str(self.folder_of(seed).absolute()),
             "started": started,
             "ended": time.time(),
@@ -78,7 +110,7 @@ class Worker:
             self._truth = find_truth(setting.problem, setting.command.outputs / TRUTHS)
         if setting.task.tracked:
             with logbook.saving(Path(job.folder)):
-                save_config(Path(job.folder), setting, job.label)
+                job.save_config(setting)
 
     def run_all(self, watch: Callable[[float], None]) -> Iterator[Parcel]:
         """Run every seed that is missing. A failure is recorded, and only a signal stops the rest."""
@@ -86,22 +118,28 @@ class Worker:
             with occupying(self.job.folder_of(seed), wait=True):
                 if self.job.is_done(seed):
                     continue
-                outcome = self.attempt(seed, watch)
-                parcel = self.save(seed, outcome)
+                place = workplace(self.job.folder_of(seed))
+                outcome = self.attempt(seed, place, watch)
+                parcel = self.save(place, outcome)
+                if not outcome.error:
+                    parcel = self.conclude(seed, parcel)
                 self.logbook.log(parcel)
             yield parcel
             if isinstance(outcome.error, KeyboardInterrupt):
                 raise outcome.error
 
-    def attempt(self, seed: int, watch: Callable[[float], None] | None = None) -> Outcome:
+    def attempt(self, seed: int, place: Path, watch: Callable[[float], None] | None = None) -> Outcome:
         """Run one seed: the command's only one, unless there is a sweep's progress to `watch`."""
         job, setting, started = self.job, self.setting, time.time()
+        if place != (folder := job.folder_of(seed)):
+            with self.logbook.saving(place):
+                copy_missing([CHECKPOINT, FOLDS] if job.is_done(seed) else [CHECKPOINT], folder, place)
         run = Run(
             config=job.config,
             parts={"problem": setting.source, **setting.parts},
             problem=setting.problem,
             seed=seed,
-            folder=job.folder_of(seed),
+            folder=place,
             tracking=setting.tracking,
             sweep=job.sweep or setting.command.sweep,
             outputs=setting.command.outputs,
@@ -117,20 +155,28 @@ class Worker:
             outcome.record = job.record(seed, outcome, started, setting)
         return outcome
 
-    def save(self, seed: int, outcome: Outcome) -> Parcel:
-        """Write the outcome to its folder."""
+    def save(self, place: Path, outcome: Outcome) -> Parcel:
+        """Write the outcome to the folder in which it was made."""
         files = dict(outcome.files)
         if outcome.truth:
             files[TRUTH] = json.dumps(outcome.truth.to_dict()).encode()
-        parcel = Parcel.of(self.job.folder_of(seed), outcome.record, files, self.setting.tracking)
+        parcel = Parcel.of(place, outcome.record, files, self.setting.tracking)
         self.logbook.save(parcel)
+        return parcel
+
+    def conclude(self, seed: int, parcel: Parcel) -> Parcel:
+        """Make a run that has finished the content of its folder."""
+        if parcel.folder != (folder := self.job.folder_of(seed)) and not self.logbook.unsaved:
+            with self.logbook.saving(folder):
+                promote(parcel.folder)
+                return replace(parcel, folder=folder)
         return parcel
 
 
 def _ending(error: BaseException | None) -> dict[str, str]:
     if error is None or isinstance(error, KeyboardInterrupt):
         return {"status": "KILLED" if error else "FINISHED"}
-    message = passwords.scrubbed(str(error)).partition("\n")[0][:500]
+    message = passwords.scrubbed(getattr(error, "redacted", str(error))).partition("\n")[0][:500]
     if isinstance(error, InputError):
         return {"status": "FAILED", "error": message}
     frames = passwords.scrubbed("".join(traceback.format_tb(error.__traceback__)))

@@ -2,8 +2,11 @@
 
 import copy
 import json
+import os
+import shutil
+from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -15,19 +18,24 @@ from hydra.types import HydraContext
 from omegaconf import DictConfig, OmegaConf, open_dict, read_write
 from threadpoolctl import threadpool_limits
 
-from hyopt.app.folders import Parcel, read_json
+from hyopt.app import slurm
+from hyopt.app.entry import versions
+from hyopt.app.folders import SWEEP, Parcel, read_json
 from hyopt.app.job import Job, Worker
 from hyopt.app.logbook import Logbook
 from hyopt.app.plugins import load_components, load_plugins
-from hyopt.app.saved import SWEEP
 from hyopt.app.setting import Setting, forget_problems
 from hyopt.app.tracking import Mlflow, NoTracking, Tracking
+from hyopt.core.arrays import digest
 from hyopt.core.errors import InputError
 from hyopt.core.options import available_cores
 from hyopt.reports.terminal import compile_notice
 
 JOURNAL = ".progress"
 """Workers append a byte to it for each run."""
+RUNNING = ".running"
+"""Has a file for each job that a worker has begun and not ended."""
+Answer = tuple[int, list[Parcel] | BaseException]
 
 
 class Launch:
@@ -46,20 +54,45 @@ class Launch:
         # SQLite is not safe across machines, so then the driver logs the runs as they arrive.
         logs = self.kind == "joblib" or not (isinstance(tracking, Mlflow) and tracking.database)
         self._tracking = tracking.settings()  # Workers may have another environment.
-        self._work = _Work(str(folder), attempt, logs)
+        self._work = _Work(str(folder), attempt, logs, self.kind.startswith("submitit"), os.getpid())
 
-    def run(self, jobs: Sequence[Job]) -> Iterator[list[Parcel] | BaseException]:
-        """For each job, what it could not write to the driver's disk, or what kept it from running."""
-        threads, size = self._share_cores(jobs)
+    def run(self, planned: Sequence[tuple[Job, Setting]]) -> Iterator[Answer]:
+        """For each job, its index and what it could not write to the driver's disk, or what kept it from running."""
+        threads, size = self._share_cores([job for job, _ in planned])
         context = HydraContext(_Loader(), Callbacks())  # type: ignore[arg-type]
         launcher = Plugins.instance().instantiate_launcher(context, self._work, self._config)
         HydraConfig.instance().cfg = None  # It would travel with every job.
-        sent = [
-            replace(job, config=job.config | {"tracking": self._tracking}, threads=threads) for job in jobs
+        jobs = [
+            replace(
+                job,
+                config=job.config | {"tracking": self._tracking},
+                written=job.written or job.config,
+                threads=threads,
+                checksum=_checksum(setting),
+            )
+            for job, setting in planned
         ]
-        for first in range(0, len(sent), size):
-            batch = [[json.dumps(vars(job))] for job in sent[first : first + size]]
-            yield from (ended._return_value for ended in launcher.launch(batch, initial_job_idx=first))
+        batches = deque([*range(len(jobs))[first : first + size]] for first in range(0, len(jobs), size))
+        while batches:
+            batch = batches.popleft()
+            shutil.rmtree(Path(self._work.folder, RUNNING), ignore_errors=True)
+            try:
+                with slurm.waiting_for_every_job() if self._work.submitit else nullcontext():
+                    ended = launcher.launch([[json.dumps(vars(jobs[index]))] for index in batch], batch[0])
+            except Exception as error:
+                # A worker that dies takes its pool down. To find its job, those that were running go one by one.
+                running = [index for index in batch if self._work.marker(jobs[index]).exists()]
+                if not running:
+                    raise
+                waiting = [index for index in batch if index not in running and jobs[index].missing()]
+                batches.extendleft([waiting] if waiting else [])
+                if len(running) == 1:
+                    reason = f"{type(error).__name__}: {' '.join(str(error).split())}"
+                    yield running[0], InputError(f"Its process died. {reason}")
+                else:
+                    batches.extend([index] for index in running)
+            else:
+                yield from zip(batch, (each._return_value for each in ended), strict=True)
 
     def _share_cores(self, jobs: Sequence[Job]) -> tuple[int, int]:
         """The threads of a job that names none, and how many jobs to launch at once."""
@@ -77,6 +110,8 @@ class Launch:
                 threads = options.cpus_per_task = options.cpus_per_task or threads
                 if self.kind == "submitit_local":  # It starts a whole batch at once.
                     size = min(size, max(1, cores // threads))
+                elif not self._config.hydra.sweeper.get("max_batch_size"):
+                    size = slurm.MAX_ARRAY
             elif self.kind.startswith("ray"):
                 threads = max(1, int(options.ray.remote.setdefault("num_cpus", threads)))
         return threads, max(1, size)
@@ -100,9 +135,32 @@ class _Work:
     folder: str
     attempt: str
     logs: bool
+    submitit: bool
+    driver: int
+    """The id of its process, in which joblib runs the jobs if there is one worker."""
 
     def __call__(self, config: Any) -> list[Parcel]:
-        job, folder = Job(**json.loads(config.job)), Path(self.folder)
+        job = Job(**json.loads(config.job))
+        with suppress(OSError):
+            self.marker(job).parent.mkdir(exist_ok=True)
+            self.marker(job).touch()
+        try:
+            with slurm.saving_before_requeue() if self.submitit else nullcontext():
+                return self._run(job)
+        except KeyboardInterrupt:
+            if os.getpid() == self.driver:
+                raise
+            # It may be for this worker alone. A signal for the whole sweep reaches the driver too.
+            raise InputError("Its process was stopped by a signal.") from None
+        finally:
+            with suppress(OSError):
+                self.marker(job).unlink()
+
+    def marker(self, job: Job) -> Path:
+        return Path(self.folder, RUNNING, f"{job.key}-{job.seeds[0]}")
+
+    def _run(self, job: Job) -> list[Parcel]:
+        folder = Path(self.folder)
         shares_disk = read_json(folder / SWEEP).get("attempt") == self.attempt
         load_components()
         load_plugins(job.config["plugins"])
@@ -110,7 +168,7 @@ class _Work:
             _logbooks.clear()
             forget_problems()
         setting = Setting(job.config)
-        if setting.key != job.key:
+        if _checksum(setting) != job.checksum:
             raise InputError("The worker has other data, or another version of hyopt, than the driver.")
         tracking = setting.tracking if self.logs else NoTracking()
         logbook = _logbooks.setdefault(self.attempt, Logbook(tracking, setting.command.outputs))
@@ -122,6 +180,10 @@ class _Work:
                 with suppress(OSError), (folder / JOURNAL).open("ab") as journal:
                     journal.write(b".")
         return parcels
+
+
+def _checksum(setting: Setting) -> str:
+    return digest(setting.key, versions()["hyopt"])
 
 
 _logbooks: dict[str, Logbook] = {}

@@ -1,13 +1,16 @@
 """Saving and logging that may fail without costing the answer."""
 
 import json
+import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from hyopt.analysis.truth import Truth
-from hyopt.app.folders import PENDING, TRUTH, TRUTHS, Busy, Parcel, occupying
+from hyopt.app import passwords
+from hyopt.app.entry import Entry
+from hyopt.app.folders import CONTINUED, PENDING, TRUTH, TRUTHS, Busy, Parcel, occupying
 from hyopt.app.tracking import Mlflow, Tracking, TrackingError
 from hyopt.reports.terminal import notify
 
@@ -73,10 +76,21 @@ def sync(folder: Path, tracking: Mlflow) -> tuple[int, set[str]]:
                 if (parcel := Parcel.pending(note.parent)) and parcel.entry:
                     target = tracking.replace(experiment=parcel.entry.experiment)
                     logged += target.connect().log_once(parcel.entry, parcel.files)
-                    if parcel.entry.uri == tracking.uri:
+                    if _is_meant_for(parcel.entry, note.parent, tracking):
                         parcel.mark_logged()
                     else:
-                        others.add(parcel.entry.uri)
+                        others.add(passwords.masked(parcel.entry.uri))
         except Busy:  # The run's own process is about to log it.
             continue
     return logged, others
+
+
+def _is_meant_for(entry: Entry, folder: Path, tracking: Mlflow) -> bool:
+    """Whether the run named this store, which may since have moved along with the run's folder."""
+    if passwords.masked(entry.uri) == tracking.uri:
+        return True
+    was, now = Mlflow(uri=entry.uri).database, tracking.database
+    folder = folder.parent if folder.name == CONTINUED else folder
+    return bool(
+        was and now and os.path.relpath(was, entry.tags.get("folder")) == os.path.relpath(now, folder)
+    )

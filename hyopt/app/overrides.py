@@ -1,19 +1,24 @@
 """Overrides: reading them in Hydra's grammar, and applying them to plain configs."""
 
+import os
 import re
 from functools import cache
 from pathlib import Path
-from typing import Any
+from types import NoneType
+from typing import Annotated, Any, get_args, get_origin
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override, Quote, QuotedString
 from hydra.errors import HydraException
 
 from hyopt.app import passwords
+from hyopt.core import registry
 from hyopt.core.errors import InputError
 
 Config = dict[str, Any]
 _parser = cache(OverridesParser.create)
+_TEXT_KEYS = ("outputs", "plugins", "resume", "sweep", "hydra.run.dir", "hydra.sweep.dir")
+_ITEM = re.compile(r"""'(?:\\.|[^'])*'|"(?:\\.|[^"])*"|\w+\(.*\)|[^][,\s][^][,]*""")
 
 
 def as_typed(argument: str) -> Override:
@@ -26,19 +31,33 @@ def as_typed(argument: str) -> Override:
         value = str(Path(value).expanduser())
     elif key.lstrip("+") == "tracking.uri" and "${oc.env:" not in value:
         value = passwords.conceal(re.sub(r"""^(['"])(.*)\1$""", r"\2", value))
-    elif not ("," in value and _exists(value)):
+    elif not ("," in value and exists(value)):
         try:
             return parsed(argument)
         except InputError:
-            if re.match(r"""['"{]|\w+\(.*\)$""", value) and not _exists(value):
+            if re.match(r"""['"{]|\w+\(.*\)$""", value) and not exists(value):
                 raise
             if listed := re.fullmatch(r"\[([^][]*)\]", value):
                 return parsed(f"{key}=[{_each_quoted(listed[1])}]")
-            if value.startswith("[") and not _exists(value):
+            if value.startswith("[") and not exists(value):
                 raise
             if "," in value and "/" not in value:
                 return parsed(f"{key}={_each_quoted(value)}")
     return parsed(f"{key}={_quoted(value)}")
+
+
+def with_names_kept(override: Override) -> Override:
+    """Where a key takes only text, keep what Hydra would read as a number, such as `1.10` or `2027_01_04`."""
+
+    def kept(item: re.Match[str]) -> str:
+        text = item[0].strip()
+        is_number = re.fullmatch(r"[\w.+-]+", text) and type(parsed(f"k={text}").value()) in (int, float)
+        return _quoted(text) if is_number else item[0]
+
+    key, _, value = (override.input_line or "").partition("=")
+    if not value or not _takes_text(override.key_or_group):
+        return override
+    return parsed(f"{key}={_ITEM.sub(kept, value)}")
 
 
 @cache
@@ -62,7 +81,7 @@ def apply(override: Override, config: Config) -> None:
     if override.is_delete():
         config.pop(key, None)
     else:
-        config[key] = merged(config.get(key), override.value())
+        config[key] = merged(config.get(key), _file_names_escaped(override.value()))
 
 
 def merged(old: Any, new: Any) -> Any:
@@ -73,6 +92,40 @@ def merged(old: Any, new: Any) -> Any:
     return old | {key: merged(old.get(key), value) for key, value in new.items()}
 
 
+def escaped(value: Any) -> Any:
+    """A value in which OmegaConf finds no interpolation."""
+    if isinstance(value, dict):
+        return {key: escaped(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [*map(escaped, value)]
+    return re.sub(r"(\\*)\$\{", r"\1\1\\${", value) if isinstance(value, str) else value
+
+
+def _file_names_escaped(value: Any) -> Any:
+    if isinstance(value, list):
+        return [*map(_file_names_escaped, value)]
+    is_file = (
+        isinstance(value, str)
+        and "${" in value
+        and any(map(exists, [value, value.rsplit(".py:")[0] + ".py"]))
+    )
+    return escaped(value) if is_file else value
+
+
+def _takes_text(key: str) -> bool:
+    group, _, field = key.partition(".")
+    fields = [
+        kind.model_fields[field] for kind in registry.choices(group).values() if field in kind.model_fields
+    ]
+    kinds = {kind for each in fields for kind in _types_in(each.annotation)} - {NoneType, Ellipsis}
+    return key in _TEXT_KEYS or (bool(kinds & {str, Path}) and kinds <= {str, Path, bool})
+
+
+def _types_in(annotation: Any) -> list[Any]:
+    inner = get_args(annotation)[:1] if get_origin(annotation) is Annotated else get_args(annotation)
+    return [kind for each in inner for kind in _types_in(each)] or [annotation]
+
+
 def _quoted(text: str) -> str:
     return QuotedString(text, Quote.single).with_quotes()
 
@@ -81,5 +134,6 @@ def _each_quoted(items: str) -> str:
     return ",".join(_quoted(item.strip()) for item in items.split(","))
 
 
-def _exists(text: str) -> bool:
-    return len(text) < 255 and Path(text).exists()
+def exists(path: str | Path) -> bool:
+    """Whether text of any kind names a file. `Path.exists` raises if it is too long."""
+    return os.path.exists(path)  # noqa: PTH110

@@ -1,21 +1,28 @@
 """The plan of a sweep: its distinct settings, their seeds and their folders."""
 
 import re
+import shlex
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import chain
+from itertools import chain, count
 from pathlib import Path
+from typing import Any
 
 from hyopt.analysis.truth import find_truth
+from hyopt.app import passwords
 from hyopt.app.compose import Composer, Point
-from hyopt.app.folders import TRUTHS, read_json
+from hyopt.app.earlier import Earlier, Planned
+from hyopt.app.folders import SWEEP, TRUTHS, read_json
 from hyopt.app.job import Job
 from hyopt.app.plugins import users_code
-from hyopt.app.saved import SWEEP
 from hyopt.app.setting import Command, Setting, check_keys, check_use
 from hyopt.core.arrays import digest
 from hyopt.core.errors import InputError
+from hyopt.migrations.format import UnknownFormat
+from hyopt.migrations.sweep import FORMAT
+from hyopt.reports.terminal import notify
 
 
 @dataclass
@@ -64,39 +71,101 @@ def settle(composer: Composer) -> list[Line]:
     return list(lines.values())
 
 
-def sweep_folder(composer: Composer, lines: list[Line]) -> tuple[str, Path, str]:
-    """The sweep's name, folder and digest. Those of an earlier sweep with the same plan are used again."""
-    plan = digest(sorted((line.key, sorted(chain(*line.jobs))) for line in lines), users_code())
+def digest_of(lines: list[Line]) -> str:
+    return digest(sorted((line.key, sorted(chain(*line.jobs))) for line in lines))
+
+
+def sweep_jobs(composer: Composer, lines: list[Line], about: dict[str, str]) -> tuple[list[Planned], Path]:
+    """The jobs and the folder: those of an earlier start whose results still hold, or else new ones."""
     config = lines[0].point.config
     command = Command.of(config)
-    name = command.sweep
-    for path in [] if name else sorted((command.outputs / "sweeps").glob(f"*-{plan[:4]}/{SWEEP}")):
-        if read_json(path).get("plan") == plan:
-            name = path.parent.name
+    for name in _names(composer, command, about):
+        folder = composer.folder("sweep", config | {"sweep": name})
+        stored = _read_sweep(folder)
+        name = command.sweep or stored.get("name", name)
+        earlier = Earlier(folder)
+        jobs = [earlier.continued(*each) for each in _jobs(lines, name, folder)]
+        is_named = command.sweep or folder == composer.folder("sweep", config | {"sweep": f"{name}-other"})
+        if not (is_named or not stored or stored["plan"] == about["plan"] or earlier.is_within(jobs)):
+            continue
+        if not (change := earlier.change(jobs)):
+            break
+        if is_named:
+            key = "sweep=NAME" if command.sweep else "hydra.sweep.dir=DIR"
+            raise InputError(
+                f"The results in {folder} are out of date: {change}. Start afresh with a new {key}."
+            )
+        notify(f"The sweep {name} is not continued: {change}.")
+    return _by_seeds(lines, jobs), folder
+
+
+def _names(composer: Composer, command: Command, about: dict[str, str]) -> Iterator[str]:
+    """The names to try: the given one, or those of this command's earlier sweeps and then unused ones."""
+    if command.sweep:
+        yield command.sweep
+        return
+    sweeps = command.outputs / "sweeps"
+    for folder in sorted(sweeps.glob("*-????????-??????*-????"), key=_age, reverse=True):
+        stored = {}
+        with suppress(InputError):
+            stored = _read_sweep(folder)
+        # Another version has other defaults and fingerprints, so only the command shows the same plan.
+        is_older = stored and stored["version"] != about["version"]
+        if stored.get("plan") == about["plan"] or (is_older and _words(stored) == _words(about)):
+            yield folder.name
+            break
     title = _slug(composer.master.hydra.runtime.choices.get("experiment") or "sweep")
-    name = name or f"{title}-{time.strftime('%Y%m%d-%H%M%S')}-{plan[:4]}"
-    folder = composer.folder("sweep", config | {"sweep": name})
-    return command.sweep or read_json(folder / SWEEP).get("name", name), folder, plan
+    for suffix in chain([""], (f".{number}" for number in count(2))):
+        name = f"{title}-{time.strftime('%Y%m%d-%H%M%S')}{suffix}-{about['plan'][:4]}"
+        if not (sweeps / name).exists():
+            yield name
 
 
-def jobs_of(lines: list[Line], name: str, folder: Path) -> list[tuple[Job, Setting | InputError]]:
+def _age(folder: Path) -> list[str]:
+    return folder.name.split("-")[-3:-1]
+
+
+def _words(about: dict[str, str]) -> list[str]:
+    """A command's words, but for those that only say how to launch it."""
+    words = shlex.split(passwords.scrubbed(about["command"]))
+    return sorted(
+        word for word in words if not word.lstrip("+").startswith(("hydra", "outputs=", "tracking"))
+    )
+
+
+def _read_sweep(folder: Path) -> dict[str, Any]:
+    """The content of sweep.json, or nothing in a folder that has none."""
+    if not (folder / SWEEP).exists():
+        return {}
+    try:
+        content = FORMAT.upgraded(read_json(folder / SWEEP))
+        return {key: content[key] for key in ("name", "plan", "command", "version")}
+    except (UnknownFormat, KeyError) as reason:
+        raise InputError(f"Cannot continue from {folder / SWEEP}: {reason}. Choose another folder.") from None
+
+
+def _jobs(lines: list[Line], name: str, folder: Path) -> Iterator[Planned]:
     """Each setting's folder is named by its content, so a sweep that is extended finds what it has done."""
-    earlier = {}
-    with suppress(OSError):
-        earlier = {path.name[-8:]: path for path in folder.iterdir()}
-    jobs, truths = [], {}
+    code: dict[str, dict[str, str]] = {}
     for line in lines:
-        setting, truth = line.setting, None
+        words = _slug("-".join(word.partition("=")[2] for word in line.label.split()))
+        place, config = folder / f"{words}-{line.key[:8]}", line.point.config | {"sweep": name}
+        if (problem := str(config.get("problem"))) not in code:
+            code[problem] = users_code(config)
+        fingerprint = line.setting.fingerprint if isinstance(line.setting, Setting) else None
+        job = Job(config, line.label, str(place), [], True, line.key, fingerprint, code[problem])
+        yield replace(job, sweep=name, grid=line.point.grid, resume=True), line.setting
+
+
+def _by_seeds(lines: list[Line], wholes: list[Planned]) -> list[Planned]:
+    """Each setting's jobs, with the truth table that workers on other disks could not find."""
+    jobs, truths = [], {}
+    for line, (whole, setting) in zip(lines, wholes, strict=True):
         if isinstance(setting, Setting) and setting.source:
             if setting.fingerprint not in truths:
                 found = find_truth(setting.problem, setting.command.outputs / TRUTHS)
                 truths[setting.fingerprint] = found.to_dict() if found else None
-            truth = truths[setting.fingerprint]
-        words = _slug("-".join(word.partition("=")[2] for word in line.label.split()))
-        place = earlier.get(line.key[:8], folder / f"{words}-{line.key[:8]}")
-        config = line.point.config | {"sweep": name}
-        whole = Job(config, line.label, str(place), [], by_seed=True, key=line.key, resume=True)
-        whole = replace(whole, sweep=name, grid=line.point.grid, truth=truth)
+            whole = replace(whole, truth=truths[setting.fingerprint])
         jobs += [(replace(whole, seeds=seeds), setting) for seeds in line.jobs]
     return jobs
 

@@ -7,6 +7,8 @@ from importlib import import_module
 from pathlib import Path
 
 from hyopt.app import tasks
+from hyopt.app.entry import flattened
+from hyopt.app.overrides import Config
 from hyopt.core.arrays import digest
 from hyopt.core.errors import InputError
 
@@ -26,16 +28,25 @@ def load_plugins(names: object) -> None:
         _load(str(name))
 
 
-def users_code() -> str:
-    """A digest of the user's own loaded modules, so that no sweep is continued with other code."""
+def users_code(config: Config) -> dict[str, str]:
+    """A digest of each of the user's own Python files, loaded or named, by its path within the project."""
     installed = (sys.prefix, sys.base_prefix, site.getusersitepackages())
     files = [
         str(getattr(module, "__dict__", {}).get("__file__"))  # Lazy modules would load on a plain getattr.
         for name, module in sorted(sys.modules.items())
         if name.partition(".")[0] not in ("hyopt", "__main__", "__mp_main__")
     ]
+    files += [str(value).rpartition(":")[0] for value in flattened(config).values()]
     own = [Path(file) for file in files if file.endswith(".py") and not file.startswith(installed)]
-    return digest(*(path.read_bytes() for path in own if path.is_file()))
+    paths = [path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path for path in own]
+    return {str(path): digest(path.read_bytes()) for path in paths if path.is_file()}
+
+
+def changed_files(code: dict[str, str]) -> list[str]:
+    """The files of an earlier `users_code` that now have other content."""
+    return [
+        name for name, was in code.items() if Path(name).is_file() and digest(Path(name).read_bytes()) != was
+    ]
 
 
 def _load(name: str) -> None:

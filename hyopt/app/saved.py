@@ -1,78 +1,64 @@
-"""The config that a run's folder keeps, from which `resume` continues it."""
+"""The config that a run's folder keeps, from which the run is continued."""
 
-import re
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import yaml
+from pydantic import BaseModel, ConfigDict
 
-from hyopt.app.entry import flattened
-from hyopt.app.folders import read_json, write
+from hyopt.app.folders import CONFIG, write
 from hyopt.app.overrides import Config
-from hyopt.app.setting import Command, Setting
 from hyopt.core.errors import InputError
+from hyopt.migrations.config import FORMAT
+from hyopt.migrations.format import UnknownFormat
 
-FORMAT = 1
-CONFIG = "config.yaml"
-SWEEP = "sweep.json"
-_ENTRIES: dict[str, Any] = {
-    "directory": str,
-    "label": str,
-    "config": dict,
-    "fingerprint": str | None,
-    "in_effect": dict,
-}
 _DUMPER = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
-_MAY_CHANGE = ("budget.limit", "budget.target", "threads", "problem.outer_folds")
+_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
-def save_config(folder: Path, setting: Setting, label: str) -> None:
-    content = {
-        "format": FORMAT,
-        "directory": str(Path.cwd()),
-        "label": label,
-        "config": setting.given.config | {"resume": None},
-        "fingerprint": setting.fingerprint,
-        "in_effect": setting.in_effect,
-    }
-    write(folder / CONFIG, yaml.dump(content, Dumper=_DUMPER, sort_keys=False, allow_unicode=True).encode())
+class SavedConfig(BaseModel):
+    """The content of config.yaml."""
 
+    model_config = ConfigDict(frozen=True, defer_build=True)
 
-class SavedRun:
-    """The folder of a run, of all of a job's repeats, or of one of them."""
+    format: int = FORMAT.version
+    directory: str
+    """The working directory, to which the config's paths are relative."""
+    folder: str | None
+    """Where the run's folder was, which shows how it has moved since."""
+    label: str
+    key: str
+    config: Config
+    """As it was written."""
+    fingerprint: str | None
+    code: dict[str, str]
+    """A digest of each of the user's Python files."""
+    in_effect: dict[str, Any]
 
-    def __init__(self, folder: Path) -> None:
-        if command := read_json(folder / SWEEP).get("command"):
-            raise InputError(f"{folder} holds a sweep. To continue it, run its command again: {command}")
-        seed = re.fullmatch(r"seed_(\d+)", folder.absolute().name)
-        self.folder = folder.absolute().parent if seed else folder.absolute()
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        path = folder / CONFIG
         try:
-            content: Any = yaml.safe_load((self.folder / CONFIG).read_bytes())
-        except (OSError, ValueError, yaml.YAMLError):
+            return cls(**FORMAT.upgraded(yaml.load(path.read_bytes(), _LOADER)))
+        except OSError:
             raise InputError(f"{folder} is not a run's folder: it has no readable {CONFIG}.") from None
-        if not isinstance(content, dict) or content.get("format") != FORMAT:
-            raise InputError(f"{self.folder / CONFIG} is not in format {FORMAT}, which this version reads.")
-        if not all(isinstance(content.get(key, 0), kind) for key, kind in _ENTRIES.items()):
-            raise InputError(f"{self.folder / CONFIG} is damaged. Start a new run.")
-        self._content = content
-        self.label: str = content["label"]
-        self.directory = Path(content["directory"])
-        self.config: Config = content["config"]
-        self._command = Command.of(self.config)
-        self.by_seed = self._command.repeats > 1 or self._command.sweep is not None
-        self.only_seed = int(seed[1]) if seed else None
+        except UnknownFormat as reason:
+            raise InputError(f"Cannot resume from {path}: {reason}.") from None
+        except (ValueError, KeyError, TypeError, AttributeError, yaml.YAMLError):
+            raise InputError(f"{path} is damaged. Start a new run.") from None
 
-    def check(self, setting: Setting) -> None:
-        """Refuse to continue with other settings or data."""
-        before, now = flattened(self._content["in_effect"]), flattened(setting.in_effect)
-        before["seed"], now["seed"] = self._command.seed, setting.command.seed
-        for key in before | now:
-            if before.get(key) != now.get(key) and key not in _MAY_CHANGE:
-                raise InputError(
-                    f"This run had {key}={before.get(key)}, not {now.get(key)}. "
-                    "A resumed run can change only its budget's limit and target, threads and tracking."
-                )
-        if setting.fingerprint != self._content["fingerprint"]:
-            raise InputError("The problem's data have changed since this run. Start a new one.")
-        if setting.command.repeats > 1 and not self.by_seed:
-            raise InputError("This run had no repeats. Start a new one for further seeds.")
+    def save(self, folder: Path) -> None:
+        text = yaml.dump(dict(self), Dumper=_DUMPER, sort_keys=False, allow_unicode=True)
+        write(folder / CONFIG, text.encode())
+
+    def pinned(self, config: Config) -> Config:
+        """The config with every setting at the value that it had, whatever the defaults are now.
+
+        Operators lose their own groups, since the algorithm in effect holds them.
+        """
+        kept = {
+            key: value
+            for key, value in config.items()
+            if key in ("tracking", "grids") or not isinstance(value, dict)
+        }
+        return kept | self.in_effect

@@ -8,7 +8,9 @@ from typing import Any
 
 from pydantic import Field
 
-from hyopt.app.entry import flattened, versions
+from hyopt.analysis.recheck import result_holds
+from hyopt.app.entry import flattened
+from hyopt.app.folders import RESULT, read_json
 from hyopt.app.given import Given
 from hyopt.app.overrides import Config
 from hyopt.app.task import Task
@@ -19,6 +21,8 @@ from hyopt.core.errors import InputError, unknown_name
 from hyopt.core.options import RunOptions
 from hyopt.core.problem import Problem
 from hyopt.core.registry import Component
+
+RECHECKED_RUNS = 8
 
 
 class Command(Component):
@@ -43,6 +47,10 @@ class Command(Component):
     @property
     def seeds(self) -> range:
         return range(self.seed, self.seed + self.repeats)
+
+
+COMMAND_KEYS = (*Command.model_fields, "tracking")
+"""The keys that have no bearing on the result for a seed."""
 
 
 class Setting:
@@ -89,7 +97,29 @@ class Setting:
     @cached_property
     def key(self) -> str:
         """Equal for settings that come out identical, however they were written."""
-        return digest(json.dumps(self.in_effect, sort_keys=True), self.fingerprint, versions()["hyopt"])
+        return digest(json.dumps(self.in_effect, sort_keys=True), self.fingerprint)
+
+    def has_fingerprint(self, stored: str | None) -> bool:
+        return stored == self.fingerprint or bool(
+            self.source and stored and self.problem.has_fingerprint(stored)
+        )
+
+    def gives_values_of(self, folders: Sequence[Path]) -> bool:
+        """Whether solutions of a few of these runs still score as they did."""
+        sample = folders[:: len(folders) // RECHECKED_RUNS + 1] if self.source else []
+        return not any(is_outdated(read_json(folder / RESULT), self.problem) for folder in sample)
+
+
+def is_outdated(record: dict[str, Any], problem: Problem) -> bool:
+    """Whether scoring again shows a change that the fingerprint missed. Some records give nothing to compare."""
+    if record.get("best", {}).get("value") is None:
+        return False
+    if problem.noisy:
+        has_fresh_batch = record["run"]["status"] == "FINISHED" and record["spent"]["rescoring"] > 0
+        is_due = problem.has_users_code and has_fresh_batch
+    else:
+        is_due = problem.has_users_code or record["run"]["fingerprint"] != _fingerprint(problem)
+    return is_due and not result_holds(problem, record)
 
 
 def load_problem(settings: Config) -> Problem:

@@ -1,18 +1,15 @@
-"""The MLflow store: the only module that imports MLflow. Reach it through `Tracking.connect`."""
+"""The MLflow store. Importing it imports MLflow, so reach it through `Tracking.connect`."""
 
 import json
 import logging
 import re
-import sqlite3
 import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
 import sqlalchemy
-from filelock import FileLock
 from mlflow import MlflowClient
 from mlflow.entities import Metric, Param, Run, ViewType
 from mlflow.exceptions import MlflowException
@@ -20,10 +17,10 @@ from mlflow.store.artifact.artifact_repo import ArtifactRepository
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
 from hyopt.app import passwords
+from hyopt.app.database import ARTIFACTS, ID_TAG, prepare
 from hyopt.app.entry import Entry
-from hyopt.app.tracking import SQLITE, Mlflow, TrackingError
+from hyopt.app.tracking import Mlflow, TrackingError
 from hyopt.core.errors import InputError
-from hyopt.core.files import replacing
 
 # Its messages announce routine work, and may quote the URI. Faults still arrive as exceptions.
 logging.getLogger("mlflow").setLevel(logging.CRITICAL)
@@ -39,7 +36,7 @@ class Store:
         self._uri = passwords.reveal(tracking.uri)
         with self._explained():
             if tracking.database:
-                _create_database(tracking.database)
+                prepare(tracking.database)
             if not tracking.is_server and not self._uri.startswith("databricks"):
                 # MLflow would retry a database that does not open for minutes.
                 sqlalchemy.create_engine(self._uri, poolclass=sqlalchemy.NullPool).connect().close()
@@ -49,7 +46,7 @@ class Store:
     def log(self, entry: Entry, files: Mapping[str, bytes]) -> None:
         """Add a run."""
         with self._explained():
-            tags = {**entry.tags, "hyopt_id": entry.id}
+            tags = {**entry.tags, ID_TAG: entry.id}
             run = self.client.create_run(self.experiment_id, _milliseconds(entry.started), tags, entry.name)
             self._fill(run, entry, files)
 
@@ -57,7 +54,7 @@ class Store:
         """Add a run unless it is there, or complete one that was cut short. Tell whether that was needed."""
         with self._explained():
             found = self.client.search_runs(
-                [self.experiment_id], f"tags.hyopt_id = '{entry.id}'", ViewType.ALL
+                [self.experiment_id], f"tags.{ID_TAG} = '{entry.id}'", ViewType.ALL
             )
             if not found:
                 self.log(entry, files)
@@ -120,7 +117,7 @@ class Store:
         experiment = self.client.get_experiment_by_name(name)
         if experiment is None:
             try:
-                files = database.with_name("mlartifacts").as_uri() if database else None
+                files = database.with_name(ARTIFACTS).as_uri() if database else None
                 return self.client.create_experiment(name, files)
             except MlflowException:  # Another process may have been quicker.
                 if (experiment := self.client.get_experiment_by_name(name)) is None:
@@ -141,26 +138,8 @@ class Store:
             cause: BaseException = error
             while deeper := cause.__cause__ or cause.__context__:
                 cause = deeper
-            reason = passwords.scrubbed(str(cause)).strip().partition("\n")[0][:200]
+            reason = passwords.scrubbed(str(cause)).strip().partition("\n")[0][:600]
             raise TrackingError(f"MLflow at {self.tracking.uri} failed: {reason.rstrip('.')}.") from None
-
-
-def _create_database(path: Path) -> None:
-    """MLflow's own creation breaks if two processes race or one is killed, so publish a whole file."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(path.with_name(f".{path.name}.lock")):
-        if path.exists() and path.stat().st_size:
-            return
-        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-            draft, copy = Path(folder, "draft.db"), Path(folder, "copy.db")
-            MlflowClient(SQLITE + quote(draft.as_posix())).search_experiments(max_results=1)
-            with closing(sqlite3.connect(draft)) as source, closing(sqlite3.connect(copy)) as target:
-                source.backup(target)
-                target.execute("PRAGMA journal_mode=WAL")  # Readers and writers no longer block each other.
-            for suffix in ("-wal", "-shm"):  # Left by a database that was deleted.
-                path.with_name(path.name + suffix).unlink(missing_ok=True)
-            with replacing(path) as stream:
-                stream.write(copy.read_bytes())
 
 
 def _key(name: str) -> str:

@@ -12,19 +12,28 @@ from typing import Any
 
 from omegaconf import DictConfig
 
-from hyopt.app.folders import FAILURE, PENDING, RESULT, Parcel, latest_record, occupying, write
+from hyopt.app.folders import (
+    FAILURE,
+    PENDING,
+    RESULT,
+    SWEEP,
+    Parcel,
+    latest_record,
+    occupying,
+    workplace,
+    write,
+)
 from hyopt.app.job import Job, Worker
 from hyopt.app.launch import JOURNAL, Launch
 from hyopt.app.logbook import Logbook, sync
-from hyopt.app.saved import SWEEP, save_config
 from hyopt.app.setting import Setting
 from hyopt.app.task import Outcome
 from hyopt.app.tracking import NoTracking
 from hyopt.core.errors import InputError
+from hyopt.migrations.sweep import FORMAT
 from hyopt.reports.summary import overview
 from hyopt.reports.terminal import counted, notify, progress_bar, show
 
-FORMAT = 1
 MOST_FAILURES = 30
 FIGURES = ("best", "spent", "metrics")
 
@@ -51,7 +60,7 @@ class Batch:
                 if launcher.startswith("ray") and (self.folder / SWEEP).exists():
                     self._fetch()
                 with self.logbook.saving(self.folder):
-                    content = {"format": FORMAT, "name": self.name, "attempt": self._attempt, **about}
+                    content = {"format": FORMAT.version, "name": self.name, "attempt": self._attempt, **about}
                     write(self.folder / SWEEP, json.dumps(content, indent=1).encode())
             missing = [
                 (replace(job, seeds=seeds), setting) for job, setting in self.jobs if (seeds := job.missing())
@@ -121,8 +130,8 @@ class Batch:
         watcher = threading.Thread(target=watch, daemon=True)
         watcher.start()
         try:
-            answers = Launch(master, self.folder, self._attempt, self.tracking).run([job for job, _ in jobs])
-            for (job, setting), answer in zip(jobs, answers, strict=True):
+            for index, answer in Launch(master, self.folder, self._attempt, self.tracking).run(jobs):
+                job, setting = jobs[index]
                 arrived += len(job.seeds)
                 if isinstance(answer, BaseException):
                     self._fail(replace(job, seeds=job.missing()), answer)
@@ -132,8 +141,8 @@ class Batch:
                     self._keep(parcel)
                 if answer:
                     with self.logbook.saving(self.folder):
-                        save_config(Path(job.folder), setting, job.label)
-        except Exception as error:  # As when a worker dies: what has been saved is still reported.
+                        job.save_config(setting)
+        except Exception as error:  # What has been saved is still reported.
             notify(f"The launcher failed: {type(error).__name__}: {error}")
         finally:
             over.set()
@@ -143,7 +152,7 @@ class Batch:
         """Record runs that could not even start."""
         for seed in job.seeds:
             record = job.record(seed, Outcome(error=error), time.time(), None)
-            parcel = Parcel.of(job.folder_of(seed), record, {}, self.tracking)
+            parcel = Parcel.of(workplace(job.folder_of(seed)), record, {}, self.tracking)
             self.logbook.save(parcel)
             self._keep(parcel)
 
@@ -178,6 +187,8 @@ class Batch:
             for seed in job.seeds:
                 folder = job.folder_of(seed)
                 record = self._unsaved.get(folder) or latest_record(folder)
+                if record.get("run", {}).get("setting_key") != job.key:
+                    record = self._unsaved.get(workplace(folder)) or latest_record(workplace(folder))
                 run = record.get("run", {})
                 if run.get("status") == "FINISHED":
                     figures = {key: value for key, value in record.items() if key in FIGURES}

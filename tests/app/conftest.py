@@ -41,6 +41,11 @@ class Desk:
     def guess(self, *words):
         return self.hyopt(*WORKSHOP, *words)
 
+    def edit_plugin(self, old, new):
+        """The next command imports it anew, as another process would."""
+        Path("workshop.py").write_text(Path("workshop.py").read_text().replace(old, new) + "\n")
+        del sys.modules["workshop"]
+
     def start(self, *words, prefix=(), **options):
         """The workshop's command in a process of its own."""
         command = [*prefix, sys.executable, "-m", "hyopt", *WORKSHOP, *words]
@@ -126,10 +131,10 @@ def desk(tmp_path, monkeypatch, capfd):
 @pytest.fixture(scope="session")
 def blank_database(tmp_path_factory):
     os.environ.update(MLFLOW_ENVIRONMENT)
-    from hyopt.app.store import _create_database
+    from hyopt.app.database import prepare
 
     path = tmp_path_factory.mktemp("blank") / "mlflow.db"
-    _create_database(path)
+    prepare(path)
     return path
 
 

@@ -1,3 +1,4 @@
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -117,3 +118,44 @@ def test_accents_work_in_lists_and_sweeps():
 def test_any_password_is_masked(password):
     assert passwords.masked(f"postgresql://me:{password}@host:5432/db") == "postgresql://me:***@host:5432/db"
     assert passwords.masked(f"postgresql://host/db?password={password}&a=b").endswith("password=***&a=b")
+
+
+@pytest.mark.parametrize("name", ["2027_01_04", "1.10", "007", "1e3", "2027"])
+def test_names_that_look_like_numbers_stay_as_typed(desk, name):
+    assert desk.guess("-m", "tracking=none", f"sweep={name}", f"outputs={name}").status == 0
+    assert Path(name, "sweeps", name).is_dir()
+    assert desk.guess("tracking=none", f"hydra.run.dir={name}0").status == 0
+    assert "already finished" in desk.hyopt(f"resume={name}0").out
+
+
+def test_only_settings_that_take_text_keep_it(desk):
+    words = ["problem.outcome=1.10", "problem.exclude=[007,'a,1',b,1_0]", "problem.max_cost=1.10"]
+    shown = yaml.safe_load(desk.hyopt("problem=table", *words, "problem.costs=null", "--cfg", "job").out)
+    exclude = ["007", "a,1", "b", "1_0"]
+    assert shown["problem"] == {
+        "name": "table",
+        "outcome": "1.10",
+        "exclude": exclude,
+        "max_cost": 1.1,
+        "costs": None,
+    }
+
+
+def test_a_files_name_is_no_interpolation(desk):
+    Path("d${x}.txt").write_text("3 2\n1 2 5\n2 3 7\n")
+    words = ["problem=maxcut", "problem.file=d${x}.txt", "algo=random", "budget.limit=4", "tracking=none"]
+    assert desk.hyopt(*words, "hydra.run.dir=run").status == 0
+    assert desk.hyopt("resume=run", "budget.limit=8").status == 0
+    assert desk.records("run")[0]["settings"]["problem"]["file"] == "d${x}.txt"
+
+
+def test_every_default_is_rebuilt_from_its_saved_settings(desk):
+    """Resuming relies on it."""
+    built = []
+    for group in registry.groups():
+        for kind in registry.choices(group).values():
+            with suppress(hyopt.InputError):  # It has a required setting.
+                built.append(kind())
+    assert len(built) > 100
+    for component in built:
+        assert registry.build(component.group, component.settings()).settings() == component.settings()

@@ -15,7 +15,7 @@ import hyopt
 from hyopt.analysis.recovery import scored
 from hyopt.analysis.truth import Truth, find_truth
 from hyopt.app.folders import PENDING, Parcel
-from hyopt.app.saved import SavedRun
+from hyopt.app.resume import SavedRun
 
 JUNK = st.binary(max_size=3) | st.sampled_from(
     [b"-", b",", b"\n", b"null", b"[]", b'"', b"9e999", b"7", b": "]
@@ -91,7 +91,8 @@ def test_a_checkpoint(tmp_path, wounds):
     def search(**settings):
         return hyopt.maximize(lambda x: x.sum(), hyopt.Bits(30), "ga", **settings).to_dict()["top"]
 
-    search(evaluations=100, checkpoint=(path := tmp_path / "state.npz"))
+    (path := tmp_path / "state.npz").unlink(missing_ok=True)
+    search(evaluations=100, checkpoint=path)
     sound = path.read_bytes()
     whole = search(evaluations=200, resume=path)
     with suppress(hyopt.InputError):

@@ -10,6 +10,7 @@ from rich.text import Text
 from hyopt.app.task import Outcome, Run, Task
 from hyopt.core.errors import InputError, unknown_name
 from hyopt.core.registry import register
+from hyopt.migrations.settings import from_format_1
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,7 +35,7 @@ class Compare(Task):
         from hyopt.analysis.comparison.best_known import score_against_pool
         from hyopt.analysis.comparison.summary import compare
         from hyopt.app import sweep_runs
-        from hyopt.app.setting import load_problem
+        from hyopt.app.setting import is_outdated, load_problem
         from hyopt.reports import comparison as tables
         from hyopt.reports.comparison_page import comparison_files
 
@@ -62,14 +63,13 @@ class Compare(Task):
             )
         metric = "top_k_recovery" if noisy else "best_value"
         if not _complete(frame, "top_k_recovery" if noisy else "regret"):
-            problem = load_problem(example["settings"]["problem"]) if noisy else None
-            if (
-                problem
-                and (stored := runs[0].data.tags.get("fingerprint"))
-                and stored != problem.fingerprint()
+            problem = load_problem(from_format_1(example["settings"])["problem"]) if noisy else None
+            stored = runs[0].data.tags.get("fingerprint")
+            if problem and (
+                (stored and not problem.has_fingerprint(stored)) or is_outdated(example, problem)
             ):
                 raise InputError(
-                    "The problem's data has changed since the sweep, so its finalists cannot be scored."
+                    "The problem has changed since the sweep, so its finalists cannot be scored."
                 )
             scores, best = score_against_pool([*map(record, frame.index)], problem)
             frame = frame.join(scores.set_axis(frame.index))

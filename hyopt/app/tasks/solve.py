@@ -9,7 +9,7 @@ from rich.console import Group, RenderableType
 
 from hyopt.analysis.recovery import scored
 from hyopt.analysis.truth import Truth, most_exact
-from hyopt.app.folders import CHECKPOINT
+from hyopt.app.folders import CHECKPOINT, FOLDS
 from hyopt.app.given import Given
 from hyopt.app.task import Outcome, Run, Task
 from hyopt.core.algorithm import Algorithm, Part
@@ -28,7 +28,6 @@ from hyopt.reports.terminal import progress_bar
 if TYPE_CHECKING:
     from hyopt.analysis.decision import Decision
 
-FOLDS = "folds.json"
 _OPTIONS = [key for key in RunOptions.model_fields if key not in ("seed", "noise")]
 
 
