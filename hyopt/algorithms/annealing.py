@@ -1,14 +1,14 @@
 """Simulated annealing."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from pydantic import Field
 
 from hyopt.algorithms.local import LocalMethod, new_patience, walk
-from hyopt.core.arrays import Array
+from hyopt.core.arrays import Array, Floats
 from hyopt.core.evaluator import Evaluator
 from hyopt.core.ledger import STALLED, UNLIMITED
 from hyopt.core.problem import Problem
@@ -16,10 +16,11 @@ from hyopt.core.registry import register
 from hyopt.core.spaces import Space
 from hyopt.core.walker import Walker
 from hyopt.operators.acceptance import Acceptance
+from hyopt.operators.calibration import precooled, precooling_for, temperatures_for
 from hyopt.operators.level_lengths import LevelLength
 from hyopt.operators.proposals import Proposal, Proposer
-from hyopt.operators.schedules import Schedule
-from hyopt.operators.thermostat import Thermostat, new_thermostat, record_losses, temperatures_for
+from hyopt.operators.schedules import Descent, Schedule
+from hyopt.operators.thermostat import Thermostat, new_thermostat, record_losses, recorded_losses
 
 CALIBRATION_SHARE = 0.05
 RATES = (0.13, 0.001)
@@ -40,6 +41,10 @@ class AnnealingState:
     cold: float = math.nan
     limit: float = math.nan
     """The budget that the schedule was laid over."""
+    climb_end: float = CALIBRATION_SHARE
+    """The progress at which the opening climb ends, at the latest."""
+    precooling: Floats = field(default_factory=lambda: np.empty(0))
+    """The temperatures above `hot` that come before the schedule."""
 
 
 @register("algo", "sa")
@@ -48,6 +53,7 @@ class Annealing(LocalMethod):
 
     Unless the schedule fixes its temperatures, the run opens with a greedy climb of at most 5% of the budget.
     The losses that it meets near its top set the temperatures, and the schedule fills the rest of the budget.
+    Where losses span orders of magnitude, a schedule with a calibrated `start` first cools through the larger ones.
     """
 
     source = "Fouskakis and Draper, Algorithm 2"
@@ -123,20 +129,28 @@ class Annealing(LocalMethod):
         state.limit = evaluator.terms.budget.limit
         state.patience.left = state.patience.renewal = UNLIMITED
         cooling = self.schedule.cooling(state.hot, state.cold)
-        state.thermostat.follow(
-            cooling._replace(temperatures=np.tile(cooling.temperatures, self.coolings)), level
-        )
+        temperatures = np.tile(precooled(cooling.temperatures, state.precooling), self.coolings)
+        state.thermostat.follow(cooling._replace(temperatures=temperatures), level)
 
     def _calibrate(self, state: AnnealingState, evaluator: Evaluator) -> None:
-        with evaluator.until(progress=CALIBRATION_SHARE):
+        with evaluator.until(progress=state.climb_end):
             walk(state.walker, state.proposer, state.thermostat, state.patience)
-        if state.patience.left > 0 and evaluator.progress < CALIBRATION_SHARE:
+        if state.patience.left > 0 and evaluator.progress < state.climb_end:
             return
+        if len(losses := recorded_losses(state.thermostat)):
+            self._set_temperatures(state, evaluator, losses)
+        else:  # Only a loss tells the objective's scale, and until one is met all temperatures act alike.
+            state.patience.left = state.patience.renewal
+            state.climb_end = evaluator.progress + CALIBRATION_SHARE
+
+    def _set_temperatures(self, state: AnnealingState, evaluator: Evaluator, losses: Floats) -> None:
         grid = state.walker.grid
         # The more moves a position has, the smaller the share of them that should pass.
         rates = np.divide(evaluator.problem.advice.get("calibration", RATES), math.sqrt(len(grid.kinds)))
         rates[0] = max(rates[0], min(FEWEST_PASSING / grid.cells, 0.5))
-        hot, state.cold = temperatures_for(state.thermostat, rates).tolist()
-        hot = max(hot * self.warmth, state.cold)
+        calibrated, state.cold = temperatures_for(losses, rates).tolist()
+        hot = max(calibrated * self.warmth, state.cold)
         rounds = evaluator.tally.steps / max(evaluator.progress, 1e-9) / grid.cells
         state.hot = state.cold * (hot / state.cold) ** min(math.log1p(rounds) / math.log(FULL_ROUNDS), 1)
+        if isinstance(self.schedule, Descent) and not self.schedule.start:
+            state.precooling = precooling_for(losses, calibrated) * (state.hot / calibrated)

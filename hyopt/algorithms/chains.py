@@ -62,6 +62,7 @@ class Switching(Chains):
         else:
             chain = max(state.members, key=lambda chain: chain.walker.here.value)
             state.single.hot, state.single.cold = chain.hot, chain.cold
+            state.single.precooling = chain.precooling
             state.single.walker.place(chain.walker.x)
             self.member.follow_schedule(state.single, evaluator, int(chain.thermostat.dial.level))
 

@@ -90,7 +90,7 @@ def tolerates(table: Floats, bits: Any, temperature: float, loss: float, ties: b
         return False
     between = np.int64(pattern & _REST_MASK) * _REST_SCALE
     limit = temperature * (table[index] + between * (table[index + np.uint64(1)] - table[index]))
-    return loss < limit or (ties and loss == limit)
+    return loss < limit or (ties and loss == limit and loss < np.inf)
 
 
 @inlined

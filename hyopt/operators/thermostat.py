@@ -1,4 +1,4 @@
-"""The temperature of a walk: following a schedule, deciding on acceptance, and calibration."""
+"""The temperature of a walk: following a schedule, deciding on acceptance, and recording losses."""
 
 import math
 from dataclasses import dataclass
@@ -15,8 +15,8 @@ from hyopt.core.walker import Walker, sample_for_top, set_stage
 from hyopt.operators.acceptance import Acceptance, tolerance_table, tolerates
 from hyopt.operators.schedules import Cooling
 
-HOTTEST = 1e200
-"""Stands in for infinity, at which even an infeasible move would be tolerated."""
+HOTTEST = 1e300
+"""Stands in for infinity, whose product with a tolerance of 0 is NaN."""
 _LOSSES = 2048
 
 
@@ -77,17 +77,8 @@ def record_losses(thermostat: Thermostat, proposals: int) -> None:
     thermostat.dial.watchful = True
 
 
-def temperatures_for(thermostat: Thermostat, rates: Floats) -> Floats:
-    """The temperatures at which the recorded losses would be accepted at these rates, by Metropolis's rule."""
-    losses = thermostat.losses[thermostat.losses > 0]
-    if not len(losses):
-        return np.ones(len(rates))
-    # Losses are binned by eighths of a doubling, which keeps this cheap beside the shortest runs.
-    bins, counts = np.unique(np.round(8 * np.log2(losses)), return_counts=True)
-    trials = np.linspace(bins[0] - 32, bins[-1] + 32, 48)
-    ratios = np.exp2(np.minimum((bins - trials[:, None]) / 8, 9))
-    accepted = np.exp(-ratios) @ counts / len(losses)
-    return np.exp2(np.clip(np.interp(np.log(rates), np.log(accepted), trials) / 8, -1000, 1000))
+def recorded_losses(thermostat: Thermostat) -> Floats:
+    return thermostat.losses[thermostat.losses > 0]
 
 
 @inlined

@@ -159,3 +159,31 @@ def test_extreme_temperatures_are_safe():
     for cold in (0, 1e-300):
         values = trace(linear([1e6, -1e6] * 5), lambda s: s.walker.here.value, 300, schedule=constant(cold))
         assert np.all(np.diff(values) >= 0) and values[-1] == 5e6
+
+
+def two_scales(ratio):
+    """A spin glass in which the first 30 of 60 bits interact so many times as strongly."""
+    rng = np.random.default_rng(0)
+    strengths = np.where(np.arange(60) < 30, ratio, 1)
+    terms = rng.integers(-100, 101, (60, 60)) * (rng.random((60, 60)) < 0.2)
+    return hyopt.Qubo(terms * np.minimum.outer(strengths, strengths))
+
+
+def test_annealing_decides_the_largest_losses_too():
+    problem = two_scales(1e6)
+    best = hyopt.solve(problem, "ls", evaluations=300_000).value
+    values = [hyopt.solve(problem, "sa", evaluations=100_000, seed=seed).value for seed in range(10)]
+    assert min(values) > 0.99 * best
+
+
+def test_precooling_leaves_out_the_scales_that_have_no_losses():
+    weights = np.tile([1.0, 2.0, 3.0, 1e18], 5)
+    problem = hyopt.Function(lambda x: -x @ weights, hyopt.Bits(20))
+    temperatures = trace(problem, temperature, 20_000, 100)
+    assert 0.1 < np.mean(temperatures > 1e16) < 0.4
+    assert not np.any((temperatures > 3) & (temperatures < 1e16))
+
+
+def test_a_given_first_temperature_is_never_exceeded():
+    schedule = {"name": "geometric", "start": 50}
+    assert trace(two_scales(1e6), temperature, 50_000, 250, schedule=schedule).max() == 50
