@@ -12,7 +12,7 @@ from hyopt.core.errors import InputError
 from hyopt.core.evaluator import Evaluator
 from hyopt.core.registry import register
 from hyopt.operators.replacements import best_first
-from hyopt.operators.scalings import Exponential
+from hyopt.operators.scalings import Exponential, deviation
 
 MAX_FACTOR = 16
 MAX_LEARNED_BITS = 10_000
@@ -143,7 +143,11 @@ class Beda(Factorised):
 
     def _tilt(self, chances: Floats, values: Floats) -> tuple[Floats, float]:
         finite = np.isfinite(values) & (chances > 0)
-        spread = np.sqrt(np.cov(values[finite], aweights=chances[finite], ddof=0)) if finite.any() else 0
-        rise = self.step / max(float(spread), 1e-150)
-        tilted = chances * Exponential(beta=rise).fitness(values)
-        return tilted / tilted.sum(), rise
+        spread = deviation(values[finite], chances[finite]) if finite.any() else 0
+        if spread:
+            with np.errstate(over="ignore"):  # Members whose chance is 0 already may lie very far below.
+                values = (values - values[finite].max()) / spread
+            tilted = chances * Exponential(beta=self.step).fitness(values)
+        else:
+            tilted = chances * (values == values.max())
+        return tilted / tilted.sum(), self.step / spread if spread else 0.0

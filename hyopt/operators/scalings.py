@@ -34,10 +34,13 @@ class Shifted(Scaling):
     """g = f + M. Where that would be negative, M grows until the worst member has fitness 0."""
 
     source = "Fouskakis and Draper, section 4.3"
-    offset: float = Field(0, allow_inf_nan=False, description="M.")
+    offset: float | None = Field(
+        None, allow_inf_nan=False, description="M; by default what gives the worst member fitness 0."
+    )
 
     def __call__(self, values: Floats) -> Floats:
-        return values + max(self.offset, -values.min())
+        least = -values.min()
+        return values + (least if self.offset is None else max(self.offset, least))
 
 
 @register("scaling", "exponential")
@@ -45,10 +48,13 @@ class Exponential(Scaling):
     """g = exp(βf), computed from the gap to the best so that it cannot overflow."""
 
     source = "Fouskakis and Draper, section 4.3"
-    beta: float = Field(1, gt=0, allow_inf_nan=False, description="β.")
+    beta: float | None = Field(
+        None, gt=0, allow_inf_nan=False, description="β; by default 1 over the values' standard deviation."
+    )
 
     def __call__(self, values: Floats) -> Floats:
-        return np.exp(self.beta * (values - values.max()))
+        gaps = values - values.max()
+        return np.exp(self.beta * gaps if self.beta else gaps / deviation(values))
 
 
 @register("scaling", "min_max")
@@ -76,3 +82,12 @@ class LinearScaling(Scaling):
         mean = values.mean()
         slope = 1 / max((values.max() - mean) / (self.copies - 1), mean - values.min())
         return np.maximum(mean * (1 + slope * (values - mean)), 0)
+
+
+def deviation(values: Floats, weights: Floats | None = None) -> float:
+    """The standard deviation. It is found in units of the range, as squares underflow or overflow."""
+    if not (extent := np.ptp(values)):
+        return 0.0
+    shares = (values - values.max()) / extent
+    shares -= np.average(shares, weights=weights)
+    return float(extent * np.sqrt(np.average(shares**2, weights=weights)))

@@ -32,7 +32,9 @@ def mutated(name, rows, space, **settings):
         ("linear", [1, 9, 10, 10], [0, 9.2308, 10.3846, 10.3846]),
         ("min_max", [-4, 0, 4], [0, 0.5, 1]),
         ({"name": "shift", "offset": 40}, [-3, -30], [37, 10]),
-        ("exponential", [1000, 999], [1, np.exp(-1)]),
+        ("shift", [5, 6, 9], [0, 1, 4]),
+        ({"name": "exponential", "beta": 1}, [1000, 999], [1, np.exp(-1)]),
+        ("exponential", [1000, 990], [1, np.exp(-2)]),
     ],
 )
 def test_scalings_follow_their_formulas(scaling, values, fitness):
@@ -51,7 +53,7 @@ def test_fitness_is_valid_and_never_favours_the_worse(name, values):
 
 
 def test_selection_frequencies():
-    proportional = {"name": "proportional", "scaling": "shift"}
+    proportional = {"name": "proportional", "scaling": {"name": "shift", "offset": 0}}
     assert shares(proportional, [1, 2, 7]) == pytest.approx([0.1, 0.2, 0.7], abs=0.006)
     assert shares("rank", [5, -100, 6, 6]) == pytest.approx([0.2, 0.1, 0.35, 0.35], abs=0.006)
     sharing = {"name": "sharing", "scaling": "shift", "radius": 2}
