@@ -1,0 +1,112 @@
+"""Generators of plain Python functions to minimise, on each space. Each takes a random generator and a size."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from numpy.random import Generator
+
+import hyopt
+from benchmarks.generated_classic import Kind, clustered_points, distances, heavy_tailed
+from hyopt.core.arrays import Array
+from hyopt.core.problem import Problem
+from hyopt.core.spaces import Space
+
+Objective = tuple[Callable[[Array], float], Space]
+
+
+def couplings(rng: Generator, n: int, decades: float = 1) -> Objective:
+    terms = heavy_tailed(rng, (n, n), decades) * rng.choice([-1, 1], (n, n)) * (rng.random((n, n)) < 5 / n)
+    return lambda x: x @ terms @ x, hyopt.Bits(n)
+
+
+def knapsack(rng: Generator, n: int) -> Objective:
+    weights = rng.integers(1, 100, n).astype(float)
+    profits, room = weights + rng.integers(30, size=n), weights.sum() // 3
+    return lambda x: 1e12 * max(weights @ x - room, 0) - profits @ x, hyopt.Bits(n)
+
+
+def blocks(rng: Generator, n: int) -> Objective:
+    """A block of four bits counts only once all four are right."""
+    goal = rng.integers(2, size=n)
+    return lambda x: (x != goal).reshape(-1, 4).any(axis=1).sum(), hyopt.Bits(n)
+
+
+def clauses(rng: Generator, n: int) -> Objective:
+    bits, wrong = rng.integers(n, size=(3, 5 * n)), rng.integers(2, size=(3, 5 * n))
+    return lambda x: (x[bits] == wrong).all(axis=0).sum(), hyopt.Bits(n)
+
+
+def tardiness(rng: Generator, n: int, decades: float = 1) -> Objective:
+    times, weights = rng.integers(1, 100, n), heavy_tailed(rng, n, decades)
+    due = rng.uniform(0, 0.7 * times.sum(), n)
+    return lambda x: weights[x] @ np.maximum(times[x].cumsum() - due[x], 0), hyopt.Permutations(n)
+
+
+def path(rng: Generator, n: int) -> Objective:
+    lengths = distances(clustered_points(rng, n))
+    return lambda x: lengths[x[:-1], x[1:]].sum(), hyopt.Permutations(n)
+
+
+def longest_leg(rng: Generator, n: int) -> Objective:
+    lengths = rng.integers(1, 100, (n, n))
+    return lambda x: lengths[x[:-1], x[1:]].max(), hyopt.Permutations(n)
+
+
+def colouring(rng: Generator, n: int) -> Objective:
+    one, other = rng.integers(n, size=(2, 5 * n))
+    return lambda x: (x[one] == x[other]).sum(), hyopt.Integers([0] * n, [3] * n)
+
+
+def lattice(rng: Generator, n: int) -> Objective:
+    basis, goal = rng.normal(size=(n, n)), rng.uniform(0, 9, n)
+    return lambda x: np.abs(basis @ (x - goal)).sum(), hyopt.Integers([0] * n, [9] * n)
+
+
+def ellipsoid(rng: Generator, n: int, decades: float = 6) -> Objective:
+    weights, goal = np.logspace(0, decades, n), rng.uniform(-4, 4, n)
+    return lambda x: weights @ (x - goal) ** 2, hyopt.Reals([-5] * n, [5] * n)
+
+
+def rastrigin(rng: Generator, n: int) -> Objective:
+    goal = rng.uniform(-4, 4, n)
+    return (
+        lambda x: ((x - goal) ** 2 + 20 * np.sin(np.pi * (x - goal)) ** 2).sum(),
+        hyopt.Reals([-5] * n, [5] * n),
+    )
+
+
+def stairs(rng: Generator, n: int) -> Objective:
+    rotation, goal = np.linalg.qr(rng.normal(size=(n, n)))[0], rng.uniform(-4, 4, n)
+    return lambda x: np.floor(np.abs(rotation @ (x - goal))).sum(), hyopt.Reals([-5] * n, [5] * n)
+
+
+def minimised(
+    generate: Callable[..., Objective], scale: float = 1, offset: float = 0, **settings: float
+) -> Callable[[Generator, int], Problem]:
+    def problem(rng: Generator, n: int) -> Problem:
+        objective, space = generate(rng, n, **settings)
+        return hyopt.Function(lambda x: scale * float(objective(x)) + offset, space, maximize=False)
+
+    return problem
+
+
+held_out = partial(Kind, held_out=True)
+BITS, ORDERS, INTEGERS, REALS = (12, 60), (7, 25), (4, 20), (4, 20)
+KINDS = [
+    Kind("Bits, couplings", minimised(couplings), BITS),
+    Kind("Bits, heavy-tailed couplings", minimised(couplings, decades=8), BITS),
+    Kind("Bits, knapsack with a penalty", minimised(knapsack), BITS),
+    Kind("Bits, plateaus at a tiny scale", minimised(blocks, scale=1e-200), BITS),
+    held_out("Bits, clauses with a huge offset", minimised(clauses, offset=1e12), BITS),
+    Kind("Orders, tardiness", minimised(tardiness), ORDERS),
+    Kind("Orders, clustered path", minimised(path), ORDERS),
+    held_out("Orders, heavy-tailed tardiness", minimised(tardiness, decades=6), ORDERS),
+    held_out("Orders, longest leg", minimised(longest_leg), ORDERS),
+    Kind("Integers, colouring", minimised(colouring), INTEGERS),
+    held_out("Integers, lattice at a huge scale", minimised(lattice, scale=1e250), INTEGERS),
+    Kind("Reals, ellipsoid", minimised(ellipsoid), REALS),
+    Kind("Reals, Rastrigin", minimised(rastrigin), REALS),
+    held_out("Reals, sphere with a huge offset", minimised(ellipsoid, offset=1e9, decades=0), REALS),
+    held_out("Reals, stairs", minimised(stairs), REALS),
+]
