@@ -93,7 +93,7 @@ class Exhaustive(Algorithm):
         end = min(state.done + max(1, min(_BATCH // each, state.done)), size)
         solutions = evaluator.space.at(np.arange(state.done, end))
         if problem.constrained:
-            unchanged = np.all(problem.repair(solutions.copy()) == solutions, axis=1)
+            unchanged = np.all(evaluator.repair(solutions.copy()) == solutions, axis=1)
             solutions = solutions[unchanged & problem.feasible(solutions)]
         if problem.noisy:
             evaluator.replicates(solutions, [each] * len(solutions))

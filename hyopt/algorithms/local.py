@@ -41,11 +41,7 @@ class LocalMethod(Algorithm):
 
     def advance(self, state: Any, evaluator: Evaluator) -> None:
         if not state.walker.placed:
-            guess = (
-                evaluator.problem.guess()
-                if self.heuristic_start and not len(evaluator.terms.starts)
-                else None
-            )
+            guess = evaluator.guess() if self.heuristic_start and not len(evaluator.terms.starts) else None
             self.begin(state, evaluator.sample(1)[0] if guess is None else guess)
         elif self.proceed(state, evaluator) and not evaluator.stopped:
             self.start_again(state, evaluator)

@@ -89,8 +89,7 @@ class Team(Algorithm):
 
     def _work(self, member: Any, fork: Evaluator) -> None:
         assert self.member
-        while fork.running:
-            self.member.advance(member, fork)
+        fork.run_slice(self.member.advance, member)
 
 
 def refuse_team(outer: Algorithm, inner: Algorithm) -> None:
