@@ -1,6 +1,6 @@
 """What the classic problems share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -15,6 +15,9 @@ from hyopt.core.problem import Problem, ProblemSource
 
 _WIDEST_SPAN = 2.0**26
 _EXACT_WHOLE_NUMBERS = 2.0**31
+_ROUNDS_PER_ENTRY = 100
+"""A cooling is slow enough with so many rounds through the neighborhood for each entry of a solution."""
+_MOST_COOLINGS = 4
 
 
 class CompiledProblem(Problem):
@@ -92,3 +95,19 @@ def spans_magnitudes(numbers: Array) -> bool:
 
 def moves_budget(moves: int) -> dict[str, Any]:
     return {"name": "evaluations", "limit": moves}
+
+
+def annealing_advice(
+    length: int, neighbors: int, moves: int, then: Sequence[str] = ("ls",), **settings: Any
+) -> dict[str, Any]:
+    """The method and its budget, for solutions of this length with about so many neighbors.
+
+    A large instance needs all its moves for one cooling. On a small one, a slower cooling ends in the same few
+    basins, so it is safer to cool several times, and `then` to go on from the best with other methods.
+    """
+    algo = {"name": "sa", **settings}
+    if coolings := min(moves // (_ROUNDS_PER_ENTRY * length * neighbors), _MOST_COOLINGS):
+        algo["coolings"] = coolings
+        for second in then:
+            algo = {"name": "relay", "first": algo, "second": second, "handover": 0.8}
+    return {"algo": algo, "budget": moves_budget(moves)}

@@ -14,7 +14,7 @@ from hyopt.core.moves import SHIFT, Move, edit
 from hyopt.core.problem import Problem
 from hyopt.core.registry import register
 from hyopt.core.spaces import Permutations
-from hyopt.problems.classic.base import CompiledProblem, InstanceSource, finite_matrix, moves_budget
+from hyopt.problems.classic.base import CompiledProblem, InstanceSource, annealing_advice, finite_matrix
 from hyopt.problems.classic.formats.taillard import read_flowshop
 
 
@@ -85,12 +85,12 @@ class FlowShop(CompiledProblem):
         self._times = constant(finite_matrix(times, "times").T, float)
         if not self._times.size or self._times.min() < 0:
             raise InputError("times needs at least one machine and one job, and no negative entry.")
-        self.space = Permutations(len(self._times))
+        jobs = len(self._times)
+        self.space = Permutations(jobs)
         self.advice = {
-            "algo": "sa",
+            **annealing_advice(jobs, jobs**2, 5_000_000),
             "neighborhood": "shift",
             "crossover": "c1",
-            "budget": moves_budget(5_000_000),
         }
 
     def inputs(self) -> dict[str, Any]:

@@ -16,8 +16,8 @@ from hyopt.core.spaces import Permutations
 from hyopt.problems.classic.base import (
     CompiledProblem,
     InstanceSource,
+    annealing_advice,
     finite_matrix,
-    moves_budget,
     spans_magnitudes,
 )
 from hyopt.problems.classic.formats.qaplib import read_qap
@@ -146,19 +146,21 @@ class Qap(CompiledProblem):
         )
         if matrices[0].shape != matrices[1].shape:
             raise InputError("flows and distances must have the same size.")
-        self.space = Permutations(len(matrices[0]))
+        n = len(matrices[0])
+        self.space = Permutations(n)
         self._matrices = [
             constant([m, m.T, np.add.outer(m.diagonal(), m.diagonal()) - m - m.T], float) for m in matrices
         ]
         self._landscape = _Terms if any(map(spans_magnitudes, matrices)) else _Assignment
         self.advice = {
-            "algo": "sa",
+            **annealing_advice(n, n * n // 2 + 1, 50_000_000, then=("tabu", "ls")),
             "neighborhood": "swap",
             "crossover": "pmx",
             "mutation": "exchange",
             "proposal": "cyclic",
+            # Among few swaps, a lower last rate would let one tiny loss waste most levels on a frozen chain.
+            "calibration": (0.13, float(np.clip(16 / n**2, 0.001, 0.01))),
             "tabu_rule": {"name": "dynamic", "unit": "length", "low": 0.05, "high": 0.6},
-            "budget": moves_budget(50_000_000),
         }
 
     def inputs(self) -> dict[str, Any]:

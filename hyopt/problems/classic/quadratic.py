@@ -16,8 +16,8 @@ from hyopt.core.spaces import Bits
 from hyopt.problems.classic.base import (
     CompiledProblem,
     InstanceSource,
+    annealing_advice,
     finite_matrix,
-    moves_budget,
     spans_magnitudes,
 )
 from hyopt.problems.classic.formats.gset import read_gset
@@ -107,10 +107,9 @@ class Quadratic(CompiledProblem):
         )
         self._landscape = _Terms if spans_magnitudes(np.append(weights, linear)) else _Fields
         self.advice = {
-            "algo": "sa",
+            **annealing_advice(len(linear), len(linear), min(10_000 * len(linear), 200_000_000)),
             "proposal": "cyclic",
             "tabu_rule": {"name": "taillard", "low": 0.005, "high": 0.15},
-            "budget": moves_budget(min(10_000 * len(linear), 200_000_000)),
         }
 
     def inputs(self) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from hyopt.core.arrays import Array, Ints
 from hyopt.core.compiled import inlined, subroutine
 from hyopt.core.grid import SUGGESTED, Grid, order_move
 from hyopt.core.moves import NONE, REVERSE, SHIFT, SWAP, Move
+from hyopt.core.streams import below, derive
 from hyopt.problems.classic.distances import Distances, distance
 
 VARIANTS = 8
@@ -83,6 +84,10 @@ class Tour(NamedTuple):
             return order_move(grid, self.x, position, column)
         number = int(grid.reaches[column])
         variant, other = number % VARIANTS, self.places[self.near[self.x[position], number // VARIANTS]]
+        if not self.symmetric and variant % 2:
+            # One-way distances punish reversals. Or-3opt makes none, and joins two cities to near ones.
+            third = self.places[self.near[self.x[other - 1], below(derive(salt, column), self.near.shape[1])]]
+            return _exchange_between(position + 1 if position + 1 < len(self.x) else 0, other, third)
         if variant < 2:  # 2-opt, which also joins the two successors, or the two predecessors.
             first, last = min(position, other) + 1 - variant, max(position, other) - variant
             return Move(REVERSE if first < last else NONE, first, last, 0, 0.0)
@@ -92,6 +97,14 @@ class Tour(NamedTuple):
         if cut < position and end <= len(self.x):
             return Move(SHIFT, cut, position, end, 2.0 * backwards)
         return Move(SHIFT if cut > end else NONE, position, end, cut, 1.0 * backwards)
+
+
+@inlined
+def _exchange_between(one: int, two: int, three: int) -> Move:
+    """Exchange the runs between three cuts, if they follow one another round the tour."""
+    first, last = min(one, two, three), max(one, two, three)
+    in_order = (one < two) + (two < three) + (three < one) == 2
+    return Move(SHIFT if in_order else NONE, first, one + two + three - first - last, last, 0.0)
 
 
 @subroutine

@@ -11,7 +11,7 @@ from hyopt.core.errors import InputError, unknown_name
 from hyopt.core.problem import Problem
 from hyopt.core.registry import register
 from hyopt.core.spaces import Permutations
-from hyopt.problems.classic.base import CompiledProblem, InstanceSource, finite_matrix, moves_budget
+from hyopt.problems.classic.base import CompiledProblem, InstanceSource, annealing_advice, finite_matrix
 from hyopt.problems.classic.distances import (
     MATRIX,
     METRICS,
@@ -64,12 +64,11 @@ class Tsp(CompiledProblem):
         self._symmetric = table.rule != MATRIX or np.array_equal(table.table, table.table.T)
         self.suggestions = VARIANTS * self._near.shape[1]
         self.advice = {
-            "algo": {"name": "sa", "heuristic_start": True},
+            **annealing_advice(cities, cities * self.suggestions, 50_000_000, heuristic_start=True),
             "neighborhood": "near",
             "proposal": "cyclic",
             "calibration": (0.42, 0.015),
             "mutation": "reversal" if self._symmetric else "shift",
-            "budget": moves_budget(50_000_000),
         }
 
     def inputs(self) -> dict[str, Any]:
