@@ -10,6 +10,7 @@ from hyopt.core.arrays import Array, Flags, Floats, Ints, digest
 from hyopt.core.moves import Move
 from hyopt.core.pinning import Routine
 from hyopt.core.registry import Component
+from hyopt.core.returns import one_number
 from hyopt.core.spaces import Space
 from hyopt.core.workers import Workers
 from hyopt.migrations.fingerprint import of_format_1
@@ -53,7 +54,7 @@ class Problem:
         """The exact value of each solution."""
         if self.value is None:
             raise NotImplementedError(f"{type(self).__name__} must define value, values or replicates.")
-        return np.array([float(self.value(row.astype(self.space.public_dtype))) for row in solutions])
+        return np.array([one_number(self.value(row.astype(self.space.public_dtype))) for row in solutions])
 
     def batch_scorer(self) -> Callable[[Array], Floats]:
         """`values` for one thread of one run, which may keep its set-up from batch to batch."""

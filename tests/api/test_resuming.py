@@ -162,6 +162,16 @@ def test_a_change_that_no_fingerprint_sees_is_refused(service, path, objective, 
     assert path.read_bytes() == saved
 
 
+def test_a_subclass_may_return_an_array_of_one_number():
+    class Boxed(hyopt.Problem):
+        space = SPACE
+
+        def value(self, x):
+            return x[None] @ WEIGHTS
+
+    assert Boxed().values(np.ones((1, 20))) == pytest.approx([WEIGHTS.sum()])
+
+
 def test_a_changed_class_attribute_is_refused(path):
     class Scaled(hyopt.Problem):
         space, scale = hyopt.Bits(8), 1
