@@ -76,3 +76,14 @@ def test_no_file_or_output_of_a_run_names_a_rare_level(patients, tmp_path, monke
     written = {path.name: path.read_bytes() for path in (tmp_path / "outputs").rglob("*") if path.is_file()}
     assert b"North" in written["rule.json"] + written["report.html"] and "coefficients.csv" in written
     assert b"Secret" not in b"".join(written.values()) + str(capsys.readouterr()).encode()
+
+
+def test_a_sweep_stores_a_refusal_without_the_cell(patients, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    patients.to_csv("good.csv", index=False)
+    with_cells(patients, "age", ["Secret"]).to_csv("bad.csv", index=False)
+    command = "-m problem=table problem.data=good.csv,bad.csv problem.outcome=died tracking=none "
+    command += "problem.payoff.false_negative=-1 problem.payoff.false_positive=-1 budget.limit=20"
+    assert main(command.split()) == 1
+    written = b"".join(path.read_bytes() for path in (tmp_path / "outputs").rglob("*") if path.is_file())
+    assert b"has a value in line 2" in written and b"Secret" not in written
