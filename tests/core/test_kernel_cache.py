@@ -1,11 +1,13 @@
 import importlib
 import shutil
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from threading import Barrier
 
 import pytest
+from numba.core.caching import IndexDataCacheFile
 
 SOURCE = """
 from hyopt.core.compiled import kernel
@@ -57,7 +59,12 @@ def test_a_bad_entry_is_a_miss_and_is_replaced(fresh_kernel, damage):
         assert sum(double.stats.cache_hits.values()) == hits
 
 
-def test_entries_that_are_saved_at_once_all_keep_their_own_code(fresh_kernel):
+def test_entries_that_are_saved_at_once_all_keep_their_own_code(fresh_kernel, monkeypatch):
+    write = IndexDataCacheFile._save_index
+    # The pause lets the others read an index that is about to change.
+    monkeypatch.setattr(
+        IndexDataCacheFile, "_save_index", lambda *arguments: time.sleep(0.002) or write(*arguments)
+    )
     files, barrier = [fresh_kernel()._cache._cache_file for _ in range(4)], Barrier(4)
 
     def save(worker):
