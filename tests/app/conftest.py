@@ -43,7 +43,7 @@ class Desk:
 
     def edit_plugin(self, old, new):
         """The next command imports it anew, as another process would."""
-        Path("workshop.py").write_text(Path("workshop.py").read_text().replace(old, new) + "\n")
+        Path("workshop.py").write_text(Path("workshop.py").read_text().replace(old, new) + "# edited\n")
         del sys.modules["workshop"]
 
     def start(self, *words, prefix=(), **options):

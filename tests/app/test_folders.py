@@ -166,7 +166,8 @@ def test_a_run_may_be_named_like_a_seed(desk):
 
 
 def test_one_run_of_a_sweep_resumes_in_its_own_folder(desk):
-    desk.guess("-m", "tracking=none", "sweep=s")
-    (folder,) = Path("outputs/sweeps/s").glob("*/seed_0")
+    desk.guess("-m", "tracking=none")
+    (folder,) = Path("outputs/sweeps").glob("*/*/seed_0")
     assert desk.hyopt(f"resume={folder}", "budget.limit=90").status == 0
-    assert (record(folder)["spent"]["evaluations"], record(folder)["run"]["sweep"]) == (90, "s")
+    assert record(folder)["spent"]["evaluations"] == 90
+    assert record(folder)["run"]["sweep"] == folder.parents[1].name
