@@ -3,7 +3,6 @@
 import atexit
 import hashlib
 import pickle
-import re
 import shutil
 import tempfile
 import zlib
@@ -67,10 +66,10 @@ class _CheckedFiles(IndexDataCacheFile):
 
 def source_version(root: Path) -> str:
     """A digest of a package's code. Numba itself overlooks changes to a callee or a constant in another file."""
-    sources = (path.read_bytes() for path in sorted(root.rglob("*.py")))
-    return hashlib.sha256(
-        b"".join(text for text in sources if re.search(rb"numba|core.compiled", text))
-    ).hexdigest()[:16]
+    version = hashlib.sha256()
+    for path in sorted(root.rglob("*.py")):
+        version.update(path.relative_to(root).as_posix().encode() + b"\0" + path.read_bytes() + b"\0")
+    return version.hexdigest()[:16]
 
 
 def _checksum(key: Any, code: bytes) -> int:

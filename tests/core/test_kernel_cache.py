@@ -9,6 +9,10 @@ from threading import Barrier
 import pytest
 from numba.core.caching import IndexDataCacheFile
 
+import hyopt
+from hyopt.core.kernel_cache import source_version
+from hyopt.core.ledger import read
+
 SOURCE = """
 from hyopt.core.compiled import kernel
 
@@ -32,6 +36,21 @@ def fresh_kernel(tmp_path, monkeypatch):
     assert (first(1), first(0.25)) == (2, 0.5)
     yield make
     shutil.rmtree(first.stats.cache_path)
+
+
+def test_an_edit_to_any_module_starts_another_cache(tmp_path):
+    module = tmp_path / "deep" / "down" / "constants.py"
+    module.parent.mkdir(parents=True)
+    module.write_text("LIMIT = 1")
+    versions = [source_version(tmp_path), source_version(tmp_path)]
+    module.write_text("LIMIT = 2")
+    versions.append(source_version(tmp_path))
+    module.rename(tmp_path / "constants.py")
+    assert versions[0] == versions[1] and len({*versions, source_version(tmp_path)}) == 3
+
+
+def test_kernels_are_cached_under_the_version_of_the_whole_package():
+    assert source_version(Path(hyopt.__file__).parent) in Path(read.stats.cache_path).parts
 
 
 def empty_the_index(folder):
