@@ -18,7 +18,7 @@ from hyopt.core.arrays import Array, digest
 from hyopt.core.errors import InputError
 from hyopt.core.result import Result
 from hyopt.core.sampler import shared_replicates
-from hyopt.core.standings import rescored
+from hyopt.core.standings import rescore
 from hyopt.core.streams import stream_key
 from hyopt.core.workers import Workers
 from hyopt.problems.selection.polish import Polish
@@ -151,7 +151,7 @@ def _reconsidered(problem: VariableSelection, result: Result, rivals: Array, wor
     finalists = polish.reconsidered(np.array([each.solution for each in result.top], np.int8), rivals)
     if finalists is None:
         return result
-    top, calls = rescored(problem, workers, finalists, size, result.seed, ["reporting"])
+    top, calls, _ = rescore(problem, workers, finalists, size, result.seed, ["reporting"])
     spent = replace(result.spent, rescoring=result.spent.rescoring + polish.spent + calls)
     return replace(result, top=top, spent=spent)
 

@@ -3,7 +3,6 @@
 import logging
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -114,10 +113,6 @@ def curve(evaluator: Evaluator) -> tuple[Ints, Floats]:
         when, value = np.append(when, total), np.append(value, value[-1])
     last_at_count = np.append(np.diff(when) > 0, True)[: len(when)]
     return when[last_at_count], value[last_at_count]
-
-
-def rescored(*arguments: Any) -> tuple[list[Candidate], int]:
-    return rescore(*arguments)[:2]
 
 
 def rescore(
