@@ -1,6 +1,5 @@
 """Cross-validation of the whole procedure, which estimates what its answer is worth for new cases."""
 
-import gc
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,7 +14,6 @@ from hyopt.core.streams import stream_key
 from hyopt.problems.selection.problem import VariableSelection
 from hyopt.problems.selection.table import Table
 
-_LARGE_CELLS = 1_000_000
 
 
 class Estimate(NamedTuple):
@@ -167,9 +165,7 @@ def cross_validate(
         subsets.append(subset := choose(inner))
         probabilities[held], calls[held] = _apply(inner, subset, table, held)
         utilities[held] = problem.payoff.of(calls[held], table.outcome[held]) - problem.costs(subset)[0]
-        del inner
-        if len(fold_of) * table.starts[-1] > _LARGE_CELLS:
-            gc.collect()  # A finished search refers to itself, which would keep each fold's copy of the rows.
+        del inner  # A large table is copied for one fold at a time.
     return HeldOut(problem, np.array(subsets), probabilities, calls, utilities, fold_of)
 
 

@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 
 import hyopt
 from hyopt import InputError, Payoff, Rule, VariableSelection
-from hyopt.analysis import held_out as held_out_module
 from hyopt.analysis.coefficients import coefficient_table
 from hyopt.analysis.decision import decide
 from hyopt.analysis.held_out import case_mean, cross_validate, deal_folds
@@ -176,8 +175,7 @@ def test_the_frontier_and_the_thrifty_subset_by_hand():
     assert [points.cheapest_within(margin) for margin in (0.4, 0.5, 7)] == [0, 2, 1]
 
 
-def test_a_large_table_is_copied_for_one_fold_at_a_time(patients, monkeypatch):
-    monkeypatch.setattr(held_out_module, "_LARGE_CELLS", 0)
+def test_a_large_table_is_copied_for_one_fold_at_a_time(patients):
     earlier = []
 
     def choose(inner):
