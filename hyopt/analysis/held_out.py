@@ -15,7 +15,6 @@ from hyopt.problems.selection.problem import VariableSelection
 from hyopt.problems.selection.table import Table
 
 
-
 class Estimate(NamedTuple):
     value: float
     stderr: float
