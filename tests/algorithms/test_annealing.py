@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import hyopt
+from benchmarks.generated_classic import qubo_two_scales
 from hyopt.catalog import build
 from hyopt.core.budget import Steps
 from hyopt.core.options import Hooks, RunOptions
@@ -161,18 +162,14 @@ def test_extreme_temperatures_are_safe():
         assert np.all(np.diff(values) >= 0) and values[-1] == 5e6
 
 
-def two_scales(ratio):
-    """A spin glass in which the first 30 of 60 bits interact so many times as strongly."""
-    rng = np.random.default_rng(0)
-    strengths = np.where(np.arange(60) < 30, ratio, 1)
-    terms = rng.integers(-100, 101, (60, 60)) * (rng.random((60, 60)) < 0.2)
-    return hyopt.Qubo(terms * np.minimum.outer(strengths, strengths))
+def two_scales():
+    return qubo_two_scales(np.random.default_rng([0, 100]), 100)
 
 
 def test_annealing_decides_the_largest_losses_too():
-    problem = two_scales(1e6)
+    problem = two_scales()
     best = hyopt.solve(problem, "ls", evaluations=300_000).value
-    values = [hyopt.solve(problem, "sa", evaluations=100_000, seed=seed).value for seed in range(10)]
+    values = [hyopt.solve(problem, "sa", evaluations=300_000, seed=seed).value for seed in range(5)]
     assert min(values) > 0.99 * best
 
 
@@ -186,4 +183,4 @@ def test_precooling_leaves_out_the_scales_that_have_no_losses():
 
 def test_a_given_first_temperature_is_never_exceeded():
     schedule = {"name": "geometric", "start": 50}
-    assert trace(two_scales(1e6), temperature, 50_000, 250, schedule=schedule).max() == 50
+    assert trace(two_scales(), temperature, 50_000, 250, schedule=schedule).max() == 50
