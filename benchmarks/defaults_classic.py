@@ -14,8 +14,8 @@ from hyopt.core.problem import Problem
 
 RIVALS = ("ls", "sa", "tabu", "ga")
 MOST_ENUMERATED = 100_000
-SEEDS = (101, 102)
-"""Of the generators and the searches. The defaults were set on seeds under 100."""
+SEEDS = (103, 104)
+"""Of the generators and the searches. The defaults were set on lower seeds."""
 CPU_SECONDS = 0.25
 EVALUATIONS = 5000
 

@@ -27,6 +27,8 @@ from hyopt.problems.classic.tour import VARIANTS, Tour
 MAX_CITIES = 200_000
 MAX_COORDINATE = 1e50  # The triangulation takes powers of them.
 NEAR_CITIES = 7
+_MOST_TABU_CITIES = 500
+"""Tabu search improves on annealing over one-way distances, if the budget allows it thousands of moves."""
 
 
 class Tsp(CompiledProblem):
@@ -67,9 +69,13 @@ class Tsp(CompiledProblem):
             **annealing_advice(cities, cities * self.suggestions, 50_000_000, heuristic_start=True),
             "neighborhood": "near",
             "proposal": "cyclic",
-            "calibration": (0.42, 0.015),
+            # Most moves on one-way distances lose much, so the chain freezes only at a lower rate.
+            "calibration": (0.42, 0.015 if self._symmetric else 0.001),
             "mutation": "reversal" if self._symmetric else "shift",
         }
+        if not self._symmetric and cities <= _MOST_TABU_CITIES:
+            first = {"name": "sa", "heuristic_start": True}
+            self.advice["algo"] = {"name": "relay", "first": first, "second": "tabu", "handover": 0.6}
 
     def inputs(self) -> dict[str, Any]:
         return {"problem": "tsp", **self._inputs}
