@@ -7,8 +7,8 @@ import numpy as np
 
 import hyopt
 from benchmarks.harness import Table
-from hyopt.algorithms.local import LocalMethod
-from hyopt.algorithms.population import PopulationMethod
+from hyopt.algorithms.local.base import LocalMethod
+from hyopt.algorithms.population.base import PopulationMethod
 from hyopt.catalog import build, choices, groups
 from hyopt.core.algorithm import Algorithm, Part
 from hyopt.testing import host_of

@@ -8,7 +8,7 @@ from scipy.special import expit
 
 import hyopt
 from benchmarks.harness import Table, spread
-from hyopt.core.streams import stream_key
+from hyopt.core.rng import stream_key
 
 SIMULATIONS, NEW_CASES = 400, 100_000
 EFFECTS = np.array([1.0, 0.7, 0.5, 0.3, 0, 0])

@@ -8,8 +8,8 @@ import hyopt
 from benchmarks.generated_tables import HELD_BACK, KINDS, Kind, generated_table
 from benchmarks.harness import Table, spread
 from hyopt.core.arrays import Array, Floats
-from hyopt.core.sampler import shared_replicates
-from hyopt.core.streams import stream_key
+from hyopt.core.noise.replicator import shared_replicates
+from hyopt.core.rng import stream_key
 
 NUMBERS, SEEDS = range(100, 120), range(5)
 RIVALS = ("ls", "sa", "tabu", "ga")

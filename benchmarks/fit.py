@@ -18,7 +18,7 @@ import hyopt
 from benchmarks.fit_reference import design_matrix, random_splits, reference_utilities, rhc
 from benchmarks.harness import Table, seconds
 from hyopt.core.arrays import Array, Floats
-from hyopt.core.sampler import shared_replicates
+from hyopt.core.noise.replicator import shared_replicates
 from hyopt.problems.selection.problem import VariableSelection
 
 SIZES = (3, 7, 14)

@@ -11,7 +11,7 @@ from scipy.special import expit
 
 import hyopt
 from hyopt.core.arrays import Floats
-from hyopt.core.streams import stream_key
+from hyopt.core.rng import stream_key
 
 SIZES = (8, 30, 10, 60, 20)
 """The numbers of candidates that a kind's tables have in turn."""

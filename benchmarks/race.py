@@ -13,8 +13,8 @@ from benchmarks.harness import Table, spread
 from benchmarks.race_today import deap_ga, greedy_forward, lasso_path
 from hyopt.analysis.truth import find_truth
 from hyopt.core.arrays import Array
-from hyopt.core.sampler import shared_replicates
-from hyopt.core.streams import stream_key
+from hyopt.core.noise.replicator import shared_replicates
+from hyopt.core.rng import stream_key
 
 LISTS = {
     "rhc, list 1": "age aps1 scoma1 meanbp1 hrt1 resp1 temp1 alb1 bili1 crea1 pafi1 dnr1 ca das2d3pc",

@@ -14,16 +14,16 @@ from numpy.typing import ArrayLike
 from hyopt.catalog import build, choices, groups
 from hyopt.core.algorithm import Algorithm
 from hyopt.core.arrays import Array
-from hyopt.core.checkpoint import Checkpoint
 from hyopt.core.errors import InputError, unknown_name
-from hyopt.core.interrupts import Interrupted
 from hyopt.core.options import Hooks, RunOptions, Status
 from hyopt.core.problem import Problem
 from hyopt.core.result import Result
-from hyopt.core.resuming import inherited, inherited_operator
-from hyopt.core.run import run
+from hyopt.core.run.checkpoint import Checkpoint
+from hyopt.core.run.loop import run
+from hyopt.core.run.resuming import inherited, inherited_operator
+from hyopt.core.run.signals import Interrupted
 from hyopt.core.spaces import Space
-from hyopt.problems.function import Function
+from hyopt.problems.function.problem import Function
 
 _UNITS = ("evaluations", "steps", "seconds", "cpu")
 
@@ -80,7 +80,7 @@ def solve(
         raise InputError(f"No noise rule applies to {algorithm.label()} on this problem. Leave noise out.")
     if len(limits) > 1:
         raise InputError(f"Give one budget, not {' and '.join(limits)}.")
-    budget = algorithm.usual_budget(problem)
+    budget = algorithm.default_budget(problem)
     for unit, limit in limits.items():
         budget = build("budget", unit, limit=limit)
     if checkpoint and Path(checkpoint).exists() and not (resume and Path(checkpoint).samefile(resume)):
@@ -108,7 +108,7 @@ def solve(
 
 
 def _with_outer_folds(problem: Any, search: Callable[..., Result], hooks: Hooks, folds: int) -> Result:
-    from hyopt.analysis.decision import check_folds, decide
+    from hyopt.analysis.selection.recommendation import check_folds, decide
 
     check_folds(problem, folds)
     result = search(problem, hooks=hooks)
@@ -160,12 +160,12 @@ def _configured(algorithm: Algorithm, problem: Problem, settings: dict[str, Any]
     """Apply operators by their groups, and the algorithm's own settings, refusing any that has no effect."""
     kinds = _operator_groups()
     operators = {key: settings.pop(key) for key in kinds & settings.keys()}
-    algorithm = algorithm.fitted(problem, operators)
+    algorithm = algorithm.resolved(problem, operators)
     if unknown := settings.keys() - dict(algorithm).keys():
         known = {*kinds, *_UNITS, *RunOptions.model_fields, *dict(algorithm)}
         raise unknown_name(f"setting for {algorithm.label()}", unknown.pop(), known)
     if settings:
-        algorithm = algorithm.replace(**settings).fitted(problem, operators)
+        algorithm = algorithm.replace(**settings).resolved(problem, operators)
     if unused := operators.keys() - {part.group for part in algorithm.parts()}:
         raise InputError(f"{algorithm.label()} uses no {unused.pop()}. Leave it out, or choose another algo.")
     return algorithm

@@ -13,16 +13,16 @@ from sklearn.utils import ClassifierTags, Tags, check_random_state, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets, type_of_target
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
-from hyopt.analysis.rule import Rule
+from hyopt.analysis.selection.rule import Rule
 from hyopt.api import solve
 from hyopt.core.arrays import Array, Flags, Floats
 from hyopt.core.errors import InputError
-from hyopt.problems.selection.cells import as_frame, is_frame, tidy
-from hyopt.problems.selection.cutoff import Cutoff
-from hyopt.problems.selection.limits import MIN_LEVEL_ROWS
+from hyopt.problems.selection.logistic.cutoff import Cutoff
 from hyopt.problems.selection.payoff import Payoff
 from hyopt.problems.selection.problem import VariableSelection
-from hyopt.problems.selection.table import Table, code_table
+from hyopt.tables.cells import as_frame, is_frame, tidy
+from hyopt.tables.limits import MIN_LEVEL_ROWS
+from hyopt.tables.table import Table, code_table
 
 _OUTCOME, _CLUSTER = "(y)", "(groups)"
 

@@ -14,10 +14,10 @@ from hyopt.core.algorithm import Algorithm, Part
 from hyopt.core.arrays import Array
 from hyopt.core.budget import Evaluations
 from hyopt.core.registry import slots
-from hyopt.core.rescoring import search_budget
 from hyopt.core.result import Result
+from hyopt.core.run.rescoring import search_budget
 from hyopt.core.spaces import Bits, Integers, Permutations, Reals, Space
-from hyopt.problems.function import Function
+from hyopt.problems.function.problem import Function
 
 SPACES: dict[str, Space] = {
     "bits": Bits(11),

@@ -2,6 +2,8 @@ import os
 import signal
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import settings
 
@@ -18,7 +20,7 @@ settings.load_profile("seeded")
 @pytest.fixture
 def eager_threads(monkeypatch):
     """Share even the quickest work among threads, which would otherwise leave a test's objectives to one."""
-    monkeypatch.setattr("hyopt.core.workers.WORTH_SHARING_SECONDS", 0)
+    monkeypatch.setattr("hyopt.core.evaluation.threads.WORTH_SHARING_SECONDS", 0)
 
 
 @pytest.fixture(scope="session")
@@ -27,3 +29,21 @@ def data():
     if not os.environ.get("HYOPT_DATA"):
         pytest.skip("HYOPT_DATA is not set")
     return Path(os.environ["HYOPT_DATA"])
+
+
+@pytest.fixture
+def patients():
+    """A small table with every kind of column. Only `marker` and `site` bear on the outcome."""
+    rng = np.random.default_rng(1)
+    rows = 300
+    marker, site = rng.normal(size=rows), rng.choice(["North", "Süd Ost", "West, far"], rows)
+    return pd.DataFrame(
+        {
+            "age": rng.integers(20, 90, rows),
+            "marker": (1000 + 400 * marker).round(2),
+            "site": site,
+            "smoker": rng.choice(["Yes", "No"], rows),
+            "lab": np.where(rng.random(rows) < 0.2, np.nan, rng.normal(0, 3, rows).round(1)),
+            "died": (2 * marker + 2 * (site == "North") + rng.logistic(size=rows) > 1.5).astype(int),
+        }
+    )

@@ -21,10 +21,10 @@ class Auto(Algorithm):
     The result's settings name the method that ran. The guide for engineers lists the choices.
     """
 
-    def fitted(
+    def resolved(
         self, problem: Problem, chosen: Mapping[str, Any] | None = None, space: Space | None = None
     ) -> Any:
-        return build("algo", _pick(problem)).fitted(problem, chosen, space)
+        return build("algo", _pick(problem)).resolved(problem, chosen, space)
 
     def start(self, evaluator: Evaluator) -> None:
         raise AssertionError("`fitted` puts another algorithm in this one's place.")

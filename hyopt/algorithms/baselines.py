@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 from pydantic import Field
 
-from hyopt.core import clock
 from hyopt.core.algorithm import Algorithm
 from hyopt.core.budget import Budget, Evaluations
 from hyopt.core.errors import InputError
 from hyopt.core.evaluator import Evaluator
-from hyopt.core.noise import MAX_REPLICATES
+from hyopt.core.noise.rules import MAX_REPLICATES
 from hyopt.core.problem import Problem
 from hyopt.core.registry import register
+from hyopt.core.run import clock
 from hyopt.core.spaces import Space
 
 MAX_EVALUATIONS = 10**10
@@ -60,7 +60,7 @@ class Exhaustive(Algorithm):
     def truth_replicates(self) -> int:
         return self.replicates
 
-    def usual_budget(self, problem: Problem) -> Budget:
+    def default_budget(self, problem: Problem) -> Budget:
         return Evaluations(limit=self._evaluations(problem))
 
     def check(self, problem: Problem, space: Space) -> None:

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from hyopt.core.arrays import Array, Floats
+from hyopt.core.noise.replicator import shared_replicates
 from hyopt.core.problem import Problem
-from hyopt.core.recheck import most_varied, reproduces, values_hold
-from hyopt.core.sampler import shared_replicates
-from hyopt.core.streams import stream_key
+from hyopt.core.rng import stream_key
+from hyopt.core.run.recheck import most_varied, reproduces, values_hold
 
 
 def result_holds(problem: Problem, record: dict[str, Any]) -> bool:

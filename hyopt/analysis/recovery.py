@@ -6,11 +6,11 @@ import numpy as np
 
 from hyopt.analysis.truth import Truth
 from hyopt.core.arrays import Array, Floats
+from hyopt.core.noise.replicator import shared_replicates
 from hyopt.core.problem import Problem
 from hyopt.core.result import Result
-from hyopt.core.run import TRUTH_RANKING
-from hyopt.core.sampler import shared_replicates
-from hyopt.core.streams import stream_key
+from hyopt.core.rng import stream_key
+from hyopt.core.run.loop import TRUTH_RANKING
 
 DEPTHS = (1, 5, 10, 20)
 _ROUNDING = 1e-12

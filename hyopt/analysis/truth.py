@@ -13,7 +13,7 @@ from hyopt.core.arrays import Array, Floats
 from hyopt.core.files import replacing
 from hyopt.core.problem import Problem
 from hyopt.core.result import Result
-from hyopt.core.streams import stream_key
+from hyopt.core.rng import stream_key
 from hyopt.migrations.truth import TRUTH
 
 SHIPPED = Path(__file__).with_name("data")

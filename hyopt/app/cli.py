@@ -16,20 +16,21 @@ from hydra.core.override_parser.types import Override
 from hydra.errors import HydraException
 from omegaconf.errors import OmegaConfBaseException
 
-from hyopt.app import passwords, plan
-from hyopt.app.compose import Composer, Point
-from hyopt.app.entry import versions
-from hyopt.app.folders import OWN_NAMES, refuse_taken
-from hyopt.app.job import Job
-from hyopt.app.overrides import as_typed, with_names_kept
+from hyopt.app.config.compose import Composer, Point
+from hyopt.app.config.overrides import as_typed, with_names_kept
+from hyopt.app.config.run_spec import Setting, check_keys, check_use, forget_problems
+from hyopt.app.help import usage
 from hyopt.app.plugins import load_components, users_code
-from hyopt.app.resume import SavedRun
-from hyopt.app.setting import Setting, check_keys, check_use, forget_problems
-from hyopt.app.single import run_single
-from hyopt.app.sweep import Batch
-from hyopt.app.usage import usage
+from hyopt.app.runs.folders import OWN_NAMES, refuse_taken
+from hyopt.app.runs.job import Job
+from hyopt.app.runs.resume import SavedRun
+from hyopt.app.runs.single import run_single
+from hyopt.app.sweeps import plan
+from hyopt.app.sweeps.driver import Batch
+from hyopt.app.tracking import secrets
+from hyopt.app.tracking.record import versions
 from hyopt.core.errors import InputError
-from hyopt.core.interrupts import Interrupted
+from hyopt.core.run.signals import Interrupted
 from hyopt.reports.terminal import compile_notice, notify, show
 
 
@@ -41,12 +42,12 @@ def main(words: Sequence[str] | None = None) -> int:
         with _stopping_on_sigterm(), compile_notice():
             return _dispatch(sys.argv[1:] if words is None else words)
     except (InputError, HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
-        notify(f"Error: {passwords.scrubbed(str(error) or str(error.__cause__))}")
+        notify(f"Error: {secrets.scrubbed(str(error) or str(error.__cause__))}")
         return 1
     except KeyboardInterrupt as stop:
         return 128 + (stop.signal_number if isinstance(stop, Interrupted) else signal.SIGINT)
     except Exception:  # From the user's own code, or a fault of ours: either way the traceback is needed.
-        notify(passwords.scrubbed(traceback.format_exc()))
+        notify(secrets.scrubbed(traceback.format_exc()))
         return 1
 
 
@@ -71,7 +72,7 @@ def _dispatch(words: Sequence[str]) -> int:
         if _inform(flags, composer):
             return 0
         if not saved and (flags.multirun or composer.is_sweep):
-            return _run_sweep(composer, shlex.join(["python", "-m", "hyopt", *map(passwords.masked, words)]))
+            return _run_sweep(composer, shlex.join(["python", "-m", "hyopt", *map(secrets.masked, words)]))
         return _run_setting(composer, saved)
 
 

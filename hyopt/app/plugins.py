@@ -7,8 +7,8 @@ from importlib import import_module
 from pathlib import Path
 
 from hyopt.app import tasks
-from hyopt.app.entry import flattened
-from hyopt.app.overrides import Config
+from hyopt.app.config.overrides import Config
+from hyopt.app.tracking.record import flattened
 from hyopt.core.arrays import digest
 from hyopt.core.errors import InputError
 
@@ -16,7 +16,7 @@ from hyopt.core.errors import InputError
 def load_components() -> None:
     """Register all that is built in, and make the working directory importable as `python -m` does."""
     import_module("hyopt.catalog")
-    import_module("hyopt.app.tracking")
+    import_module("hyopt.app.tracking.settings")
     for module in pkgutil.iter_modules(tasks.__path__):
         import_module(f"{tasks.__name__}.{module.name}")
     _search(Path.cwd())

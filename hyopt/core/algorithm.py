@@ -15,12 +15,12 @@ from hyopt.core.spaces import Space
 class Part(Component):
     """An algorithm or an operator. A slot that is left at None is filled once the problem is known."""
 
-    def fitted(
+    def resolved(
         self, problem: Problem, chosen: Mapping[str, Any] | None = None, space: Space | None = None
     ) -> Self:
         """Check against the problem, and fill the slots of this part and of those inside it.
 
-        A slot takes the first of: `chosen` for its group, what it holds, the problem's advice, `usual`.
+        A slot takes the first of: `chosen` for its group, what it holds, the problem's advice, `default_for`.
         """
         chosen, space = chosen or {}, space or problem.space
         self.check(problem, space)
@@ -31,15 +31,15 @@ class Part(Component):
             if group != "algo":
                 advised = problem.advice.get(group) if slot_space is problem.space else None
                 choice = chosen.get(group) or choice or advised
-            if choice := choice or self.usual(slot, problem, slot_space):
-                parts[slot] = build(group, choice).fitted(problem, chosen, slot_space)
+            if choice := choice or self.default_for(slot, problem, slot_space):
+                parts[slot] = build(group, choice).resolved(problem, chosen, slot_space)
         return self.model_copy(update=parts) if parts else self
 
     def check(self, problem: Problem, space: Space) -> None:
         """Refuse a problem that this part does not fit."""
         self.check_space(space)
 
-    def usual(self, slot: str, problem: Problem, space: Space) -> Any:
+    def default_for(self, slot: str, problem: Problem, space: Space) -> Any:
         """The default choice for a slot, or None to leave it empty."""
         return None
 
@@ -78,7 +78,7 @@ class Algorithm(Part):
         """The best solutions and their values, if the method knows them better than the evaluator does."""
         return None
 
-    def usual_budget(self, problem: Problem) -> Budget:
+    def default_budget(self, problem: Problem) -> Budget:
         """The budget of a run that names none. Advice for cheap moves is no use to whole evaluations."""
         advice = None if problem.cheap_moves else problem.advice.get("budget")
         return build("budget", advice) if advice else Evaluations()

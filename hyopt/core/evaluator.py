@@ -9,24 +9,24 @@ from typing import Any
 
 import numpy as np
 
-from hyopt.core import ledger as books
 from hyopt.core.arrays import Array, Floats, Ints
-from hyopt.core.blackbox import Batches, settle_batch
-from hyopt.core.brake import Brake
 from hyopt.core.budget import Budget
-from hyopt.core.callbacks import Callbacks, has_deltas
-from hyopt.core.checked_problem import CheckedProblem
 from hyopt.core.errors import InputError
-from hyopt.core.exact import ExactValues
+from hyopt.core.evaluation import ledger
+from hyopt.core.evaluation.batch import Callbacks, has_deltas
+from hyopt.core.evaluation.batch_kernel import Batches, settle_batch
+from hyopt.core.evaluation.cache import MAX_ENTRIES, empty_store
+from hyopt.core.evaluation.checked_problem import CheckedProblem
+from hyopt.core.evaluation.exact import ExactValues
+from hyopt.core.evaluation.stopping import Brake
+from hyopt.core.evaluation.threads import Workers
 from hyopt.core.grid import SUGGESTED, Grid
-from hyopt.core.landscape import checked_landscape
-from hyopt.core.noise import Noise
+from hyopt.core.local.landscape import checked_landscape
+from hyopt.core.local.move_scoring import Inline, Whole
+from hyopt.core.local.walker import Walker, new_walker
+from hyopt.core.noise.replicator import Sampler
+from hyopt.core.noise.rules import Noise
 from hyopt.core.problem import Problem
-from hyopt.core.sampler import Sampler
-from hyopt.core.scorers import Inline, Whole
-from hyopt.core.store import MAX_ENTRIES, empty_store
-from hyopt.core.walker import Walker, new_walker
-from hyopt.core.workers import Workers
 
 _NOISY_ENTRIES = 2**16
 _IDLE_TURNS = 1000
@@ -60,9 +60,9 @@ class Evaluator:
         self.rng, self.workers = rng, workers
         self.sign = 1.0 if problem.maximize else -1.0
         self.inline = problem.cheap_moves and not terms.store
-        self.ledger = books.new_ledger(self.space, terms.top_k)
+        self.ledger = ledger.new_ledger(self.space, terms.top_k)
         self.tally = self.ledger.tally
-        self.brake, self._pinned = Brake(self.tally), books.PinnedLedger(self.ledger)
+        self.brake, self._pinned = Brake(self.tally), ledger.PinnedLedger(self.ledger)
         self._exact_values = ExactValues(problem, workers, self.brake)
         self.starts_used = 0
         self.forks: list[Evaluator] = []
@@ -120,17 +120,17 @@ class Evaluator:
     @property
     def running(self) -> bool:
         """Whether the current slice goes on."""
-        return books.read(self._pinned)[0]
+        return ledger.read(self._pinned)[0]
 
     @property
     def stopped(self) -> bool:
         """Whether the run is over, so that nothing more will be evaluated."""
-        return books.read(self._pinned)[1]
+        return ledger.read(self._pinned)[1]
 
     @property
     def progress(self) -> float:
         """The share of the budget that is spent."""
-        return min(books.read(self._pinned)[2], 1.0)
+        return min(ledger.read(self._pinned)[2], 1.0)
 
     @property
     def edition(self) -> int:
@@ -171,7 +171,7 @@ class Evaluator:
                 advance(state, self)
             # A team may pass many epochs without spending, and only its workers can stall.
             if (tally.steps, tally.evaluations) == before and self.running and not self.forks:
-                tally.stop = books.STALLED
+                tally.stop = ledger.STALLED
 
     def evaluate(self, solutions: Array) -> Floats:
         """Score the rows, repairing them in place if the problem has constraints.
@@ -192,12 +192,12 @@ class Evaluator:
                 np.fmax(box.values[: len(rows)], -np.inf, out=values[start : start + len(rows)])
                 if problem.constrained:
                     rows[:] = box.rows[: len(rows)]
-        elif allowed := min(len(solutions), books.read(self._pinned)[3]):
+        elif allowed := min(len(solutions), ledger.read(self._pinned)[3]):
             rows, done = np.ascontiguousarray(solutions[:allowed], self.space.dtype), 0
             for piece in self._exact_values(rows):
                 end = done + len(piece)
                 values[done:end] = self.sign * piece
-                books.enter_rows(self._pinned, rows[done:end], values[done:end])
+                ledger.enter_rows(self._pinned, rows[done:end], values[done:end])
                 done = end
         return values
 
@@ -212,7 +212,7 @@ class Evaluator:
         steps = 0 if self.stopped else min(len(solutions), self.tally.max_steps - self.tally.steps)
         rows = np.ascontiguousarray(solutions, self.space.dtype)
         samples = self.sampler.replicates(rows, [*counts[:steps], *[0] * (len(rows) - steps)])
-        books.pay(self.tally, 0, steps)
+        ledger.pay(self.tally, 0, steps)
         return samples
 
     def walker(self, grid: Grid) -> Walker:
@@ -235,7 +235,7 @@ class Evaluator:
         return Inline(landscape.x, landscape, self.sign, self.space.kind == "bits")
 
     @contextmanager
-    def until(self, step: int = books.UNLIMITED, progress: float = math.inf) -> Iterator[None]:
+    def until(self, step: int = ledger.UNLIMITED, progress: float = math.inf) -> Iterator[None]:
         """End the slice early for the algorithm that is advanced inside."""
         tally = self.tally
         outer = tally.pause_step, tally.pause_progress
@@ -261,14 +261,14 @@ class Evaluator:
 
     def finish(self) -> None:
         """End the run, because the method has nothing more to do."""
-        if self.tally.stop in (books.RUNNING, books.BUDGET):
-            self.tally.stop = books.FINISHED
+        if self.tally.stop in (ledger.RUNNING, ledger.BUDGET):
+            self.tally.stop = ledger.FINISHED
 
     def carry_on(self) -> None:
         """Go on after stalling or finishing, as far as the budget allows."""
         self.brake.release()
         self.tally.last_paid_step = self.tally.steps
-        books.pay(self.tally, 0, 0)
+        ledger.pay(self.tally, 0, 0)
 
     def fork(self, count: int) -> list["Evaluator"]:
         """Share the budget out among evaluators that can work side by side. Each has its own store."""
@@ -291,18 +291,18 @@ class Evaluator:
         tally, budget = self.tally, self.terms.budget
         reserve = sum(member._checks_needed for member in self.family() if member.by_deltas)
         tally.max_evaluations = (
-            max(budget.limit - reserve, 0) if budget.name == "evaluations" else books.UNLIMITED
+            max(budget.limit - reserve, 0) if budget.name == "evaluations" else ledger.UNLIMITED
         )
-        tally.max_steps = budget.limit if budget.name == "steps" else books.UNLIMITED
+        tally.max_steps = budget.limit if budget.name == "steps" else ledger.UNLIMITED
         tally.base_progress = 0
         tally.progress_per_evaluation = (budget.name == "evaluations") / budget.limit
         tally.progress_per_step = (budget.name == "steps") / budget.limit
-        tally.max_free_steps = books.UNLIMITED if budget.name == "steps" else self.terms.free_steps
+        tally.max_free_steps = ledger.UNLIMITED if budget.name == "steps" else self.terms.free_steps
         tally.target = math.nan if budget.target is None else self.sign * budget.target
-        reached = tally.stop == books.TARGET and not self.problem.noisy and tally.best_value >= tally.target
-        if tally.stop not in (books.FINISHED, books.STALLED) and not reached:
-            tally.stop = books.RUNNING
-        books.pay(tally, 0, 0)
+        reached = tally.stop == ledger.TARGET and not self.problem.noisy and tally.best_value >= tally.target
+        if tally.stop not in (ledger.FINISHED, ledger.STALLED) and not reached:
+            tally.stop = ledger.RUNNING
+        ledger.pay(tally, 0, 0)
         for fork in self.forks:
             fork.open_budget()
 

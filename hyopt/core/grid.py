@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hyopt.core.arrays import Array, Floats, Ints
-from hyopt.core.compiled import inlined, subroutine
+from hyopt.core.jit.decorators import inlined, subroutine
 from hyopt.core.moves import FLIP, FLIPS, NONE, SHIFT, STEP, Move
-from hyopt.core.streams import below, derive, fraction
+from hyopt.core.rng import below, derive, fraction
 
 # Columns of these kinds yield moves of another kind.
 EXCHANGE = 7

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from hyopt.core.arrays import Array
-from hyopt.core.compiled import inlined
+from hyopt.core.jit.decorators import inlined
 
 NONE = 0
 """No move: a proposal that leaves the space or changes nothing."""

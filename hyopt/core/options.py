@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from pydantic import Field
 
 from hyopt.core.arrays import Array
-from hyopt.core.noise import MAX_REPLICATES, Noise
+from hyopt.core.noise.rules import MAX_REPLICATES, Noise
 from hyopt.core.registry import Component
 
 

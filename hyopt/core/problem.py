@@ -7,12 +7,12 @@ from typing import Any, ClassVar
 import numpy as np
 
 from hyopt.core.arrays import Array, Flags, Floats, Ints, digest
+from hyopt.core.evaluation.returns import one_number
+from hyopt.core.evaluation.threads import Workers
+from hyopt.core.jit.structs import Routine
 from hyopt.core.moves import Move
-from hyopt.core.pinning import Routine
 from hyopt.core.registry import Component
-from hyopt.core.returns import one_number
 from hyopt.core.spaces import Space
-from hyopt.core.workers import Workers
 from hyopt.migrations.fingerprint import of_format_1
 
 
@@ -69,7 +69,7 @@ class Problem:
         raise NotImplementedError
 
     def compiled_replicates(self) -> Routine | None:
-        """`replicates` for one solution, if kernels can call it: see `hyopt.core.calls.call_replicates`."""
+        """`replicates` for one solution, if kernels can call it: see `hyopt.core.jit.calls.call_replicates`."""
         return None
 
     def proxy(self, solutions: Array) -> Floats:
@@ -124,7 +124,7 @@ class Problem:
         return np.zeros(len(solutions))
 
     def landscape(self) -> Any:
-        """A fresh `hyopt.core.landscape.Landscape`, if the problem can score moves in compiled code."""
+        """A fresh `hyopt.core.local.landscape.Landscape`, if the problem can score moves in compiled code."""
         return None
 
     @property

@@ -11,8 +11,8 @@ import hyopt
 from hyopt.catalog import build, choices
 from hyopt.core.budget import Steps
 from hyopt.core.options import Hooks
-from hyopt.core.run import Run
-from hyopt.operators.breeding import Context
+from hyopt.core.run.loop import RunLoop
+from hyopt.operators.genetic.context import Context
 from hyopt.testing import host_of
 
 ALGORITHMS = {name: kind for name, kind in choices("algo").items() if kind.__module__.startswith("hyopt.")}
@@ -80,14 +80,14 @@ def test_no_selection_favours_the_worse(name, values):
     members, order = np.eye(len(values), dtype=np.int8), np.argsort(values)
     problem = hyopt.Function(np.sum, hyopt.Bits(len(values)))
     context = Context(np.random.default_rng(0), problem.space, 0.0)
-    parents = build("selection", name).fitted(problem)(members, np.array(values, float), 30_000, context)
+    parents = build("selection", name).resolved(problem)(members, np.array(values, float), 30_000, context)
     assert np.all(np.diff(np.bincount(parents, minlength=len(values))[order]) > -500)
 
 
 def members_after_each_step(algorithm, space, steps, start=None):
     seen = []
     hooks = Hooks(start=start, callback=lambda _: seen.append(run._state.members.copy()), callback_every=1)
-    run = Run(hyopt.Function(np.sum, space), algorithm, Steps(limit=steps), hooks=hooks)
+    run = RunLoop(hyopt.Function(np.sum, space), algorithm, Steps(limit=steps), hooks=hooks)
     run.execute()
     return [members for members in seen if len(members)]
 
@@ -183,7 +183,7 @@ def test_a_temperature_of_zero_is_greedy_and_a_tiny_one_is_safe(proposal, accept
     values, schedule = [], {"name": "constant", "temperature": temperature}
     algorithm = build("algo", "sa", schedule=schedule, proposal=proposal, acceptance=acceptance)
     hooks = Hooks(callback=lambda _: values.append(run._state.walker.here.value), callback_every=1)
-    run = Run(problem, algorithm, Steps(limit=300), hooks=hooks)
+    run = RunLoop(problem, algorithm, Steps(limit=300), hooks=hooks)
     assert run.execute().value == 5e6
     assert temperature or np.all(np.diff(values) >= 0)
 

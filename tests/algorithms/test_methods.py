@@ -9,7 +9,7 @@ import hyopt
 from hyopt.catalog import build
 from hyopt.core.budget import Steps
 from hyopt.core.options import Hooks, RunOptions
-from hyopt.core.run import Run
+from hyopt.core.run.loop import RunLoop
 
 TABLE = np.random.default_rng(1).random(2**12)
 
@@ -30,7 +30,7 @@ def is_local_optimum(x):
 def watch(algo, read, steps, objective=rugged, length=12, start=None, every=1):
     seen = []
     hooks = Hooks(start=start, callback=lambda _: seen.append(read(run._state)), callback_every=every)
-    run = Run(
+    run = RunLoop(
         hyopt.Function(objective, hyopt.Bits(length)),
         build("algo", algo),
         Steps(limit=steps),
@@ -203,7 +203,7 @@ def test_fda_solves_the_traps_that_umda_cannot(factors):
 
 
 def test_beda_stays_boltzmann():
-    run = Run(hyopt.Function(rugged, hyopt.Bits(7)), build("algo", "beda"))
+    run = RunLoop(hyopt.Function(rugged, hyopt.Bits(7)), build("algo", "beda"))
     evaluator, state = run._evaluator, run._state
     for _ in range(6):
         run.algorithm.advance(state, evaluator)
@@ -263,7 +263,7 @@ def test_exhaustive_is_refused_when_it_cannot_finish(monkeypatch):
     with pytest.raises(hyopt.InputError, match="needs 256 evaluations"):
         hyopt.maximize(pytest.fail, hyopt.Bits(8), "exhaustive", evaluations=100)
     calls = []
-    monkeypatch.setattr("hyopt.core.clock.wall", lambda: len(calls))
+    monkeypatch.setattr("hyopt.core.run.clock.wall", lambda: len(calls))
     with pytest.raises(hyopt.InputError, match="would take about 12 days"):
         hyopt.maximize(lambda x: calls.append(x) or 0, hyopt.Bits(20), "exhaustive")
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import hyopt
-from hyopt.core.pool import Pool
-from hyopt.core.sampler import shared_replicates
+from hyopt.core.noise.replicates import Pool
+from hyopt.core.noise.replicator import shared_replicates
 
 PLACES = 2 ** np.arange(6)
 

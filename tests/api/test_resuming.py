@@ -71,7 +71,7 @@ def defined(tmp_path, source):
 def test_an_exception_loses_no_evaluation_and_changes_no_result(
     service, path, algo, fails_at, spread, monkeypatch
 ):
-    monkeypatch.setattr("hyopt.core.workers.PIECE_SECONDS", 1e-9)  # As for a slow objective.
+    monkeypatch.setattr("hyopt.core.evaluation.threads.PIECE_SECONDS", 1e-9)  # As for a slow objective.
     whole = hyopt.maximize(asked, SPACE, algo, evaluations=300, **spread)
     service.calls, service.fails_at = 0, fails_at
     with pytest.raises(ConnectionError) as caught:
@@ -106,7 +106,7 @@ def test_a_batch_objective_and_a_callback_that_raise_lose_nothing(service, path)
 
 def test_a_long_generation_is_saved_as_it_goes(service, path, tmp_path, monkeypatch):
     """Each call takes a minute of a mock clock. A copy of the file is what a kill would leave."""
-    monkeypatch.setattr("hyopt.core.clock.wall", lambda: 60.0 * service.calls)
+    monkeypatch.setattr("hyopt.core.run.clock.wall", lambda: 60.0 * service.calls)
     left = tmp_path / "left.npz"
     service.watch = lambda: service.calls == 30 and left.write_bytes(path.read_bytes())
     whole = hyopt.maximize(asked, SPACE, "ga", evaluations=40, checkpoint=path)
@@ -269,8 +269,8 @@ def test_rescoring_fits_in_the_budget_of_a_function(service, algo, limit):
 
 def test_rescoring_fits_in_a_time_limit(service, monkeypatch):
     """Each call takes a millisecond of a mock clock."""
-    monkeypatch.setattr("hyopt.core.clock.now", lambda: (service.calls / 1000,) * 2)
-    monkeypatch.setattr("hyopt.core.pacing.Pacer.time_left", lambda _: 60)
+    monkeypatch.setattr("hyopt.core.run.clock.now", lambda: (service.calls / 1000,) * 2)
+    monkeypatch.setattr("hyopt.core.run.slices.Pacer.time_left", lambda _: 60)
     result = hyopt.maximize(
         asked_noisily,
         SPACE,

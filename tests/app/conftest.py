@@ -15,7 +15,7 @@ import pytest
 import hyopt
 from hyopt.app.cli import main
 from hyopt.app.plugins import load_components
-from hyopt.app.tracking import MLFLOW_ENVIRONMENT, Mlflow
+from hyopt.app.tracking.settings import MLFLOW_ENVIRONMENT, Mlflow
 from hyopt.core import registry
 
 WORKSHOP = ["plugins=workshop.py", "problem=binary", "algo=guess", "budget.limit=60"]
@@ -131,7 +131,7 @@ def desk(tmp_path, monkeypatch, capfd):
 @pytest.fixture(scope="session")
 def blank_database(tmp_path_factory):
     os.environ.update(MLFLOW_ENVIRONMENT)
-    from hyopt.app.database import prepare
+    from hyopt.app.tracking.database import prepare
 
     path = tmp_path_factory.mktemp("blank") / "mlflow.db"
     prepare(path)

@@ -33,7 +33,7 @@ class Guess(Algorithm):
     leap: Leap | None = None
     batch: int = 10
 
-    def usual(self, slot, problem, space):
+    def default_for(self, slot, problem, space):
         return "even"
 
     def start(self, evaluator):

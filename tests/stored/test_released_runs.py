@@ -10,7 +10,7 @@ import pytest
 
 import hyopt
 from hyopt.analysis.truth import find_truth
-from hyopt.core.checkpoint import Checkpoint
+from hyopt.core.run.checkpoint import Checkpoint
 from hyopt.migrations import checkpoint as migration
 from hyopt.migrations import settings
 

@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 from hyopt.app.cli import main
-from hyopt.app.tracking import Mlflow
+from hyopt.app.tracking.settings import Mlflow
 
 
 @pytest.fixture(autouse=True)

@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hyopt import InputError
-from hyopt.problems.selection.cells import Sheet
-from hyopt.problems.selection.reading import read_costs, read_table
-from hyopt.problems.selection.table import code_table
+from hyopt.tables.cells import Sheet
+from hyopt.tables.read import read_costs, read_table
+from hyopt.tables.table import code_table
 
 
 def single(values, **options):

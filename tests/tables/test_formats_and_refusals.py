@@ -9,8 +9,8 @@ import pytest
 import hyopt
 from hyopt import InputError, read_table
 from hyopt.app.cli import main
-from hyopt.problems.selection import delimited
-from hyopt.problems.selection.table import code_table
+from hyopt.tables import text as delimited
+from hyopt.tables.table import code_table
 
 PAYOFF = {"false_negative": -1, "false_positive": -1}
 

@@ -5,9 +5,9 @@ import pickle
 import pytest
 
 import hyopt
-from hyopt.analysis.coefficients import coefficient_table
+from hyopt.analysis.selection.coefficients import coefficient_table
 from hyopt.app.cli import main
-from hyopt.problems.selection.table import code_table
+from hyopt.tables.table import code_table
 
 PAYOFF = {"false_negative": -1, "false_positive": -1}
 

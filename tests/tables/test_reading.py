@@ -8,9 +8,11 @@ from hypothesis import strategies as st
 
 import hyopt
 from hyopt import InputError
-from hyopt.problems.selection import layout, limits, reading
-from hyopt.problems.selection.reading import read_costs, read_table
-from hyopt.problems.selection.table import code_table
+from hyopt.tables import header as layout
+from hyopt.tables import limits
+from hyopt.tables import read as reading
+from hyopt.tables.read import read_costs, read_table
+from hyopt.tables.table import code_table
 
 
 def load(path, **options):

@@ -7,7 +7,7 @@ import pytest
 import hyopt
 from hyopt import InputError
 from hyopt.app.cli import main
-from hyopt.problems.selection.table import code_table
+from hyopt.tables.table import code_table
 
 TABLE = [["x", "site", "died"], *([1.234 + n, "AB"[n % 2], n // 10] for n in range(20))]
 

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from hyopt.core.arrays import Array, Floats
+from hyopt.core.evaluation.threads import Workers
+from hyopt.core.noise.replicator import shared_replicates
 from hyopt.core.options import available_cores
 from hyopt.core.problem import Problem
-from hyopt.core.sampler import shared_replicates
-from hyopt.core.streams import stream_key
-from hyopt.core.workers import Workers
+from hyopt.core.rng import stream_key
 
 TOP = 20
 REPLICATES = (8, 32, 128, 512)

@@ -12,7 +12,7 @@ from hyopt.analysis.passage.tuning import downhill_schedule
 from hyopt.core.budget import Steps
 from hyopt.core.options import Hooks, RunOptions
 from hyopt.core.registry import build
-from hyopt.core.run import run
+from hyopt.core.run.loop import run
 from hyopt.problems.classic.unitation import Unitation
 
 Row = dict[str, Any]

@@ -7,7 +7,7 @@ from pydantic import Field
 from rich.console import Group
 from rich.text import Text
 
-from hyopt.app.task import Outcome, Run, Task
+from hyopt.app.tasks.base import Outcome, Run, Task
 from hyopt.core.errors import InputError, unknown_name
 from hyopt.core.registry import register
 from hyopt.migrations.settings import from_format_1
@@ -34,10 +34,10 @@ class Compare(Task):
     def run(self, run: Run) -> Outcome:
         from hyopt.analysis.comparison.best_known import score_against_pool
         from hyopt.analysis.comparison.summary import compare
-        from hyopt.app import sweep_runs
-        from hyopt.app.setting import is_outdated, load_problem
-        from hyopt.reports import comparison as tables
-        from hyopt.reports.comparison_page import comparison_files
+        from hyopt.app.config.run_spec import is_outdated, load_problem
+        from hyopt.app.tracking import query as sweep_runs
+        from hyopt.reports.comparison import summary as tables
+        from hyopt.reports.comparison.page import comparison_files
 
         store = run.tracking.connect()
         sweep = run.sweep or store.latest_sweep()

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from pydantic import Field
 
-from hyopt.app.folders import write
-from hyopt.app.task import Outcome, Run, Task
+from hyopt.app.runs.folders import write
+from hyopt.app.tasks.base import Outcome, Run, Task
 from hyopt.core.errors import InputError
 from hyopt.core.registry import register
 from hyopt.problems.selection.sources import Pneumonia14

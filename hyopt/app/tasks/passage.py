@@ -11,12 +11,12 @@ from rich.text import Text
 
 from hyopt.analysis.passage import Chain, PassageTime, climbing_estimate, gap_estimate
 from hyopt.analysis.passage.advice import CONSTANT, GREEDY, SCHEDULE, Setting, advise
-from hyopt.app.task import Outcome, Run, Task
+from hyopt.app.tasks.base import Outcome, Run, Task
 from hyopt.core.errors import InputError
 from hyopt.core.registry import register
 from hyopt.problems.classic.unitation import Unitation
-from hyopt.reports import passage as report
 from hyopt.reports.page import safe_csv
+from hyopt.reports.passage import summary as report
 
 
 @register("task", "passage")

@@ -3,7 +3,7 @@
 from pydantic import Field
 from rich.console import Group
 
-from hyopt.app.task import Outcome, Run, Task
+from hyopt.app.tasks.base import Outcome, Run, Task
 from hyopt.core.registry import register
 
 
@@ -15,7 +15,7 @@ class PassagePaper(Task):
 
     def run(self, run: Run) -> Outcome:
         from hyopt.analysis.passage.paper import exact_tables, measured_table
-        from hyopt.reports.passage_paper import paper_files, paper_sheets
+        from hyopt.reports.passage.paper import paper_files, paper_sheets
 
         tables = exact_tables() | {"measured": measured_table(self.runs, run.seed)}
         return Outcome({}, Group(*paper_sheets(tables)), paper_files(tables))

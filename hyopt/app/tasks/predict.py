@@ -4,7 +4,7 @@ from pathlib import Path
 
 from pydantic import Field
 
-from hyopt.app.task import Outcome, Run, Task
+from hyopt.app.tasks.base import Outcome, Run, Task
 from hyopt.core.errors import InputError
 from hyopt.core.files import replacing
 from hyopt.core.registry import register
@@ -26,10 +26,10 @@ class Predict(Task):
     )
 
     def run(self, run: Run) -> Outcome:
-        from hyopt.analysis.rule import Rule
-        from hyopt.problems.selection.reading import read_table, source_name
-        from hyopt.reports.predictions import describe_predictions, predictions_csv
-        from hyopt.reports.selection_words import printable
+        from hyopt.analysis.selection.rule import Rule
+        from hyopt.reports.selection.predictions import describe_predictions, predictions_csv
+        from hyopt.reports.selection.text import printable
+        from hyopt.tables.read import read_table, source_name
 
         output = (self.output or run.folder / "predictions.csv").expanduser()
         if output.exists():

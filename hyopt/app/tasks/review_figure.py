@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from hyopt.app.task import Outcome, Run, Task
+from hyopt.app.tasks.base import Outcome, Run, Task
 from hyopt.core.errors import InputError
 from hyopt.core.options import Hooks
 from hyopt.core.registry import register
@@ -22,8 +22,8 @@ class ReviewFigure(Task):
     splits: int = Field(32, ge=2, le=10_000, description="For each subset in Figure 1. The paper has 500.")
 
     def run(self, run: Run) -> Outcome:
-        from hyopt.analysis import review
-        from hyopt.reports.review import figure_files
+        from hyopt.analysis import review_figures as review
+        from hyopt.reports.review_figures import figure_files
 
         source = run.parts["problem"]
         if not isinstance(source, SelectionSource):

@@ -9,24 +9,24 @@ from rich.console import Group, RenderableType
 
 from hyopt.analysis.recovery import scored
 from hyopt.analysis.truth import Truth, most_exact
-from hyopt.app.folders import CHECKPOINT, FOLDS
-from hyopt.app.given import Given
-from hyopt.app.task import Outcome, Run, Task
+from hyopt.app.config.builder import Given
+from hyopt.app.runs.folders import CHECKPOINT, FOLDS
+from hyopt.app.tasks.base import Outcome, Run, Task
 from hyopt.core.algorithm import Algorithm, Part
 from hyopt.core.errors import InputError
-from hyopt.core.interrupts import Interrupted
-from hyopt.core.noise import AdaptiveReplicates
+from hyopt.core.noise.rules import AdaptiveReplicates
 from hyopt.core.options import Hooks, RunOptions, Status, available_cores
 from hyopt.core.problem import Problem
 from hyopt.core.registry import choices, groups, register
 from hyopt.core.result import Result
-from hyopt.core.run import Run as Search
+from hyopt.core.run.loop import RunLoop
+from hyopt.core.run.signals import Interrupted
 from hyopt.problems.selection.sources import SelectionSource
 from hyopt.reports import summary
 from hyopt.reports.terminal import progress_bar
 
 if TYPE_CHECKING:
-    from hyopt.analysis.decision import Decision
+    from hyopt.analysis.selection.recommendation import Decision
 
 _OPTIONS = [key for key in RunOptions.model_fields if key not in ("seed", "noise")]
 
@@ -40,7 +40,7 @@ class Solve(Task):
     def choose(self, given: Given, problem: Problem | None) -> dict[str, Any]:
         assert problem
         algorithm = _fitted(given, problem)
-        parts = {"algo": algorithm, "budget": given.build("budget", algorithm.usual_budget(problem))}
+        parts = {"algo": algorithm, "budget": given.build("budget", algorithm.default_budget(problem))}
         if problem.noisy and not algorithm.own_replicates:
             parts["noise"] = given.build("noise", AdaptiveReplicates())
         applies = {
@@ -92,11 +92,11 @@ def _fitted(given: Given, problem: Problem) -> Algorithm:
         and issubclass(next(iter(choices(group).values())), Part)
     ]
     chosen = {group: given.build(group) for group in operators if given.is_named(group)}
-    fitted = algorithm.fitted(problem, chosen)
+    fitted = algorithm.resolved(problem, chosen)
     picked = {part.group: part for part in reversed([*fitted.parts()])}
     if adjusted := [group for group in operators if group in picked and group not in chosen]:
         chosen |= {group: given.build(group, picked[group]) for group in adjusted}
-        fitted = algorithm.fitted(problem, chosen)
+        fitted = algorithm.resolved(problem, chosen)
     for group in chosen.keys() - picked.keys():
         given.discard(group)
     return fitted
@@ -117,7 +117,7 @@ def _search(
             best = "" if status.solution is None else f", best {status.value:.6g}"
             update(status.progress, f"{status.evaluations:,} evaluations{best}")
 
-        search = Search(problem, parts["algo"], parts["budget"], options, replace(hooks, watch=watch))
+        search = RunLoop(problem, parts["algo"], parts["budget"], options, replace(hooks, watch=watch))
         try:
             return search.execute(), None
         except Interrupted as signal:
@@ -134,7 +134,7 @@ def _decide(run: Run, result: Result, is_whole: bool) -> "Decision | None":
     folds = source.folds(run.alone and not run.parts["algo"].truth_replicates()) if is_whole else 0
     if not run.alone and not folds:
         return None
-    from hyopt.analysis.decision import decide
+    from hyopt.analysis.selection.recommendation import decide
 
     def search(problem: Problem, fold: int) -> Result:
         again, error = _search(run, problem, Hooks(winner_only=True), f"Outer fold {fold + 1} of {folds}")
@@ -151,10 +151,10 @@ def _decide(run: Run, result: Result, is_whole: bool) -> "Decision | None":
 
 def _attach(decision: "Decision", outcome: Outcome) -> RenderableType:
     """Add a decision's entries and files to an outcome, and return its summary."""
-    from hyopt.reports import selection_summary
+    from hyopt.reports.selection import terminal as selection_summary
 
     def report() -> dict[str, bytes]:
-        from hyopt.reports import selection_report
+        from hyopt.reports.selection import page as selection_report
 
         return selection_report.files(decision)
 

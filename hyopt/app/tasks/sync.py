@@ -4,8 +4,8 @@ from pathlib import Path
 
 from pydantic import Field
 
-from hyopt.app.logbook import sync
-from hyopt.app.task import Outcome, Run, Task
+from hyopt.app.tasks.base import Outcome, Run, Task
+from hyopt.app.tracking.logger import sync
 from hyopt.core.errors import InputError
 from hyopt.core.registry import register
 from hyopt.reports.terminal import counted

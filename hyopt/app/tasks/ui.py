@@ -7,9 +7,9 @@ import sys
 
 from pydantic import Field
 
-from hyopt.app import passwords
-from hyopt.app.task import Outcome, Run, Task
-from hyopt.app.tracking import MLFLOW_ENVIRONMENT
+from hyopt.app.tasks.base import Outcome, Run, Task
+from hyopt.app.tracking import secrets
+from hyopt.app.tracking.settings import MLFLOW_ENVIRONMENT
 from hyopt.core.errors import InputError
 from hyopt.core.registry import register
 from hyopt.reports.terminal import show
@@ -44,7 +44,7 @@ class Ui(Task):
             **MLFLOW_ENVIRONMENT,
             **os.environ,
             "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
-            "MLFLOW_BACKEND_STORE_URI": passwords.reveal(tracking.uri),
+            "MLFLOW_BACKEND_STORE_URI": secrets.reveal(tracking.uri),
         }
         options = [f"--host={HOST}", f"--port={self.port}", "--workers=1", "--uvicorn-opts=--log-level error"]
         address = f"http://{HOST}:{self.port}/#/experiments/{experiment}/runs?workflowType=machine_learning"

@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 
 from hyopt.core.arrays import Array, Floats
 from hyopt.core.errors import InputError
-from hyopt.core.landscape import row_scorer
+from hyopt.core.local.landscape import row_scorer
 from hyopt.core.problem import Problem, ProblemSource
 
 _WIDEST_SPAN = 2.0**26

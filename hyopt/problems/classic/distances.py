@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hyopt.core.arrays import Array, Floats, constant
-from hyopt.core.compiled import inlined, kernel, subroutine
+from hyopt.core.jit.decorators import inlined, kernel, subroutine
 
 EXACT, ROUNDED, CEILING, ATT, MANHATTAN, MAXIMUM, GEO, MATRIX = range(8)
 METRICS = {

@@ -7,9 +7,9 @@ from numpy.typing import ArrayLike
 from pydantic import Field
 
 from hyopt.core.arrays import Array, Floats, Ints, constant
-from hyopt.core.compiled import copy_into, inlined
 from hyopt.core.errors import InputError
 from hyopt.core.grid import Grid, order_move
+from hyopt.core.jit.decorators import copy_into, inlined
 from hyopt.core.moves import SHIFT, Move, edit
 from hyopt.core.problem import Problem
 from hyopt.core.registry import register

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hyopt.core.arrays import Array, Floats, Ints, constant
-from hyopt.core.compiled import copy_into, inlined, subroutine
 from hyopt.core.errors import InputError
 from hyopt.core.grid import Grid, order_move
+from hyopt.core.jit.decorators import copy_into, inlined, subroutine
 from hyopt.core.moves import SWAP, Move, edit
 from hyopt.core.problem import Problem
 from hyopt.core.registry import register

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hyopt.core.arrays import Array, Floats, constant
-from hyopt.core.compiled import inlined
 from hyopt.core.errors import InputError
 from hyopt.core.grid import Grid, bit_move
+from hyopt.core.jit.decorators import inlined
 from hyopt.core.moves import Move
 from hyopt.core.problem import Problem
 from hyopt.core.registry import register

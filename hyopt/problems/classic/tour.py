@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hyopt.core.arrays import Array, Ints
-from hyopt.core.compiled import inlined, subroutine
 from hyopt.core.grid import SUGGESTED, Grid, order_move
+from hyopt.core.jit.decorators import inlined, subroutine
 from hyopt.core.moves import NONE, REVERSE, SHIFT, SWAP, Move
-from hyopt.core.streams import below, derive
+from hyopt.core.rng import below, derive
 from hyopt.problems.classic.distances import Distances, distance
 
 VARIANTS = 8

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hyopt.core.arrays import Array, Ints, constant
-from hyopt.core.compiled import kernel
 from hyopt.core.errors import InputError, unknown_name
+from hyopt.core.jit.decorators import kernel
 from hyopt.core.problem import Problem
 from hyopt.core.registry import register
 from hyopt.core.spaces import Permutations

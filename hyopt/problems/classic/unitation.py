@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 from pydantic import Field
 
 from hyopt.core.arrays import Array, Floats, constant
-from hyopt.core.compiled import inlined, record
 from hyopt.core.errors import InputError
 from hyopt.core.grid import Grid, bit_move, number_move
+from hyopt.core.jit.decorators import inlined, record
 from hyopt.core.moves import FLIP, Move, edit
 from hyopt.core.problem import Problem, ProblemSource
 from hyopt.core.registry import register

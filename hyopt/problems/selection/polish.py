@@ -11,10 +11,10 @@ from functools import partial
 import numpy as np
 
 from hyopt.core.arrays import Array, Floats, highest_first
+from hyopt.core.evaluation.threads import Workers
+from hyopt.core.noise.replicator import shared_replicates
 from hyopt.core.problem import Problem
-from hyopt.core.sampler import shared_replicates
-from hyopt.core.streams import stream_key
-from hyopt.core.workers import Workers
+from hyopt.core.rng import stream_key
 
 _STAGES = ((1 / 16, 20), (7 / 16, 8), (1, 3), (3 / 2, 1), (4, 1))
 """Each stage's splits, as a share of the `size` of a re-scoring batch, and the most rivals that it lets through."""

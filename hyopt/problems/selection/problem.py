@@ -9,22 +9,22 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from hyopt.core.arrays import Array, Floats, Ints
-from hyopt.core.calls import replicate_rows
 from hyopt.core.errors import InputError
-from hyopt.core.pinning import Routine
+from hyopt.core.evaluation.threads import Workers
+from hyopt.core.jit.calls import replicate_rows
+from hyopt.core.jit.structs import Routine
 from hyopt.core.problem import Problem
 from hyopt.core.spaces import Bits
-from hyopt.core.workers import Workers
-from hyopt.problems.selection.costs import CostsLike
-from hyopt.problems.selection.cutoff import Cutoff, build_decision
-from hyopt.problems.selection.design import build_design
-from hyopt.problems.selection.limits import MIN_LEVEL_ROWS, PERCENT
+from hyopt.problems.selection.costs_and_limits import build_pricing, repair_in_place, subset_costs
+from hyopt.problems.selection.logistic.cutoff import Cutoff, build_cutoff_rule
+from hyopt.problems.selection.logistic.design_matrix import build_design
+from hyopt.problems.selection.logistic.score_splits import Trial, score_splits, smoothed_payoffs
 from hyopt.problems.selection.payoff import Payoff
 from hyopt.problems.selection.polish import Polish
-from hyopt.problems.selection.pricing import build_pricing, repair_in_place, subset_costs
 from hyopt.problems.selection.splits import MODELING, stratify
-from hyopt.problems.selection.table import Names, Table, code_table
-from hyopt.problems.selection.utility import Trial, score_splits, smoothed_payoffs
+from hyopt.tables.costs import CostsLike
+from hyopt.tables.limits import MIN_LEVEL_ROWS, PERCENT
+from hyopt.tables.table import Names, Table, code_table
 
 _OBJECTIVE_VERSION = 1
 """Part of the fingerprint. Raise it when a change to the splits or the prior outdates stored truths."""
@@ -102,7 +102,7 @@ class VariableSelection(Problem):
             raise InputError("payoff must be a hyopt.Payoff, with false_negative and false_positive.")
         self.payoff = payoff if isinstance(payoff, Payoff) else Payoff(**payoff)
         self.cutoff, self.prevalence = cutoff, prevalence
-        self._decision = build_decision(self.payoff, cutoff, prevalence)
+        self._cutoff_rule = build_cutoff_rule(self.payoff, cutoff, prevalence)
 
         if not isinstance(frame, Table):
             frame = code_table(
@@ -128,7 +128,7 @@ class VariableSelection(Problem):
         strata = stratify(frame.outcome, frame.clusters)
         design = build_design(frame, strata.order)
         self._trial = Trial(
-            design, strata, self._decision, self._pricing, np.empty((0, 0), bool), np.empty(0)
+            design, strata, self._cutoff_rule, self._pricing, np.empty((0, 0), bool), np.empty(0)
         )
 
     def replace(self, table: Table | None = None, **changes: Any) -> Self:
@@ -175,8 +175,14 @@ class VariableSelection(Problem):
         chosen = design.starts[0] + np.flatnonzero(subset[0].repeat(np.diff(design.starts)))
         columns = np.append(0, chosen)
         everyone, found = np.ones((1, design.row_count), bool), np.empty(1 + len(columns))
-        decision = self._decision._replace(judged_on=MODELING)
-        _score(replace(self._trial, decision=decision, given=everyone, last_fit=found), subset, [0], [0], [1])
+        cutoff_rule = self._cutoff_rule._replace(judged_on=MODELING)
+        _score(
+            replace(self._trial, cutoff_rule=cutoff_rule, given=everyone, last_fit=found),
+            subset,
+            [0],
+            [0],
+            [1],
+        )
         coefficients = found[1:] / design.scale[columns]
         coefficients[0] -= coefficients @ design.center[columns]
         return Fit(coefficients, float(found[0]))

@@ -9,12 +9,12 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 from hyopt.core.errors import InputError
 from hyopt.core.problem import ProblemSource
 from hyopt.core.registry import register
-from hyopt.problems.selection.limits import MIN_LEVEL_ROWS, PERCENT
 from hyopt.problems.selection.payoff import Payoff
+from hyopt.tables.limits import MIN_LEVEL_ROWS, PERCENT
 
 if TYPE_CHECKING:
     from hyopt.problems.selection.problem import VariableSelection
-    from hyopt.problems.selection.table import Table
+    from hyopt.tables.table import Table
 
 OUTER_FOLDS = 5
 COHORT_PAYOFF = {"true_positive": 35, "false_negative": -140, "false_positive": -70, "true_negative": 9}
@@ -119,8 +119,8 @@ class TableSource(SelectionSource):
         return settings
 
     def load(self) -> "VariableSelection":
-        from hyopt.problems.selection.reading import read_costs, read_table, source_name
-        from hyopt.problems.selection.table import code_table
+        from hyopt.tables.read import read_costs, read_table, source_name
+        from hyopt.tables.table import code_table
 
         costs = self.costs and read_costs(
             self.costs, sheet=self.costs_sheet, strict=self.strict, sheet_setting="problem.costs_sheet"
@@ -154,8 +154,8 @@ class Cohort(SelectionSource):
         return folder / f"simulated-{cls.name}.csv", folder / f"simulated-{cls.name}-costs.csv"
 
     def load(self) -> "VariableSelection":
-        from hyopt.problems.selection.reading import read_table
-        from hyopt.problems.selection.table import code_table
+        from hyopt.tables.read import read_table
+        from hyopt.tables.table import code_table
 
         data, costs = self.files()
         table = code_table(read_table(data, ["died"]), "died", costs, exclude=self.exclude)

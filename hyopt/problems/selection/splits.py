@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from hyopt.core.arrays import Array, Flags, Ints
-from hyopt.core.compiled import subroutine
 from hyopt.core.errors import InputError
-from hyopt.core.streams import below, derive, mix
-from hyopt.problems.selection.lanes import copy_plus
+from hyopt.core.jit.decorators import subroutine
+from hyopt.core.jit.simd import copy_plus
+from hyopt.core.rng import below, derive, mix
 
 VALIDATION, MODELING = 0, 1
 _GATHER_BITS = np.uint64(0x0102040810204080)  # Moves the low bits of eight bytes into the top byte.

@@ -1,0 +1,1 @@
+"""Methods that run other methods, side by side or in turn."""

@@ -1,0 +1,69 @@
+"""One method after another."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import Field
+
+from hyopt.algorithms.composite.teams import refuse_team
+from hyopt.algorithms.local.base import LocalMethod
+from hyopt.core.algorithm import Algorithm
+from hyopt.core.budget import Budget
+from hyopt.core.evaluation import ledger
+from hyopt.core.evaluator import Evaluator
+from hyopt.core.problem import Problem
+from hyopt.core.registry import register
+from hyopt.core.run.finalists import leader
+from hyopt.core.spaces import Space
+
+
+@dataclass
+class RelayState:
+    first: Any
+    second: Any
+    handed_over: bool = False
+
+
+@register("algo", "relay")
+class Relay(Algorithm):
+    """One method, then a single-solution method from the best that it found.
+
+    By default these are the annealing hybrids: a heuristic start at a lower temperature, and a final local search.
+    """
+
+    source = "Fouskakis and Draper, section 3.2.5"
+    first: Algorithm | None = Field(
+        None, description="By default `sa` with a heuristic start and a warmth of 0.6."
+    )
+    second: LocalMethod | None = Field(None, description="`ls` by default.")
+    handover: float = Field(0.9, gt=0, lt=1, description="The first method's share of the budget.")
+
+    def default_for(self, slot: str, problem: Problem, space: Space) -> Any:
+        return {"name": "sa", "heuristic_start": True, "warmth": 0.6} if slot == "first" else "ls"
+
+    def default_budget(self, problem: Problem) -> Budget:
+        assert self.first
+        return self.first.default_budget(problem)
+
+    def start(self, evaluator: Evaluator) -> RelayState:
+        assert self.first and self.second
+        refuse_team(self, self.first)
+        return RelayState(self.first.start(evaluator), self.second.start(evaluator))
+
+    def advance(self, state: RelayState, evaluator: Evaluator) -> None:
+        assert self.first and self.second
+        if state.handed_over:
+            with evaluator.phase(self.handover, 1):
+                self.second.advance(state.second, evaluator)
+            return
+        with evaluator.phase(0, self.handover), evaluator.until(progress=1):
+            if evaluator.running:
+                self.first.advance(state.first, evaluator)
+            over = evaluator.progress >= 1
+        if evaluator.tally.stop in (ledger.FINISHED, ledger.STALLED):
+            evaluator.carry_on()
+            over = True
+        if over and not evaluator.stopped:
+            state.handed_over = True
+            if (best := leader(evaluator)[0]) is not None:
+                self.second.begin(state.second, best)

@@ -1,0 +1,89 @@
+"""What the single-solution methods share: a neighborhood, a start, and the kernel that walks."""
+
+from abc import abstractmethod
+from typing import Any
+
+from pydantic import Field
+
+from hyopt.core.algorithm import Algorithm
+from hyopt.core.arrays import Array
+from hyopt.core.budget import Budget, Evaluations
+from hyopt.core.evaluation.ledger import RUNNING, UNLIMITED, progress, running
+from hyopt.core.evaluator import Evaluator
+from hyopt.core.jit.decorators import kernel, record
+from hyopt.core.jit.references import local_copy
+from hyopt.core.local.walker import Walker, catch_up, rest, take
+from hyopt.core.problem import Problem
+from hyopt.core.registry import build
+from hyopt.core.spaces import Space
+from hyopt.operators.annealing.thermostat import Thermostat, follow_state, next_level, observe, steady_steps
+from hyopt.operators.moves.neighborhoods import Neighborhood, usual_neighborhood
+from hyopt.operators.moves.proposals import Proposer
+
+
+class LocalMethod(Algorithm):
+    """Moves one solution at a time. Its state has a `walker`, and hybrids can run it from any solution."""
+
+    neighborhood: Neighborhood | None = Field(None, description="By default what suits the problem.")
+    heuristic_start: bool = Field(False, description="Start from the problem's quick guess, if it has one.")
+
+    @abstractmethod
+    def begin(self, state: Any, solution: Array) -> None:
+        """Start over from a solution."""
+
+    @abstractmethod
+    def proceed(self, state: Any, evaluator: Evaluator) -> bool:
+        """Search on for some of the slice, and tell whether the search from that solution is over."""
+
+    def start_again(self, state: Any, evaluator: Evaluator) -> None:
+        """What follows when `proceed` is over."""
+        evaluator.finish()
+
+    def advance(self, state: Any, evaluator: Evaluator) -> None:
+        if not state.walker.placed:
+            guess = evaluator.guess() if self.heuristic_start and not len(evaluator.terms.starts) else None
+            self.begin(state, evaluator.sample(1)[0] if guess is None else guess)
+        elif self.proceed(state, evaluator) and not evaluator.stopped:
+            self.start_again(state, evaluator)
+
+    def new_walker(self, evaluator: Evaluator) -> Walker:
+        assert self.neighborhood
+        return evaluator.walker(self.neighborhood.columns(evaluator.problem).grid(evaluator.space))
+
+    def default_for(self, slot: str, problem: Problem, space: Space) -> Any:
+        return usual_neighborhood(space)
+
+    def default_budget(self, problem: Problem) -> Budget:
+        return build("budget", problem.advice.get("budget") or Evaluations())
+
+
+def new_patience() -> Any:
+    """A walk ends when `left` proposals bring no rise. After a rise, `renewal` are left."""
+    return record(left=UNLIMITED, renewal=UNLIMITED)
+
+
+@kernel()
+def walk(walker: Walker, proposer: Proposer, thermostat: Thermostat, patience: Any) -> None:
+    """Propose and accept moves until the slice ends or patience runs out. At T = 0 this is local search."""
+    walker, thermostat = local_copy(walker), local_copy(thermostat)
+    tally, here, dial = walker.ledger.tally, walker.here, thermostat.dial
+    follow_state(thermostat, walker)
+    while patience.left > 0 and running(tally):
+        if progress(tally) >= dial.level_end:
+            next_level(thermostat, walker)
+            follow_state(thermostat, walker)
+        catch_up(walker)
+        last_step = tally.steps + steady_steps(thermostat, walker)
+        while tally.steps < last_step and patience.left > 0 and tally.stop == RUNNING:
+            tries = min(last_step - tally.steps, patience.left)
+            move, value, accepted, used = proposer.propose(walker, thermostat, tries)
+            loss = here.value - value
+            patience.left = patience.renewal if accepted and loss < 0 else patience.left - used
+            if accepted:
+                take(walker, move, value)
+                dial.accepted += 1
+            if dial.watchful:
+                observe(thermostat, walker, loss, accepted)
+        if dial.accepted - dial.level_accepted >= dial.quota and not dial.record_every:
+            dial.level_end = -1.0
+    rest(walker)

@@ -1,0 +1,1 @@
+"""Methods that evolve a population."""

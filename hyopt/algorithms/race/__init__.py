@@ -1,0 +1,1 @@
+"""The race, for noisy functions of bits."""

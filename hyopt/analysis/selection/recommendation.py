@@ -1,0 +1,166 @@
+"""From the result of a search to a decision: the rule, what it beats, and its worth for new cases."""
+
+import itertools
+import json
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hyopt.analysis.selection.finished_folds import FinishedFolds, Fold
+from hyopt.analysis.selection.frontier import Survey, split_count, survey
+from hyopt.analysis.selection.outer_folds import Estimate, HeldOut, cross_validate
+from hyopt.analysis.selection.rule import Rule
+from hyopt.core.arrays import Array, digest
+from hyopt.core.errors import InputError
+from hyopt.core.evaluation.threads import Workers
+from hyopt.core.noise.replicator import shared_replicates
+from hyopt.core.result import Result
+from hyopt.core.rng import stream_key
+from hyopt.core.run.finalists import rescore
+from hyopt.problems.selection.polish import Polish
+from hyopt.problems.selection.problem import VariableSelection
+
+_MOST_ADOPTIONS = 5
+
+Search = Callable[[VariableSelection, int], Result]
+"""Searches the rows outside the fold with the given number."""
+
+
+@dataclass(frozen=True, eq=False)
+class Decision:
+    """A recommendation with its evidence. The errors of `nothing` and `everything` are Monte Carlo."""
+
+    problem: VariableSelection
+    result: Result
+    rule: Rule
+    nothing: Estimate
+    everything: Estimate
+    new_cases: HeldOut | None
+    surveys: tuple[Survey, Survey] | None
+    """The subsets around the answer: many on a few splits, and the notable ones on more."""
+    fold_evaluations: int
+    """What the searches of the outer folds spent, which is outside the run's budget."""
+    obstacle: str
+    """Why there is no estimate for new cases although one was asked for."""
+    interruption: KeyboardInterrupt | None
+
+    def sections(self) -> dict[str, Any]:
+        """Entries for result.json."""
+        problem, table = self.problem, self.problem.table
+        sections: dict[str, Any] = {
+            "baselines": {"nothing": self.nothing._asdict(), "everything": self.everything._asdict()},
+            "cutoff": {
+                "rule": problem.cutoff,
+                "value": self.rule.cutoff,
+                "break_even": problem.payoff.break_even,
+            },
+            "table": {
+                "name": table.label,
+                "simulated": table.simulated,
+                "rows": len(table.outcome),
+                "positive_rows": int(table.outcome.sum()),
+                "dropped_rows": table.dropped_rows,
+                "columns": {column.name: column.kind for column in table.columns},
+                "left_out": table.left_out,
+            },
+        }
+        if self.new_cases:
+            sections["new_cases"] = self.new_cases.to_dict() | {"evaluations": self.fold_evaluations}
+        elif self.obstacle:
+            sections["new_cases_obstacle"] = self.obstacle
+        return sections
+
+
+def check_folds(problem: object, folds: object) -> None:
+    if not isinstance(problem, VariableSelection):
+        raise InputError("Outer folds and rules need a VariableSelection problem.")
+    if folds and not (isinstance(folds, int) and folds >= 2):
+        raise InputError(f"outer_folds={folds!r} must be a whole number from 2, or 0 to skip them.")
+
+
+def decide(
+    problem: VariableSelection,
+    result: Result,
+    search: Search | None = None,
+    folds: int = 0,
+    *,
+    folds_file: Path | None = None,
+    explore: bool = False,
+    threads: int = 1,
+) -> Decision:
+    """Fit the best subset of a result and weigh it. A clearly better one that turns up takes its place.
+
+    `search` repeats the search in each of the `folds`, unless `folds_file` has its answer. `explore` asks for
+    the surveys that a report shows.
+    """
+    check_folds(problem, folds)
+    key = digest(problem.fingerprint(), json.dumps(result.settings, sort_keys=True), result.seed, folds)
+    finished, numbers = FinishedFolds(folds_file, key), itertools.count()
+
+    def choose(inner: VariableSelection) -> Array:
+        if (number := next(numbers)) == len(finished.folds):
+            assert search is not None
+            found = search(inner, number)
+            spent = found.evaluations + found.spent.rescoring
+            finished.add(Fold(subset=found.solution.tolist(), evaluations=spent))
+        return np.array(finished.folds[number].subset, np.int8)
+
+    new_cases, surveys, obstacle, interruption = None, None, "", None
+    try:
+        try:
+            new_cases = cross_validate(problem, choose, folds, result.seed) if folds else None
+        except InputError as error:
+            obstacle = f"An outer fold could not be searched. {error}"
+        with closing(Workers(threads)) as workers:
+            if new_cases:
+                result = _reconsidered(problem, result, new_cases.subsets, workers)
+            if explore:
+                result, surveys = _surveyed(problem, result, workers)
+    except KeyboardInterrupt as stop:
+        obstacle, interruption = "The outer folds were interrupted." if folds else "", stop
+    nothing, everything = (_baseline(problem, result, bit) for bit in (0, 1))
+    rule, spent = Rule.fit(problem, result.solution), sum(fold.evaluations for fold in finished.folds)
+    return Decision(
+        problem, result, rule, nothing, everything, new_cases, surveys, spent, obstacle, interruption
+    )
+
+
+def _surveyed(
+    problem: VariableSelection, result: Result, workers: Workers
+) -> tuple[Result, tuple[Survey, Survey]]:
+    """Survey the subsets around the answer, and again around any that takes its place."""
+    for _ in range(_MOST_ADOPTIONS):
+        rough, fine = survey(problem, result, workers)
+        better = _reconsidered(problem, result, fine.subsets[fine.utilities > fine.utilities[0]], workers)
+        if better is result:
+            return result, (rough, fine)
+        result = better
+    return result, survey(problem, result, workers)
+
+
+def _reconsidered(problem: VariableSelection, result: Result, rivals: Array, workers: Workers) -> Result:
+    """The same result, unless a rival is clearly better than its answer."""
+    if not result.settings.get("polish") or not len(rivals):
+        return result
+    size = split_count(problem, 200)
+    polish = Polish(problem, workers, result.seed, size)
+    finalists = polish.reconsidered(np.array([each.solution for each in result.top], np.int8), rivals)
+    if finalists is None:
+        return result
+    top, calls, _ = rescore(problem, workers, finalists, size, result.seed, ["reporting"])
+    spent = replace(result.spent, rescoring=result.spent.rescoring + polish.spent + calls)
+    return replace(result, top=top, spent=spent)
+
+
+def _baseline(problem: VariableSelection, result: Result, bit: int) -> Estimate:
+    for candidate in result.top:  # One subset is never shown with two values.
+        if (candidate.solution == bit).all() and candidate.stderr is not None:
+            return Estimate(candidate.value, candidate.stderr)
+    subset = np.full((1, len(problem.names)), bit, dtype=np.int8)
+    splits = split_count(problem, int(np.clip(10_000 // (1 + bit * problem.table.starts[-1]), 10, 200)))
+    values = shared_replicates(problem, subset, stream_key(result.seed, "baselines"), splits)[0]
+    return Estimate(float(values.mean()), float(values.std(ddof=1) / np.sqrt(splits)))

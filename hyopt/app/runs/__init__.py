@@ -1,0 +1,1 @@
+"""Carrying out one setting, and its run's folder."""

@@ -1,0 +1,1 @@
+"""Planning, launching and continuing many runs."""

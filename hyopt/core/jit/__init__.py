@@ -1,0 +1,1 @@
+"""Compiling kernels. Only this package touches Numba's and llvmlite's internals."""

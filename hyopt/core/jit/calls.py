@@ -1,0 +1,100 @@
+"""Calls from a kernel to code that is chosen at run time: Python functions, and compiled ones by address."""
+
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from hyopt.core.arrays import Array, Floats, Ints
+from hyopt.core.jit.decorators import inlined, kernel
+from hyopt.core.jit.structs import Routine
+
+
+@intrinsic
+def call_back(typing_context: Any, function: Any, number: Any) -> Any:
+    """Call the Python function with this `id`, from an integer to an integer. An exception is lost, and gives 0.
+
+    ctypes would convert the arguments more slowly, which shows beside a quick objective.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        python, answer = context.get_python_api(builder), cgutils.alloca_once_value(builder, values[1])
+        lock, argument = python.gil_ensure(), python.long_from_longlong(values[1])
+        result = python.call_function_objargs(builder.inttoptr(values[0], python.pyobj), [argument])
+        with builder.if_else(cgutils.is_null(builder, result)) as (raised, returned):
+            with raised:
+                python.err_clear()
+                builder.store(values[1].type(0), answer)
+            with returned:
+                builder.store(python.long_as_longlong(result), answer)
+        python.decref(result)
+        python.decref(argument)
+        python.gil_release(lock)
+        return builder.load(answer)
+
+    return types.int64(types.intp, types.int64), generate
+
+
+def _caller(result: types.Type, *parameters: types.Type) -> Callable[..., Any]:
+    """Make `call(address, arguments)` for C functions of this signature."""
+
+    @intrinsic
+    def call(typing_context: Any, address: Any, arguments: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            shape = ir.FunctionType(context.get_value_type(result), map(context.get_value_type, parameters))
+            function = builder.inttoptr(values[0], shape.as_pointer())
+            return builder.call(function, cgutils.unpack_tuple(builder, values[1]))
+
+        return result(types.intp, types.Tuple(parameters)), generate
+
+    return call
+
+
+_call_value = _caller(types.float64, types.uintp, types.intp)
+_call_routine = _caller(types.int64, types.intp, types.int64)
+_call_replicates = _caller(types.int64, types.intp, *[types.int64] * 5)
+
+
+@intrinsic
+def pointer(typing_context: Any, address: Any) -> Any:
+    """Turn an address that a routine was given into what `numba.carray` takes."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.inttoptr(values[0], cgutils.voidptr_t)
+
+    return types.voidptr(types.int64), generate
+
+
+@inlined
+def call_value(address: int, x: Array) -> float:
+    """Call a `Problem.native`."""
+    return _call_value(address, (x.ctypes.data, len(x)))
+
+
+@inlined
+def call_routine(routine: Routine, number: int) -> int:
+    return _call_routine(routine.function, (routine.data, number))
+
+
+@inlined
+def call_replicates(routine: Routine, solution: Array, stream: int, first: int, values: Floats) -> bool:
+    """Fill `values` by a `Problem.compiled_replicates`. Tell whether that worked."""
+    arguments = routine.data, solution.ctypes.data, stream, first, len(values), values.ctypes.data
+    return _call_replicates(routine.function, arguments) != 0
+
+
+@kernel()
+def replicate_rows(
+    routine: Routine, solutions: Array, streams: Ints, first: Ints, counts: Ints, values: Floats
+) -> None:
+    """What `Problem.replicates` does, by a `Problem.compiled_replicates`."""
+    done = 0
+    for row in range(len(solutions)):
+        if not call_replicates(
+            routine, solutions[row], streams[row], first[row], values[done:][: counts[row]]
+        ):
+            raise MemoryError
+        done += counts[row]

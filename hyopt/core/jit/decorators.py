@@ -1,0 +1,92 @@
+"""How hyopt uses Numba: cached kernels, inlined helpers, and methods on named tuples."""
+
+from collections.abc import Callable
+from functools import cache, wraps
+from operator import itemgetter
+from typing import Any, TypeVar
+
+import numba
+import numpy as np
+from numba import types
+from numba.extending import overload_method, register_jitable
+
+from hyopt.core.arrays import Array
+from hyopt.core.jit.cache import KernelCache
+from hyopt.core.jit.inline_pipeline import LinkOnly
+from hyopt.core.jit.references import Reference
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Class = TypeVar("Class", bound=type)
+
+# Without reference counts, passing tuples of arrays around costs nothing. Such code cannot allocate.
+_LEAN = {"_nrt": False, "error_model": "numpy"}
+_INLINED = {**_LEAN, "forceinline": True, "pipeline_class": LinkOnly}
+
+
+def kernel(**options: Any) -> Callable[[Function], Function]:
+    """Compile a function that Python calls, on first use. It is cached on disk and releases the GIL.
+
+    Options go to `numba.njit`; `_nrt=True` allows the function to allocate arrays.
+    """
+
+    settings = {**_LEAN, "nogil": True, "no_cfunc_wrapper": True, **options}
+
+    def compile_lazily(function: Function) -> Function:
+        dispatcher = numba.njit(**settings)(function)
+        dispatcher._cache = KernelCache(function)
+        return dispatcher
+
+    return compile_lazily
+
+
+def inlined(function: Function) -> Function:
+    """Let kernels call a small function at no cost. From Python it stays a plain function."""
+    return register_jitable(**_INLINED)(function)
+
+
+def subroutine(function: Function) -> Function:
+    """Let kernels call a large or rarely used function, without compiling a copy for each call."""
+    return register_jitable(**_LEAN)(function)
+
+
+def interface(protocol: Class) -> Class:
+    """Let kernels call a protocol's methods on any named tuple that defines them.
+
+    Numba compiles and caches a kernel once for each class of tuple, with the methods inlined.
+    """
+    for name, declaration in vars(protocol).items():
+        if callable(declaration) and not name.startswith("_"):
+            _declare_method(name, declaration)
+    return protocol
+
+
+def record(**fields: Any) -> Any:
+    """Named numbers that kernels and Python both change in place. Each takes the type of its first value."""
+    kinds: Any = tuple((name, type(value)) for name, value in fields.items())
+    return np.array([tuple(fields.values())], _layout(kinds))[0]
+
+
+@inlined
+def copy_into(target: Array, source: Array) -> None:
+    """Copy a vector. A slice assignment would need a temporary."""
+    for index in range(len(source)):
+        target[index] = source[index]
+
+
+@cache
+def _layout(fields: tuple[Any, ...]) -> np.dtype:
+    def accessor(name: str) -> property:
+        return property(itemgetter(name), lambda self, value: self.__setitem__(name, value))
+
+    # NumPy's own record class takes ten times as long for each attribute.
+    scalar = type("Record", (np.void,), {name: accessor(name) for name, _ in fields})
+    return np.dtype((scalar, np.dtype(list(fields), align=True)))
+
+
+def _declare_method(name: str, declaration: Callable[..., Any]) -> None:
+    def finder() -> Callable[..., Any]:
+        # Numba reads the signature, and wants a function of its own for each kind of owner.
+        return wraps(declaration)(lambda self, *arguments: getattr(self.instance_class, name, None))
+
+    for owner in (types.BaseNamedTuple, Reference):
+        overload_method(owner, name, strict=False, jit_options=_INLINED)(finder())

@@ -1,0 +1,1 @@
+"""Moving one solution at a time: the walker, and how its moves are scored."""

@@ -1,0 +1,231 @@
+"""A solution on the move: what all single-solution methods hold and change."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from hyopt.core.arrays import Array, Floats, Ints
+from hyopt.core.evaluation.ledger import Ledger, keep_best, note_record, offer
+from hyopt.core.grid import Grid, random_column
+from hyopt.core.jit.decorators import copy_into, inlined, kernel, record
+from hyopt.core.jit.references import local_copy
+from hyopt.core.jit.structs import Pinned
+from hyopt.core.local.move_scoring import POSITION, Scorer
+from hyopt.core.moves import NONE, Move
+from hyopt.core.rng import below, draw
+
+MAX_SCAN = 2**17
+"""The most moves that are scored for one choice. Larger neighborhoods are scanned in turns."""
+
+
+@dataclass(eq=False)
+class Walker(Pinned):
+    scorer: Scorer
+    ledger: Ledger
+    grid: Grid
+    here: Any
+    best: Array
+    """The best solution since the walker was last told to forget."""
+
+    @property
+    def x(self) -> Array:
+        return self.scorer.x
+
+    @property
+    def placed(self) -> bool:
+        return not math.isnan(self.here.value)
+
+    def place(self, solution: Array, *, forget: bool = False) -> None:
+        """Evaluate a solution and go there. The very first is no proposal, so it costs no step."""
+        self.scorer.x[:] = solution
+        if forget:
+            self.here.best_value = math.nan
+        _arrive(self, int(self.ledger.tally.evaluations > 0))
+
+
+def new_walker(scorer: Scorer, ledger: Ledger, grid: Grid, rng: np.random.Generator) -> Walker:
+    here = record(
+        value=math.nan,
+        best_value=math.nan,
+        unsaved=False,  # Whether `x` is the best, and not yet copied. Copying at every rise would be slow.
+        random=rng.integers(2**64, dtype=np.uint64),
+        chance=rng.integers(2**64, dtype=np.uint64),
+        edition=0,
+        stage=0,
+        position=0,
+        column=0,
+    )
+    return Walker(scorer, ledger, grid, here, scorer.x.copy())
+
+
+def first_cells(grid: Grid) -> Ints:
+    """The cells of a whole neighborhood in order, or the first `MAX_SCAN`."""
+    columns, positions = np.divmod(np.arange(min(grid.cells, MAX_SCAN)), len(grid.low))
+    return columns << 32 | positions
+
+
+@inlined
+def random_cell(walker: Walker) -> int:
+    bits = draw(walker.here)
+    return random_column(walker.grid, walker.here.stage, bits) << 32 | below(bits, len(walker.best))
+
+
+@inlined
+def next_cell(walker: Walker) -> int:
+    """Go through all positions of one column, then of the next."""
+    cell = walker.here.column << 32 | walker.here.position
+    skip_cells(walker, 1)
+    return cell
+
+
+@inlined
+def skip_cells(walker: Walker, count: int) -> None:
+    """Move the cursor on, at most to the end of its column."""
+    here = walker.here
+    here.position += count
+    if here.position == len(walker.best):
+        here.position = 0
+        here.column = here.column + 1 if here.column + 1 < len(walker.grid.kinds) else 0
+
+
+@inlined
+def move_in(walker: Walker, cell: int, salt: Any) -> Move:
+    return walker.scorer.move_at(walker.grid, cell & POSITION, cell >> 32, salt)
+
+
+@inlined
+def random_move(walker: Walker) -> Move:
+    cell = random_cell(walker)
+    return move_in(walker, cell, walker.here.random)
+
+
+@inlined
+def score(walker: Walker, move: Move) -> float:
+    value = walker.scorer.score(walker.ledger, walker.grid, walker.here.value, move)
+    walker.scorer.charge(walker.ledger, int(move.kind != NONE), 1)
+    return value
+
+
+@inlined
+def scan(walker: Walker, cells: Ints, values: Floats) -> Any:
+    """Score the moves in many cells, and return the salt with which `move_in` finds them again."""
+    salt = draw(walker.here)
+    walker.scorer.scan(walker.ledger, walker.grid, walker.here.value, cells, salt, values)
+    return salt
+
+
+@inlined
+def highest(walker: Walker, values: Floats) -> int:
+    """The index of the highest feasible value, with ties broken at random, or -1."""
+    best, best_value, ties = -1, -math.inf, 0
+    for index in range(len(values)):
+        if values[index] >= best_value and values[index] > -math.inf:
+            ties = ties + 1 if values[index] == best_value else 1
+            if ties == 1 or below(draw(walker.here), ties) == 0:
+                best, best_value = index, values[index]
+    return best
+
+
+@inlined
+def take(walker: Walker, move: Move, value: float) -> None:
+    """Make a move that was scored at `value`."""
+    here = walker.here
+    if here.unsaved and not value > here.value:
+        _save_best(walker)
+    value = walker.scorer.make(walker.ledger, walker.grid, move, value)
+    if not math.isnan(value):
+        _reach(walker, value)
+
+
+@inlined
+def catch_up(walker: Walker) -> None:
+    """Read noisy values again once they have more replicates, or a lucky one would hold the walker for good."""
+    here, scorer = walker.here, walker.scorer
+    if here.edition != scorer.edition():
+        here.edition = scorer.edition()
+        if here.unsaved:
+            _save_best(walker)
+        here.best_value = scorer.revalue(walker.ledger, walker.best, here.best_value)
+        _reach(walker, scorer.revalue(walker.ledger, scorer.x, here.value))
+
+
+@inlined
+def set_stage(walker: Walker, share: float) -> None:
+    """Tell a neighborhood that changes over the run how far the run is."""
+    stages = len(walker.grid.cumulative)
+    walker.here.stage = max(0, min(int(share * stages), stages - 1))
+
+
+@inlined
+def sample_for_top(walker: Walker) -> None:
+    """Moves that are scored inline are too cheap to archive, so their walkers offer a state now and then."""
+    if walker.here.value > -math.inf:
+        offer(walker.ledger, walker.scorer.x, walker.here.value)
+
+
+@inlined
+def rest(walker: Walker) -> None:
+    """Bring the books up to date. Every kernel ends with this."""
+    if walker.here.unsaved:
+        _save_best(walker)
+    if walker.here.best_value > -math.inf:
+        keep_best(walker.ledger, walker.best, walker.here.best_value)
+
+
+@kernel()
+def go_back(walker: Walker) -> None:
+    """Offer the current state to the archive, and return to the best one."""
+    walker = local_copy(walker)
+    return_to_best(walker)
+    rest(walker)
+
+
+@inlined
+def return_to_best(walker: Walker) -> None:
+    sample_for_top(walker)
+    if walker.here.value < walker.here.best_value:
+        walker.scorer.go_to(walker.best)
+        _reach(walker, walker.here.best_value)
+
+
+@kernel()
+def take_random_move(walker: Walker) -> tuple[Move, float]:
+    """For checking a landscape: make any move, and return it with its delta."""
+    walker = local_copy(walker)
+    move = random_move(walker)
+    change = walker.scorer.score(walker.ledger, walker.grid, 0.0, move)
+    if move.kind != NONE:
+        walker.scorer.make(
+            walker.ledger, walker.grid, move, math.inf
+        )  # No refresh may hide a fault in `apply`.
+    return move, change
+
+
+@kernel()
+def _arrive(walker: Walker, steps: int) -> None:
+    walker = local_copy(walker)
+    value = walker.scorer.score_start(walker.ledger, steps)
+    walker.here.value, walker.ledger.tally.peak = value, 0.0
+    if not math.isnan(value):
+        _reach(walker, value)
+    rest(walker)
+
+
+@inlined
+def _reach(walker: Walker, value: float) -> None:
+    here, ledger = walker.here, walker.ledger
+    here.value = value
+    ledger.tally.peak = max(ledger.tally.peak, abs(value))
+    if not value <= here.best_value:
+        here.best_value = value
+        here.unsaved = True
+        if value > ledger.tally.best_value:
+            note_record(ledger, value, ledger.tally.evaluations)
+
+
+@inlined
+def _save_best(walker: Walker) -> None:
+    copy_into(walker.best, walker.scorer.x)
+    walker.here.unsaved = False

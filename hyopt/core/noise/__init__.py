@@ -1,0 +1,1 @@
+"""Noisy objectives: how many replicates to take, and where they are kept."""

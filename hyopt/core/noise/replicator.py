@@ -1,0 +1,234 @@
+"""Estimating a noisy objective: buying replicates within the budget, as a noise rule directs."""
+
+import math
+import weakref
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import accumulate
+
+import numpy as np
+
+from hyopt.core.arrays import Array, Floats, Ints
+from hyopt.core.evaluation.cache import Store, outdate
+from hyopt.core.evaluation.ledger import TARGET, Ledger, allowance, pay, progress
+from hyopt.core.evaluation.returns import one_number_each
+from hyopt.core.evaluation.stopping import Brake
+from hyopt.core.evaluation.threads import Task, Workers
+from hyopt.core.jit.decorators import record
+from hyopt.core.jit.structs import Routine
+from hyopt.core.noise.replicates import Pool
+from hyopt.core.noise.replicates_kernel import MOST_ATTEMPTS
+from hyopt.core.noise.replicator_kernel import Estimator, estimate, pay_for, place_orders
+from hyopt.core.noise.rules import Noise
+from hyopt.core.problem import Problem
+
+_MAX_HANDFUL = 4096
+_FITTING_ROUNDS = 20
+_RULE_INTERVAL = 0.01
+"""The noise rule is asked again once the progress, or the share of evaluations, has grown by so much."""
+
+
+def _replicate(
+    problem: Problem,
+    workers: Workers,
+    request: tuple[Array, Ints, Ints, Ints],
+    halted: Callable[[], bool],
+) -> list[Floats]:
+    """Call `problem.replicates(*request)` in pieces, and return the pieces done before a halt."""
+    solutions, streams, first, counts = request
+    ends = list(accumulate(counts.tolist()))
+
+    def task_for(start: int, end: int) -> Task:
+        if end - start == ends[-1]:
+            return partial(problem.replicates, *request)
+        head, tail = bisect_right(ends, start), bisect_left(ends, end)
+        rows, skipped = slice(head, tail + 1), start - ends[head] + counts[head]
+        numbers, lengths = first[rows].copy(), counts[rows].copy()
+        numbers[0] += skipped
+        lengths[0] -= skipped
+        lengths[-1] -= ends[tail] - end
+        return partial(problem.replicates, solutions[rows], streams[rows], numbers, lengths)
+
+    seams = [0, *ends] if problem.shared_set_up else ()
+    return list(workers.spread_numbers(ends[-1], task_for, halted, "replicates", seams))
+
+
+def shared_replicates(
+    problem: Problem, solutions: Array, stream: int, count: int, workers: Workers | None = None
+) -> Floats:
+    """`fresh_replicates` with stand-ins for failed ones, so that the rows' means can be compared."""
+    return fill_failures(fresh_replicates(problem, solutions, stream, count, workers))
+
+
+def fill_failures(values: Floats) -> Floats:
+    """Put in the place of each NaN what its row and its column suggest. A row of nothing but NaN stays so.
+
+    Merely to skip it would compare solutions on different random numbers, whose luck may outweigh all else.
+    """
+    if not (failed := np.isnan(values)).any():
+        return values
+    known, columns = np.ma.masked_invalid(values), np.zeros(values.shape[1])
+    for _ in range(_FITTING_ROUNDS):
+        rows = (known - columns).mean(axis=1, keepdims=True)
+        columns = (known - rows).mean(axis=0).filled(0)
+    return np.where(failed, rows.filled(np.nan) + columns, values)
+
+
+def fresh_replicates(
+    problem: Problem, solutions: Array, stream: int, count: int, workers: Workers | None = None
+) -> Floats:
+    """The first `count` replicates of one stream for each solution, as a row each. No budget pays for them."""
+    streams, first, counts = (np.full(len(solutions), number) for number in (stream, 0, count))
+    request = solutions.astype(problem.space.dtype, copy=False), streams, first, counts
+    pieces = (
+        _replicate(problem, workers, request, lambda: False)
+        if workers
+        else [one_number_each(problem.replicates(*request), counts.sum(), "replicates")]
+    )
+    return np.concatenate(pieces).reshape(len(solutions), count)
+
+
+class Sampler:
+    """Keeps the pool of a search. Values are to be maximised."""
+
+    checkpointed = ("pool", "rule", "leaders", "led_since")
+
+    def __init__(
+        self,
+        problem: Problem,
+        noise: Noise,
+        stream: int,
+        ledger: Ledger,
+        store: Store,
+        workers: Workers,
+        brake: Brake,
+    ) -> None:
+        self._problem, self._noise, self._stream, self._store = problem, noise, stream, store
+        self._tally, self._top_k, self._workers, self._brake = (
+            ledger.tally,
+            len(ledger.top_values),
+            workers,
+            brake,
+        )
+        self.pool = Pool(problem.space, noise.shared)
+        self.rule = record(
+            opening=0,
+            ceiling=0,
+            tolerance=float(noise.tolerance()),
+            due_evaluations=0,
+            due_progress=0.0,
+            raised=False,  # Whether the ceiling has risen since the bar was found.
+            drift=0.0,  # Keeps new estimates comparable with those that an algorithm holds from a lower ceiling.
+            bar=-math.inf,  # The k-th best estimate.
+            leader=np.uint64(0),  # The digest of the best solution.
+            handful=0,  # The most replicates that compiled code fetches by itself.
+        )
+        self.leaders = np.empty((0, problem.space.length), problem.space.dtype)
+        """Each solution that has led, and in `led_since` the evaluation at which it took the lead."""
+        self.led_since = np.empty(0, np.int64)
+
+    def estimator(self, questions: Floats, answers: Floats) -> Routine:
+        """The routine that answers a `BlackBox`'s questions."""
+        orders = np.empty((4, len(answers)), np.int64)
+        sampler = weakref.proxy(self)  # A cycle would keep the user's objective in memory after the run.
+        actions: list[Callable[[int], None]] = [
+            lambda questions: sampler._prepare(questions),
+            lambda placed: sampler._buy(orders[:, :placed]),
+            lambda entry: sampler._crown_entry(entry),
+        ]
+        self._callbacks = [self._brake.guarding(action) for action in actions]
+        self._estimator = Estimator(
+            self.pool.arrays,
+            self._tally,
+            self.rule,
+            self._stream,
+            1.0 if self._problem.maximize else -1.0,
+            questions,
+            answers,
+            np.empty((3, len(answers)), np.int64),
+            orders,
+            np.empty(_MAX_HANDFUL),
+            np.empty(self._top_k),
+            self._problem.compiled_replicates() or Routine(),
+            *map(id, self._callbacks),
+        )
+        return Routine.of(estimate, self._estimator)
+
+    def replicates(self, solutions: Array, counts: Sequence[int] | Ints) -> list[Floats]:
+        """All replicates of each solution, topped up to its count as far as the budget goes.
+
+        A solution whose replicates have all failed gets a few more. See `Pool.samples` for other failures.
+        """
+        self.pool.trim()
+        entries = self.pool.entries(solutions)
+        self._top_up(entries, counts)
+        asked = entries[np.asarray(counts) > 0]
+        for _ in range(MOST_ATTEMPTS):
+            if not len(failed := self.pool.to_retry(asked)):
+                break
+            self._top_up(failed, self.pool.arrays.counts[failed] + 1)
+        return self.pool.samples(entries)
+
+    def proxies(self, solutions: Array) -> Floats:
+        """The problem's proxy, for one evaluation and step each. It is short if the search had to stop."""
+        if not (count := min(len(solutions), allowance(self._tally))):
+            return np.empty(0)
+        pieces = self._workers.spread_numbers(
+            count,
+            lambda start, end: partial(self._problem.proxy, solutions[start:end]),
+            self._brake.is_halted,
+            "proxy",
+        )
+        values = np.concatenate([np.empty(0), *pieces])
+        pay(self._tally, len(values), len(values))
+        return values if self._problem.maximize else -values
+
+    def crown(self, solution: Array, value: float) -> None:
+        """Name the solution that leads now, and stop if it meets the target."""
+        if not len(self.leaders) or self.leaders[-1].tobytes() != solution.tobytes():
+            self.leaders = np.vstack([self.leaders, solution])
+            self.led_since = np.append(self.led_since, self._tally.evaluations)
+        if value >= self._tally.target:
+            self._tally.stop = TARGET
+
+    def _crown_entry(self, entry: int) -> None:
+        self.crown(self.pool.solutions([entry])[0], self.pool.estimates()[entry])
+
+    def _prepare(self, questions: int) -> None:
+        self.pool.trim()
+        self.pool.make_room(questions)
+        rule, evaluations, share = self.rule, int(self._tally.evaluations), float(progress(self._tally))
+        if evaluations >= rule.due_evaluations or share >= rule.due_progress:
+            rule.due_evaluations = int(evaluations * (1 + _RULE_INTERVAL)) + 1
+            rule.due_progress = share + _RULE_INTERVAL
+            if (ceiling := self._noise.ceiling(evaluations, share)) > rule.ceiling:
+                self._raise_ceiling(ceiling)
+        self._size_handful()
+
+    def _raise_ceiling(self, ceiling: int) -> None:
+        rule = self.rule
+        rule.ceiling, rule.opening, rule.raised = ceiling, self._noise.opening(ceiling), True
+        leading, before = self.pool.best(self._top_k)
+        self._top_up(leading, [ceiling] * len(leading))
+        if len(leading) and math.isfinite(drift := np.mean(before - self.pool.estimates()[leading])):
+            rule.drift += drift
+        outdate(self._store)
+
+    def _top_up(self, entries: Ints, counts: Sequence[int] | Ints) -> None:
+        orders = np.empty((4, len(entries)), np.int64)
+        wanted = np.array(counts, np.int64).reshape(len(entries))
+        if placed := place_orders(self.pool.arrays, self._tally, self._stream, entries, wanted, orders):
+            self._buy(orders[:, :placed])
+
+    def _buy(self, orders: Ints) -> None:
+        entries, streams, first, counts = orders.copy()
+        request = self.pool.solutions(entries), streams, first, counts
+        pieces = _replicate(self._problem, self._workers, request, self._brake.is_halted)
+        values = np.concatenate([np.empty(0), *pieces])
+        self.pool.add(entries, counts, values if self._problem.maximize else -values)
+        pay_for(self._tally, len(values), int(np.count_nonzero(np.isnan(values))))
+        self._size_handful()
+
+    def _size_handful(self) -> None:
+        self.rule.handful = self._workers.handful()

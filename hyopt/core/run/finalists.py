@@ -1,0 +1,155 @@
+"""From an evaluator's books to the solutions, values and curve that a result reports."""
+
+import logging
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from hyopt.core.arrays import Array, Floats, Ints
+from hyopt.core.errors import InputError
+from hyopt.core.evaluation.threads import Workers
+from hyopt.core.evaluator import Evaluator
+from hyopt.core.noise.replicates import Pool
+from hyopt.core.noise.replicates_kernel import unit_of
+from hyopt.core.noise.replicator import fill_failures, fresh_replicates
+from hyopt.core.problem import Problem
+from hyopt.core.result import Candidate
+from hyopt.core.rng import stream_key
+from hyopt.core.run.exact_values import verified
+
+_CONFINED_SHARE, _CONFINED_PROPOSALS = 0.98, 1000
+
+
+def leader(evaluator: Evaluator) -> tuple[Array | None, float]:
+    """The best solution so far and its value, to be maximised."""
+    best: tuple[Array | None, float] = (None, math.nan)
+    for member in evaluator.family():
+        solution, value = member.ledger.best, member.tally.kept_value
+        if member.sampler:
+            entries, estimates = member.sampler.pool.best(1)
+            solution, value = member.sampler.pool.solutions(entries).ravel(), max(estimates, default=math.nan)
+        if not math.isnan(value) and not value <= best[1]:
+            best = solution.astype(evaluator.space.public_dtype), float(value)
+    return best
+
+
+def standings(evaluator: Evaluator) -> tuple[Array, Floats]:
+    """The best distinct solutions and their values, to be maximised, best first."""
+    problem, top_k = evaluator.problem, evaluator.terms.top_k
+    if problem.noisy:
+        pool = _joint_pool(evaluator)
+        entries, values = pool.best(top_k)
+        return pool.solutions(entries), values
+    found: dict[bytes, tuple[Array, float]] = {}
+    error = next((member.brake.error for member in evaluator.family() if member.brake.error), None)
+    for member in evaluator.family():
+        if not math.isnan(member.tally.kept_value):
+            for solution, value in _archived(member, error):
+                found.setdefault(solution.tobytes(), (solution, value))
+    best = sorted(found.values(), key=lambda pair: -pair[1])[:top_k]
+    solutions = np.array([solution for solution, _ in best], evaluator.space.dtype)
+    return solutions, np.array([value for _, value in best])
+
+
+def _archived(evaluator: Evaluator, error: BaseException | None) -> list[tuple[Array, float]]:
+    """The solutions in one evaluator's ledger, with the objective's own values."""
+    ledger, count = evaluator.ledger, evaluator.tally.top_count
+    solutions = np.concatenate(
+        [ledger.best[None], ledger.top.solutions()], dtype=evaluator.space.dtype, casting="unsafe"
+    )
+    values = np.append(ledger.tally.kept_value, ledger.top_values[:count])
+    if evaluator.by_deltas:  # Each costs a call, so only those that will be listed.
+        rows = {solutions[row].tobytes(): row for row in np.argsort(-values, kind="stable")}
+        chosen = [*rows.values()][: evaluator.terms.top_k]
+        solutions, values = solutions[chosen], values[chosen]
+    values = verified(evaluator, solutions, values, error)
+    return [pair for pair in zip(solutions, values.tolist(), strict=False) if not math.isnan(pair[1])]
+
+
+def warn_if_confined(evaluator: Evaluator) -> None:
+    """Explain a search whose moves were nearly all refused."""
+    screened = sum(member.checked.screened for member in evaluator.family())
+    refused = sum(member.checked.refused for member in evaluator.family())
+    if screened >= _CONFINED_PROPOSALS and refused > _CONFINED_SHARE * screened:
+        logging.getLogger("hyopt").warning(
+            "%s of %s proposals were infeasible, so the search could hardly move. "
+            "Give a repair rule, or a neighborhood whose moves keep the constraints.",
+            f"{refused:,}",
+            f"{screened:,}",
+        )
+
+
+def require_any(solutions: Array, evaluator: Evaluator) -> None:
+    """Explain a search that has nothing to show."""
+    if len(solutions):
+        return
+    if evaluator.tally.failed:
+        raise InputError("The objective gave NaN for every solution. Check it on one solution by hand.")
+    if evaluator.problem.constrained and evaluator.tally.steps:
+        raise InputError("No feasible solution was found. Give one as the start, or a repair rule.")
+    raise InputError("The run ended before its first evaluation. Give it a larger budget.")
+
+
+def curve(evaluator: Evaluator) -> tuple[Ints, Floats]:
+    """The evaluations at which the best value rose, and those values, ending at the last evaluation."""
+    pool = _joint_pool(evaluator) if evaluator.problem.noisy else None
+    counts, values = [], []
+    for member in evaluator.family():
+        pace = 1 if member is evaluator else len(evaluator.forks)  # Forks keep level with each other.
+        if pool is not None and member.sampler:  # The latest estimates are the least flattering.
+            entries = pool.entries(member.sampler.leaders)
+            counts.append(pace * member.sampler.led_since)
+            values.append(pool.estimates()[entries])
+        else:
+            counts.append(pace * member.ledger.curve_evaluations)
+            values.append(member.ledger.curve_values)
+    total = evaluator.spent
+    when, value = np.minimum(np.concatenate(counts), total), np.concatenate(values)
+    order = np.flatnonzero((when > 0) & ~np.isnan(value))
+    order = order[np.argsort(when[order], kind="stable")]
+    when, value = when[order], np.maximum.accumulate(value[order])
+    if len(when):
+        when, value = np.append(when, total), np.append(value, value[-1])
+    last_at_count = np.append(np.diff(when) > 0, True)[: len(when)]
+    return when[last_at_count], value[last_at_count]
+
+
+def rescore(
+    problem: Problem, workers: Workers, finalists: Array, size: int, seed: int | None, purposes: Sequence[str]
+) -> tuple[list[Candidate], int, int]:
+    """Order finalists on one fresh batch, and value them on a second, so that no value is a maximum of noise.
+
+    `purposes` names the batches that are wanted: "ordering", "reporting", or both. Returns the finalists that
+    have a value, the replicates, and how many of those failed and were left out.
+    """
+    order, failed = np.arange(len(finalists)), 0
+    for purpose in purposes:
+        values = fresh_replicates(problem, finalists, stream_key(seed, purpose), size, workers)
+        failed += int(np.isnan(values).sum())
+        if purpose == "ordering":
+            means = fill_failures(values).mean(axis=1)
+            order = np.argsort(-means if problem.maximize else means, kind="stable")
+    top = []
+    for row in order:
+        if count := len(usable := values[row][~np.isnan(values[row])]):
+            unit = unit_of(np.abs(usable).max())
+            stderr = float(unit * (usable / unit).std(ddof=1) / math.sqrt(count)) if count > 1 else math.nan
+            top.append(candidate(problem, finalists[row], usable.mean(), stderr))
+    return top, len(purposes) * values.size, failed
+
+
+def candidate(problem: Problem, solution: Array, value: float, stderr: float | None = None) -> Candidate:
+    public = solution.astype(problem.space.public_dtype)
+    return Candidate(public, float(value) + 0.0, stderr, problem.describe(public))
+
+
+def _joint_pool(evaluator: Evaluator) -> Pool:
+    assert evaluator.sampler
+    if not evaluator.forks:
+        return evaluator.sampler.pool
+    pool = Pool(evaluator.space, evaluator.terms.noise.shared)
+    for member in evaluator.family():
+        assert member.sampler
+        pool.absorb(member.sampler.pool)
+    return pool

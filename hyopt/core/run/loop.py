@@ -1,0 +1,276 @@
+"""The one run loop. It owns the budget, progress, callbacks, checkpoints and Ctrl-C."""
+
+import signal
+from collections.abc import Mapping
+from contextlib import nullcontext, suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from hyopt.core.algorithm import Algorithm
+from hyopt.core.arrays import Array, Floats, digest
+from hyopt.core.budget import Budget
+from hyopt.core.errors import InputError
+from hyopt.core.evaluation import ledger
+from hyopt.core.evaluation.journal import Journal, RecordedExecutor, recorded_problem
+from hyopt.core.evaluation.threads import Workers
+from hyopt.core.evaluator import Evaluator, Terms
+from hyopt.core.noise.rules import AdaptiveReplicates, FixedReplicates
+from hyopt.core.options import Hooks, RunOptions, Status, available_cores
+from hyopt.core.problem import Problem
+from hyopt.core.result import Candidate, Curve, Result, Spent, StopReason
+from hyopt.core.rng import stream_key
+from hyopt.core.run import clock, rescoring, resuming
+from hyopt.core.run import finalists as standings
+from hyopt.core.run.checkpoint import Checkpoint, Identity
+from hyopt.core.run.saving import Saver
+from hyopt.core.run.signals import Interrupted, Signals
+from hyopt.core.run.slices import Pacer
+
+MIN_RANKING = 20
+TRUTH_RANKING = 200
+_REASONS: Mapping[int, StopReason] = {
+    ledger.BUDGET: "budget",
+    ledger.TARGET: "target",
+    ledger.FINISHED: "finished",
+    ledger.STALLED: "stalled",
+}
+_HURRIED_SECONDS = 0.2
+"""The time for re-scoring after a signal."""
+
+
+def run(
+    problem: Problem,
+    algorithm: Algorithm,
+    budget: Budget | None = None,
+    options: RunOptions | None = None,
+    hooks: Hooks | None = None,
+) -> Result:
+    """Search once. A signal raises `Interrupted`, which carries the result."""
+    return RunLoop(problem, algorithm, budget, options, hooks).execute()
+
+
+def _attach(result: Result | None, error: Exception) -> None:
+    """Let the caller's own exception carry the best so far, as `Interrupted` does."""
+    if not hasattr(error, "result"):
+        vars(error)["result"] = result
+        if result:
+            error.add_note(f"The best so far, kept in this exception's `result`: {result}")
+
+
+class RunLoop:
+    """One search. Making it checks the settings and evaluates nothing."""
+
+    checkpointed = ("_evaluator", "_pacer", "_state")
+
+    def __init__(
+        self,
+        problem: Problem,
+        algorithm: Algorithm,
+        budget: Budget | None = None,
+        options: RunOptions | None = None,
+        hooks: Hooks | None = None,
+    ) -> None:
+        self.problem, self.options, self.hooks = problem, options or RunOptions(), hooks or Hooks()
+        self.algorithm = algorithm = algorithm.resolved(problem)
+        self.budget = budget or algorithm.default_budget(problem)
+        self.partial: Result | None = None
+        """The best so far, after the objective or a callback has raised."""
+
+        options, hooks, space = self.options, self.hooks, problem.space
+        stored = Checkpoint.read(hooks.resume) if hooks.resume else None
+        self._rescoring_in_budget = (
+            stored.identity.rescoring_in_budget
+            if stored
+            else problem.noisy
+            and problem.has_users_code
+            and not (options.rescore or algorithm.truth_replicates() or problem.has_polish)
+        )
+        store = not (problem.cheap_moves or problem.delta) if options.store is None else options.store
+        self.settings: dict[str, Any] = {"algo": algorithm.settings(), "budget": self.budget.settings()}
+        noise = FixedReplicates() if algorithm.own_replicates else options.noise or AdaptiveReplicates()
+        if problem.noisy and not algorithm.own_replicates:
+            self.settings["noise"] = noise.settings()
+        self.settings["store"] = store
+        if problem.has_polish and not (algorithm.truth_replicates() or self._rescoring_in_budget):
+            self.settings["polish"] = options.polish
+        starts = np.empty((0, space.length), space.dtype)
+        self._terms = Terms(
+            budget=rescoring.search_budget(self.budget, options.top_k)
+            if self._rescoring_in_budget
+            else self.budget,
+            noise=noise,
+            stream=stream_key(None, "truth")
+            if algorithm.truth_replicates()
+            else stream_key(options.seed, "search"),
+            top_k=max(options.top_k, TRUTH_RANKING if algorithm.truth_replicates() else MIN_RANKING),
+            store=store,
+            free_steps=algorithm.free_steps(),
+            starts=starts if hooks.start is None else space.checked(hooks.start, "start"),
+            check_solutions=any(not type(part).__module__.startswith("hyopt.") for part in algorithm.parts()),
+        )
+        self._open(stored)
+
+    def _open(self, stored: Checkpoint | None) -> None:
+        problem, options, hooks = self.problem, self.options, self.hooks
+        if hooks.checkpoint or stored:
+            self._identity = self._new_identity()
+        if stored:
+            resuming.check_same_run(stored, self._identity)
+            traits = resuming.continued_traits(stored, problem, self._identity.traits)
+            self._identity = replace(self._identity, traits=traits)
+        # Compiled moves neither raise nor take long, so there is nothing for a journal to keep.
+        self._journal, is_recorded = Journal(problem), not problem.cheap_moves
+        self._saver, searched, executor = None, problem, hooks.executor
+        if hooks.checkpoint:
+            journal = self._journal if is_recorded else None
+            self._saver = Saver(hooks.checkpoint, hooks.checkpoint_seconds, problem, journal)
+            if journal and executor:
+                executor = RecordedExecutor(executor, journal, self._saver.after_evaluation)
+            elif journal:
+                searched = recorded_problem(problem, journal, self._saver.after_evaluation)
+        self._workers = Workers(
+            options.threads or (available_cores() if problem.thread_safe else 1), executor
+        )
+        self._evaluator = Evaluator(searched, self._terms, np.random.default_rng(options.seed), self._workers)
+        self._state = self.algorithm.start(self._evaluator)
+        self._pacer, self._in_step = Pacer(self._evaluator), False
+        if stored:
+            stored.restore(self)
+            self._journal.restore(stored.entries)
+            self._evaluator.open_budget()
+            if problem.has_users_code or not problem.noisy:  # Selection's traits cover all that it reads.
+                resuming.check_values(stored, problem, self._evaluator, self._journal.first())
+
+    def execute(self) -> Result:
+        evaluator = self._evaluator
+        signals = Signals(evaluator.pause, self._break_off)
+        result = None
+        try:
+            with signals:
+                self._search(signals)
+                if self._saver and (signals.received or self.hooks.checkpoint_at_end):
+                    self._saver.save(self)
+                self._in_step = True  # The journal keeps what re-scoring pays for, too.
+                result = None if signals.received else self._result()
+        except KeyboardInterrupt:
+            self._save_broken_off()
+        except Exception as error:
+            self._save_broken_off()
+            if not signals.received:  # Inside Numba, a KeyboardInterrupt can turn into a SystemError.
+                self.partial = self._salvage(0)
+                _attach(self.partial, error)
+                raise
+        finally:
+            self._workers.close()
+        if result and not signals.received:
+            return result
+        raise Interrupted(signals.received or signal.SIGINT, result or self._salvage(_HURRIED_SECONDS))
+
+    def _break_off(self) -> None:
+        self._evaluator.brake.fail(KeyboardInterrupt())  # The signal's own may be lost inside a kernel.
+        self._evaluator.halt(ledger.INTERRUPTED)
+
+    def _search(self, signals: Signals) -> None:
+        evaluator, pacer, hooks = self._evaluator, self._pacer, self.hooks
+        every = hooks.callback_every or (100_000 if evaluator.inline else 100)
+        if self._saver:
+            self._saver.start(self._identity, self)
+        pacer.start_clock()
+        timer = clock.alarm(pacer.time_left, lambda: evaluator.halt(ledger.BUDGET))
+        with timer if self.budget.timed else nullcontext(), self._saver or nullcontext():
+            while not evaluator.stopped and not signals.received:
+                due = (evaluator.tally.steps // every + 1) * every if hooks.callback else ledger.UNLIMITED
+                self._in_step = True
+                pacer.open_slice(due)
+                try:
+                    evaluator.run_slice(self.algorithm.advance, self._state)
+                finally:
+                    pacer.close_slice()
+                for member in evaluator.family():
+                    if member.brake.error:
+                        raise member.brake.error
+                self._in_step = False
+                if hooks.watch:
+                    hooks.watch(self._status())
+                called = evaluator.tally.steps >= due or evaluator.stopped
+                if hooks.callback and called and hooks.callback(self._status()):
+                    evaluator.halt(ledger.INTERRUPTED)
+                if self._saver and not evaluator.stopped:
+                    self._saver.after_step(self)
+
+    def _status(self) -> Status:
+        evaluator, tally = self._evaluator, self._evaluator.tally
+        solution, value = standings.leader(evaluator)
+        value = value if self.problem.maximize else -value
+        seconds, progress = self._pacer.seconds, evaluator.progress
+        return Status(solution, value, int(tally.evaluations), int(tally.steps), seconds, progress)
+
+    def _new_identity(self) -> Identity:
+        return Identity(
+            traits=self.problem.traits(),
+            settings={"polish": False}
+            | {group: choice for group, choice in self.settings.items() if group != "budget"},
+            unit=self.budget.name,
+            limit=self.budget.limit,
+            rescoring_in_budget=self._rescoring_in_budget,
+            seed=self.options.seed,
+            top_k=self._terms.top_k,
+            start=digest(self._terms.starts),
+        )
+
+    def _save_broken_off(self) -> None:
+        if self._saver and (self._evaluator.tally.evaluations or len(self._journal.first().values)):
+            if self._in_step:
+                self._saver.save_in_step()
+            else:
+                self._saver.save(self)
+
+    def _salvage(self, rescoring_seconds: float) -> Result | None:
+        self._evaluator.tally.stop = ledger.INTERRUPTED
+        with suppress(InputError):
+            return self._result(rescoring_seconds)
+        return None
+
+    def _result(self, rescoring_seconds: float | None = None) -> Result:
+        evaluator, tally, pacer = self._evaluator, self._evaluator.tally, self._pacer
+        solutions, values = self.algorithm.ranking(self._state, evaluator) or standings.standings(evaluator)
+        standings.require_any(solutions, evaluator)
+        standings.warn_if_confined(evaluator)
+        sign = 1 if self.problem.maximize else -1
+        top, rescored, failed = self._finalists(solutions, sign * values, rescoring_seconds)
+        evaluations, best = standings.curve(evaluator)
+        counts = evaluator.spent, int(tally.steps), rescored, int(tally.failed) + failed
+        return Result(
+            top=top,
+            ranking=solutions.astype(self.problem.space.public_dtype),
+            ranking_values=sign * values,
+            stop_reason=_REASONS.get(tally.stop, "interrupted"),
+            spent=Spent(*counts, pacer.seconds, pacer.cpu_seconds),
+            curve=Curve(evaluations, pacer.seconds_at(evaluations), sign * best),
+            seed=self.options.seed,
+            settings=self.settings,
+        )
+
+    def _finalists(
+        self, solutions: Array, values: Floats, seconds: float | None
+    ) -> tuple[list[Candidate], int, int]:
+        options, pacer, truth = self.options, self._pacer, self.algorithm.truth_replicates()
+        solutions, evaluations = solutions[: options.top_k], int(self._evaluator.tally.evaluations)
+        granted = int(evaluations / max(self._evaluator.progress, 0.001))  # A search may stop early.
+        size, calls = options.rescore or truth or rescoring.usual_size(granted, len(solutions)), None
+        if self._rescoring_in_budget and not options.rescore:
+            spent = pacer.cpu_seconds if self.budget.name == "cpu" else pacer.seconds
+            calls = rescoring.calls_left(self.budget, evaluations, spent)
+        if seconds is None and self.settings.get("polish"):
+            winner_only = self.hooks.winner_only
+            return rescoring.polished(self.problem, self._workers, solutions, size, options.seed, winner_only)
+        if seconds is not None:
+            in_time = int(seconds * evaluations / max(pacer.seconds, 1e-9))
+            size = min(size, in_time // (2 * len(solutions)))
+        purposes = ("ordering",) if self.hooks.winner_only else ("ordering", "reporting")
+        seed, purposes = (None, ("reporting",)) if truth else (options.seed, purposes)
+        plan = rescoring.Rescoring.plan(len(solutions), size, calls, seed, purposes)
+        workers = self._workers if seconds is None else Workers(1, self.hooks.executor)
+        return plan.run(self._evaluator.problem, workers, solutions, values)

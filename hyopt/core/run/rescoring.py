@@ -1,0 +1,82 @@
+"""Scoring the finalists of a noisy search again, and sharing the budget between the search and that."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hyopt.core.arrays import Array, Floats
+from hyopt.core.budget import Budget
+from hyopt.core.evaluation.threads import Workers
+from hyopt.core.problem import Problem
+from hyopt.core.result import Candidate
+from hyopt.core.run import finalists as standings
+
+_FEWEST, _MOST = 4, 200
+"""The replicates of a finalist in one batch."""
+_SHARE = 0.25
+"""The most that re-scoring takes of a budget that includes it."""
+
+
+def search_budget(budget: Budget, top_k: int) -> Budget:
+    """What the search gets of a budget that must also pay for re-scoring."""
+    if budget.timed:
+        return budget.replace(limit=budget.limit * (1 - _SHARE))
+    if budget.name == "steps" or budget.limit < _FEWEST:
+        return budget
+    return budget.replace(limit=budget.limit - min(max(int(_SHARE * budget.limit), 2), 2 * top_k * _MOST))
+
+
+def calls_left(budget: Budget, evaluations: int, seconds: float) -> int:
+    """What such a budget leaves after a search. One that stopped early earns no more than it spent itself."""
+    earned = max(evaluations, _FEWEST)
+    if budget.timed:
+        return min(earned, int(evaluations * (budget.limit / max(seconds, 1e-9) - 1)))
+    return earned if budget.name == "steps" else min(earned, int(budget.limit) - evaluations)
+
+
+def polished(
+    problem: Problem, workers: Workers, solutions: Array, size: int, seed: int, winner_only: bool
+) -> tuple[list[Candidate], int, int]:
+    """What `Rescoring.run` gives, where the problem orders the finalists itself."""
+    finalists, polishing = problem.polish(solutions, workers, seed, size, winner_only)
+    plan = Rescoring(1 if winner_only else len(finalists), size, seed, ("reporting",))
+    top, calls, failed = plan.run(problem, workers, finalists, np.empty(0))
+    return top, polishing + calls, failed
+
+
+def usual_size(evaluations: int, finalists: int) -> int:
+    """The size of batches that together take about so many evaluations."""
+    return min(max(evaluations // (2 * finalists), _FEWEST), _MOST)
+
+
+@dataclass(frozen=True)
+class Rescoring:
+    """One batch of fresh replicates for each of the `purposes`, which `standings.rescore` explains."""
+
+    finalists: int
+    size: int
+    seed: int | None
+    purposes: tuple[str, ...]
+
+    @classmethod
+    def plan(
+        cls, finalists: int, size: int, calls: int | None, seed: int | None, purposes: tuple[str, ...]
+    ) -> "Rescoring":
+        """Fit within so many calls: first by smaller batches, and then by fewer finalists."""
+        if calls is not None:
+            finalists = max(1, min(finalists, calls // (len(purposes) * _FEWEST)))
+        purposes = ("reporting",) if finalists == 1 else purposes
+        size = size if calls is None else min(size, calls // (len(purposes) * finalists))
+        return cls(finalists, size, seed, purposes)
+
+    def run(
+        self, problem: Problem, workers: Workers, solutions: Array, values: Floats
+    ) -> tuple[list[Candidate], int, int]:
+        """The top of a result, the calls that it took, and how many failed. Without fresh values, `values` stand."""
+        top: list[Candidate] = []
+        calls = failed = 0
+        if problem.noisy and self.size >= 2:
+            batches = self.size, self.seed, self.purposes
+            top, calls, failed = standings.rescore(problem, workers, solutions[: self.finalists], *batches)
+        top = top or [standings.candidate(problem, *pair) for pair in zip(solutions, values, strict=False)]
+        return top, calls, failed

@@ -1,0 +1,121 @@
+"""Going on from a checkpoint: the settings that a run inherits, and the changes that are refused."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from hyopt.core.errors import InputError
+from hyopt.core.evaluation.journal import Evaluations
+from hyopt.core.evaluation.returns import one_number_each
+from hyopt.core.evaluator import Evaluator
+from hyopt.core.problem import Problem
+from hyopt.core.registry import Component, build, choices, slots
+from hyopt.core.run.checkpoint import Checkpoint, Identity
+from hyopt.core.run.recheck import SOLUTIONS, most_varied, reproduces
+
+_MUST_AGREE = {
+    "settings": "algorithm or setting",
+    "unit": "kind of budget",
+    "seed": "seed",
+    "top_k": "top_k",
+    "start": "start",
+}
+
+
+def inherited(component: Component, stored: dict[str, Any]) -> Any:
+    """The component, with the stored run's values in place of today's defaults for all that it leaves open."""
+    own, groups = component.settings(), slots(type(component))
+    if stored.get("name", own["name"]) != own["name"]:
+        return component
+    changes = {}
+    for key in stored.keys() & dict(component).keys():
+        if key not in component.model_fields_set or (getattr(component, key) is None and key in groups):
+            if own.get(key) != stored[key] and (
+                key not in groups or stored[key]["name"] in choices(groups[key])
+            ):
+                changes[key] = stored[key]
+        elif key in groups:
+            changes[key] = inherited(getattr(component, key), stored[key])
+    return component.replace(**changes) if changes else component
+
+
+def inherited_operator(group: str, choice: Any, stored: dict[str, Any]) -> Any:
+    """An operator that is chosen by its group, completed from wherever the stored algorithm holds it."""
+    operator = build(group, choice)
+    return next((inherited(operator, part) for part in _parts(group, stored)), operator)
+
+
+def _parts(group: str, settings: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    for key, value in settings.items():
+        if isinstance(value, dict):
+            yield from [value] if key == group else _parts(group, value)
+
+
+def check_same_run(stored: Checkpoint, ours: Identity) -> None:
+    """Refuse a checkpoint that was made with other settings, or with a larger budget."""
+    theirs = stored.identity
+    for key, words in _MUST_AGREE.items():
+        if getattr(theirs, key) != json.loads(json.dumps(getattr(ours, key))):
+            raise InputError(
+                f"{stored.path} was made with another {words}. Resume with the same, or start afresh."
+            )
+    if theirs.limit and ours.limit and ours.limit < theirs.limit:
+        raise InputError(
+            f"{stored.path} has a budget of {theirs.limit:,} {theirs.unit}. "
+            "Resume with that or more, or start afresh."
+        )
+
+
+def continued_traits(stored: Checkpoint, problem: Problem, traits: list[str]) -> list[str]:
+    """Refuse data that were replaced. Code may be wrapped or unwrapped, which only adds or only removes some."""
+    changing = tuple(trait for trait in stored.identity.traits if trait.endswith("="))
+    theirs, ours = (
+        {trait for trait in side if not trait.startswith(changing)}
+        for side in (stored.identity.traits, traits)
+    )
+    if theirs - ours and ours - theirs and not theirs <= {*problem.earlier_fingerprints()}:
+        raise InputError(
+            f"{stored.path} was made with another problem or data. Resume with the same, or start afresh."
+        )
+    return [*ours, *changing]
+
+
+def check_values(stored: Checkpoint, problem: Problem, evaluator: Evaluator, first: Evaluations) -> None:
+    """Refuse a restored run whose first and best solutions no longer score as they did."""
+    if problem.noisy:
+        known = Evaluations.joined(problem.space, [_best_replicates(evaluator), first])
+    else:
+        known = Evaluations.joined(problem.space, [*map(_best_values, evaluator.family()), first])
+    if not len(known.values):
+        return
+    known = known.take(most_varied(known.solutions))
+    score = problem.replicates if problem.noisy else problem.values
+    if not reproduces(
+        lambda: one_number_each(score(*known.request()), len(known.values), "The objective"), known.values
+    ):
+        raise InputError(
+            f"{stored.path} was made with another problem or data: its solutions now score differently. "
+            "Undo the change to the objective or to what it reads, or start afresh."
+        )
+
+
+def _best_values(evaluator: Evaluator) -> Evaluations:
+    ledger = evaluator.ledger
+    values = ledger.top_values[: ledger.tally.top_count]
+    rows = Evaluations.requested((ledger.top.solutions().astype(evaluator.space.dtype),))
+    return rows._replace(values=evaluator.sign * values).take(np.argsort(-values))
+
+
+def _best_replicates(evaluator: Evaluator) -> Evaluations:
+    """The first replicate of each leader, where its stream and number are known."""
+    parts = []
+    for member in evaluator.family():
+        if member.sampler and member.terms.noise.shared and not member.tally.failed:
+            pool = member.sampler.pool
+            entries = pool.best(SOLUTIONS)[0]
+            values = member.sign * np.array([samples[0] for samples in pool.samples(entries)])
+            streams, numbers = np.full(len(entries), member.terms.stream), np.zeros(len(entries), int)
+            parts.append(Evaluations(pool.solutions(entries), streams, numbers, values))
+    return Evaluations.joined(evaluator.space, parts)

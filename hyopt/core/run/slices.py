@@ -1,0 +1,69 @@
+"""Cutting a run into slices, between which it can be watched, saved and stopped."""
+
+import numpy as np
+
+from hyopt.core.arrays import Floats, Ints
+from hyopt.core.evaluator import Evaluator
+from hyopt.core.run import clock
+
+SLICE_SECONDS = 0.05
+_MAX_WHOLE_STEPS = 2**14
+"""After many quick look-ups, slow evaluations may follow."""
+
+
+class Pacer:
+    """Keeps a run's time, and sizes its slices. Under an evaluation budget, slices never affect a result."""
+
+    checkpointed = ("seconds", "cpu_seconds", "marks")
+
+    def __init__(self, evaluator: Evaluator) -> None:
+        self._evaluator, self._budget = evaluator, evaluator.terms.budget
+        self.seconds = self.cpu_seconds = 0.0
+        self.marks = np.zeros((1, 2))
+        """Evaluations and seconds at some ends of slices."""
+        self._steps = max(1, 2**24 // evaluator.space.length**2) if evaluator.inline else 1
+        self._seconds_per_slice = (
+            min(SLICE_SECONDS, self._budget.limit / 40) if self._budget.timed else SLICE_SECONDS
+        )
+        self._progress_per_evaluation = 0.0
+        self.start_clock()
+
+    def start_clock(self) -> None:
+        wall, cpu = clock.now()
+        self._origin = (wall - self.seconds, cpu - self.cpu_seconds)
+
+    def time_left(self) -> float:
+        """The least time on the wall that a time budget will still last."""
+        wall, cpu = clock.now()
+        if self._budget.name == "cpu":
+            return (self._budget.limit - cpu + self._origin[1]) / self._evaluator.workers.threads
+        return self._budget.limit - wall + self._origin[0]
+
+    def open_slice(self, last_step: int) -> None:
+        tally = self._evaluator.tally
+        tally.pause_step = min(tally.steps + self._steps, last_step)
+        self._opened = (int(tally.steps), int(tally.evaluations), self.seconds, self._time_spent())
+        if self._budget.timed:
+            tally.progress_per_evaluation = self._progress_per_evaluation
+            tally.base_progress = self._time_spent() - tally.evaluations * self._progress_per_evaluation
+
+    def close_slice(self) -> None:
+        tally, (wall, cpu) = self._evaluator.tally, clock.now()
+        self.seconds, self.cpu_seconds = wall - self._origin[0], cpu - self._origin[1]
+        steps, evaluations, seconds, spent = self._opened
+        growth = min(self._seconds_per_slice / max(self.seconds - seconds, 1e-9), 16)
+        self._steps = max(1, int((tally.steps - steps) * growth))
+        if not self._evaluator.inline:
+            self._steps = min(self._steps, _MAX_WHOLE_STEPS)
+        if tally.evaluations > evaluations:
+            rate = (self._time_spent() - spent) / (tally.evaluations - evaluations)
+            # A short slice is mostly overhead, and its rate would run ahead of the clock in a longer one.
+            self._progress_per_evaluation = rate if growth < 4 else 0.0
+        if tally.evaluations > 1.05 * self.marks[-1, 0] or self._evaluator.stopped:
+            self.marks = np.vstack([self.marks, [tally.evaluations, self.seconds]])
+
+    def seconds_at(self, evaluations: Ints) -> Floats:
+        return np.interp(evaluations, *self.marks.T)
+
+    def _time_spent(self) -> float:
+        return (self.cpu_seconds if self._budget.name == "cpu" else self.seconds) / self._budget.limit

@@ -1,0 +1,1 @@
+"""Temperatures, and whether to accept a move at one."""

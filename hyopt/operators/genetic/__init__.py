@@ -1,0 +1,1 @@
+"""Selection, variation and replacement in a population."""

@@ -1,0 +1,1 @@
+"""Which moves there are, and which to try next."""

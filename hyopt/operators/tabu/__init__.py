@@ -1,0 +1,1 @@
+"""Which moves are tabu, and which are looked at."""

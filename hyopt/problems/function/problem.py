@@ -1,0 +1,195 @@
+"""A user's own objective as a problem."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from hyopt.core.arrays import Array, Flags, Floats, Ints, digest
+from hyopt.core.errors import InputError
+from hyopt.core.evaluation.returns import one_number, one_number_each
+from hyopt.core.local.python_deltas import DELTA_METHODS
+from hyopt.core.moves import FLIP, REVERSE, STEP, SWAP, Move
+from hyopt.core.problem import Problem
+from hyopt.core.spaces import Space
+from hyopt.problems.function.fingerprint import data_of, traits_of
+from hyopt.problems.function.native import native_address, native_values
+
+_NEIGHBORHOODS = {
+    "bits": {FLIP: "flip"},
+    "permutations": {SWAP: "swap", REVERSE: "two_opt"},
+    "integers": {STEP: "strides"},
+    "reals": {STEP: "strides"},
+}
+_START_ATTEMPTS = 200
+_PAIRED_FLIPS = {
+    "name": "mixture",
+    "members": ["flip", "swap", {"name": "hamming", "size": 2}],
+    "start": [1, 8, 1],
+}
+"""For rules such as "exactly ten" or "an even number", which every single flip breaks."""
+_PROBED_FLIPS = 16
+_BATCH = "A batch objective"
+
+
+class Function(Problem):
+    """Wraps a function of one solution, or of a batch of them. Each call gets its own copy of the array.
+
+    Parameters
+    ----------
+    objective
+        `f(x)`, or `f(x, rng)` if it is noisy. It may be compiled with Numba. If it is an object with any of
+        `flip_delta(x, i)`, `step_delta(x, i, new)`, `swap_delta(x, i, j)` and `reverse_delta(x, i, j)`,
+        those moves are scored by the change that the method returns.
+    batch
+        Whether `x` is a matrix with a solution in each row, for which `f` returns a value each.
+        A noisy batch function gets a list with one generator for each row.
+    feasible, repair
+        `feasible(x)` tells whether a solution may be scored; `repair(x)` returns one that may.
+    """
+
+    has_users_code = True
+
+    def __init__(
+        self,
+        objective: Callable[..., Any],
+        space: Space,
+        *,
+        maximize: bool = True,
+        noisy: bool = False,
+        batch: bool = False,
+        feasible: Callable[[Array], Any] | None = None,
+        repair: Callable[[Array], Any] | None = None,
+    ) -> None:
+        if not callable(objective):
+            raise InputError(f"The objective must be a function, not {type(objective).__name__}.")
+        if not isinstance(space, Space):
+            raise InputError(
+                "The space must be hyopt.Bits, Permutations, Integers or Reals, such as Bits(40)."
+            )
+        _check_arguments(objective, noisy)
+        self.objective, self.space, self.maximize, self.noisy = objective, space, maximize, noisy
+        self.whole_batches, self._feasible, self._repair = batch, feasible, repair
+        self.constrained = bool(feasible or repair)
+        if not noisy and not batch:
+            self.value = objective
+        self._offered = [
+            name
+            for kind, name in _NEIGHBORHOODS[space.kind].items()
+            if hasattr(objective, DELTA_METHODS[kind])
+        ]
+        if self._offered and not noisy:
+            self.delta = partial(_delta, objective)
+
+    @cached_property
+    def advice(self) -> Mapping[str, Any]:  # type: ignore[override]
+        advice: dict[str, Any] = {}
+        if self.delta and (offered := self._offered):
+            neighborhood = offered[0] if len(offered) == 1 else {"name": "mixture", "members": offered}
+            advice = {"algo": "sa", "neighborhood": neighborhood}
+        if self.space.kind == "bits" and self._feasible and not self._repair and not self._allows_flips():
+            advice["neighborhood"] = _PAIRED_FLIPS
+        return advice
+
+    @property
+    def native(self) -> int:  # type: ignore[override]
+        return native_address(self.value, self.space.public_dtype)
+
+    def values(self, solutions: Array) -> Floats:
+        if self.whole_batches:
+            return one_number_each(self.objective(self._public(solutions)), len(solutions), _BATCH).copy()
+        if not (address := self.native):
+            return self._values_from_python(solutions)
+        values = native_values(address, self._public(solutions))
+        suspect = np.isnan(values)  # NaN may stand for an exception, which only a call from Python can raise.
+        values[suspect] = self._values_from_python(solutions[suspect])
+        return values
+
+    def replicates(self, solutions: Array, streams: Ints, first: Ints, counts: Ints) -> Floats:
+        rows = self._public(np.repeat(solutions, counts, axis=0))
+        generators = (
+            np.random.default_rng([stream, number])
+            for stream, start, count in zip(streams.tolist(), first.tolist(), counts.tolist(), strict=True)
+            for number in range(start, start + count)
+        )
+        if self.whole_batches:
+            return one_number_each(self.objective(rows, list(generators)), len(rows), _BATCH).copy()
+        return np.array(
+            [one_number(self.objective(row, rng)) for row, rng in zip(rows, generators, strict=True)]
+        )
+
+    def repair(self, solutions: Array) -> Array:
+        if not self._repair or not len(solutions):
+            return solutions
+        rows = self._public(solutions)
+        # A rule that returns nothing has changed its argument.
+        repaired = [row if (fixed := self._repair(row)) is None else fixed for row in rows]
+        return self.space.checked(repaired, "repair")
+
+    def feasible(self, solutions: Array) -> Flags:
+        if not self._feasible:
+            return super().feasible(solutions)
+        return np.array([bool(self._feasible(row)) for row in self._public(solutions)], dtype=bool)
+
+    def sample(self, rng: np.random.Generator, count: int) -> Array:
+        solutions, pending = self.space.sample(rng, count), np.arange(count)
+        for attempt in range(_START_ATTEMPTS if self._feasible and not self._repair else 0):
+            if not len(pending := pending[~self.feasible(solutions[pending])]):
+                break
+            solutions[pending] = self.space.sample(rng, len(pending))
+            if attempt >= 5 and self.space.kind != "permutations":
+                # Limits such as "at most two" leave only a corner, so move most entries to a bound.
+                kept = rng.random((len(pending), self.space.length)) < self.space.length ** -rng.random(
+                    (len(pending), 1)
+                )
+                solutions[pending] = np.where(
+                    kept, solutions[pending], self.space.low if attempt % 3 else self.space.high
+                )
+        return solutions
+
+    def fingerprint(self) -> str:
+        """The code of the functions and the data that they name, but not the files or services that they read."""
+        functions = self.objective, self._feasible, self._repair
+        return digest([self._kind(), *(part for function in functions for part in traits_of(function))])
+
+    def traits(self) -> list[str]:
+        return [self._kind(), *data_of(self.objective, self._feasible, self._repair)]
+
+    def _public(self, solutions: Array) -> Array:
+        return solutions.astype(self.space.public_dtype)
+
+    def _values_from_python(self, solutions: Array) -> Floats:
+        assert self.value
+        return np.array([one_number(self.value(self._public(row))) for row in solutions])
+
+    def _allows_flips(self) -> bool:
+        """Whether a feasible solution can be drawn, from which some single flip is feasible too."""
+        rng = np.random.default_rng(0)
+        solution = self.sample(rng, 1)
+        if not self.feasible(solution)[0]:
+            return False
+        for bit in (0, 1):
+            for position in rng.permutation(np.flatnonzero(solution == bit))[:_PROBED_FLIPS]:
+                if self.feasible(solution ^ (np.arange(self.space.length) == position))[0]:
+                    return True
+        return False
+
+
+def _delta(objective: Any, x: Array, move: Move) -> float | None:
+    name = DELTA_METHODS.get(move.kind, "")
+    if not (method := getattr(objective, name, None)):
+        return None
+    if move.kind == FLIP:
+        return one_number(method(x, move.i), name)
+    return one_number(method(x, move.i, x.dtype.type(move.amount) if move.kind == STEP else move.j), name)
+
+
+def _check_arguments(objective: Callable[..., Any], noisy: bool) -> None:
+    try:
+        inspect.signature(objective).bind(*range(1 + noisy))
+    except ValueError:
+        return  # Some built-in functions have no signature.
+    except TypeError:
+        raise InputError("The objective must be f(x), or f(x, rng) together with noisy=True.") from None

@@ -1,0 +1,1 @@
+"""The compiled logistic fit, and the payoff of its calls."""

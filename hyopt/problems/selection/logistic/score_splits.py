@@ -1,0 +1,117 @@
+"""The kernels that take subsets through splits, fits and cutoffs to their payoffs."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numba import carray
+
+from hyopt.core.arrays import Array, Floats
+from hyopt.core.jit.calls import pointer
+from hyopt.core.jit.decorators import copy_into, kernel, subroutine
+from hyopt.core.jit.structs import Pinned
+from hyopt.problems.selection.costs_and_limits import Pricing, subset_cost
+from hyopt.problems.selection.logistic.cutoff import (
+    BINS,
+    TALLIES,
+    CutoffRule,
+    choose_cutoff,
+    count_calls,
+    mean_payoff,
+    prevalence_shift,
+)
+from hyopt.problems.selection.logistic.design_matrix import Design, select_columns
+from hyopt.problems.selection.logistic.fit import NO, YES, fit, set_anchor
+from hyopt.problems.selection.logistic.likelihood import round_coefficients
+from hyopt.problems.selection.logistic.workspace import gather
+from hyopt.problems.selection.splits import MODELING, VALIDATION, Strata, draw_split
+
+_REORDERING = {"reassoc", "contract", "nsz"}  # Lets short sums vectorise.
+
+
+@dataclass(eq=False)
+class Trial(Pinned):
+    """All that a subset's utility on a split depends on."""
+
+    design: Design
+    strata: Strata
+    cutoff_rule: CutoffRule
+    pricing: Pricing
+    given: Array
+    """Splits as rows of modeling flags. Without any, they are drawn from the stream."""
+    last_fit: Floats
+    """Unless it is empty, this gets the cutoff and then the coefficients."""
+
+
+@kernel(_nrt=True, fastmath=_REORDERING, no_cfunc_wrapper=False)
+def score_splits(trial: Trial, subset_at: int, stream: int, first: int, count: int, utilities_at: int) -> int:
+    """Fit the subset at one address on `count` splits from number `first` on, and write to the other."""
+    design, strata, cutoff_rule, given = trial.design, trial.strata, trial.cutoff_rule, trial.given
+    subset = carray(pointer(subset_at), len(design.starts) - 1, np.int8)
+    utilities = carray(pointer(utilities_at), count, np.float64)
+    cost = subset_cost(trial.pricing, subset, np.empty(len(trial.pricing.group_cost), np.bool_))
+    rows, padded, everyone = design.row_count, len(design.everyone), design.everyone
+    modeling = np.zeros(padded, np.uint8)
+    chosen, slots = np.empty(len(design.columns), np.int64), np.empty(padded, np.uint32)
+    calls = np.empty((TALLIES, 2, 2, BINS), np.int32)
+    work = gather(design, chosen[: select_columns(design, subset, chosen)])
+    fit(work, everyone, anchored=NO)
+    set_anchor(work, everyone)
+    blocks, coefficients, rounded = work.blocks, work.current.coefficients, work.rounded
+    for number in range(first, first + count):
+        if len(given):
+            for row in range(rows):
+                modeling[row] = given[number, strata.order[row]]
+        else:
+            draw_split(strata, stream, number, modeling)
+        fit(work, modeling, anchored=YES)
+        coefficients[0] += prevalence_shift(cutoff_rule, blocks, modeling)
+        round_coefficients(coefficients, rounded)
+        count_calls(cutoff_rule, blocks, modeling, rounded, slots[:rows], calls)
+        position = choose_cutoff(cutoff_rule, calls[0, cutoff_rule.judged_on])
+        utilities[number - first] = mean_payoff(cutoff_rule, calls[0, VALIDATION], position) - cost
+        if len(trial.last_fit):
+            trial.last_fit[0] = cutoff_rule.cutoffs[position]
+            copy_into(trial.last_fit[1:], coefficients)
+    return 1
+
+
+@kernel(_nrt=True, fastmath=_REORDERING)
+def smoothed_payoffs(trial: Trial, subsets: Array) -> Floats:
+    """Fit each subset once, roughly, on all rows, and give their payoff with the cutoff blurred.
+
+    The blur is as wide as a row's logit varies between splits, so this follows the mean over splits
+    closely. It is too high by the optimism of judging a fit on its own rows.
+    """
+    design, cutoff_rule = trial.design, trial.cutoff_rule
+    payoffs, everyone = np.empty(len(subsets)), design.everyone
+    chosen, slots = np.empty(len(design.columns), np.int64), np.empty(len(everyone), np.uint32)
+    calls, curve = np.empty((TALLIES, 2, 2, BINS), np.int32), np.empty(len(cutoff_rule.cutoffs))
+    favorite = min(max(cutoff_rule.favorite, 1e-9), 1 - 1e-9)
+    information = design.row_count / (2 + 2 * math.cosh(design.base_logit))
+    for index in range(len(subsets)):
+        work = gather(design, chosen[: select_columns(design, subsets[index], chosen)])
+        fit(work, everyone, anchored=NO)
+        coefficients = work.current.coefficients
+        # This moves the favorite cutoff to 1/2, where one step of the grid is only 0.04 in the logit.
+        coefficients[0] += prevalence_shift(cutoff_rule, work.blocks, everyone) + math.log(1 / favorite - 1)
+        round_coefficients(coefficients, work.rounded)
+        count_calls(cutoff_rule, work.blocks, everyone, work.rounded, slots[: design.row_count], calls)
+        for position in range(len(curve)):
+            curve[position] = mean_payoff(cutoff_rule, calls[0, MODELING], position)
+        deviation = math.sqrt(len(coefficients) / (2 * information)) / 0.04
+        payoffs[index] = _blurred_peak(curve, deviation, len(cutoff_rule.candidates) > 1)
+    return payoffs
+
+
+@subroutine
+def _blurred_peak(curve: Floats, deviation: float, searched: bool) -> float:
+    """The highest value of a curve under a triangular blur or, if nothing is searched, its middle one."""
+    width, middle, best = 1 + 2 * deviation, len(curve) // 2, -math.inf
+    for position in range(len(curve)) if searched else range(middle, middle + 1):
+        total = weights = 0.0
+        for other in range(max(position - int(width), 0), min(position + int(width) + 1, len(curve))):
+            weight = width - abs(other - position)
+            total, weights = total + weight * curve[other], weights + weight
+        best = max(best, total / weights)
+    return best

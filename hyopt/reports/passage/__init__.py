@@ -1,0 +1,1 @@
+"""How first-passage times are shown."""

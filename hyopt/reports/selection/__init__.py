@@ -1,0 +1,1 @@
+"""How a choice of variables is shown."""

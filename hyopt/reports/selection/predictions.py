@@ -1,0 +1,69 @@
+"""A rule's predictions as a file, and what to tell about them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from hyopt.analysis.selection.rule import Rule
+from hyopt.reports.page import safe_csv
+from hyopt.reports.selection.text import listed, printable
+from hyopt.reports.terminal import counted
+from hyopt.tables.cells import Sheet, match_name
+
+FORMAT = 1
+
+
+def predictions_csv(frame: pd.DataFrame, predictions: pd.DataFrame, keep: Sequence[str]) -> bytes:
+    """One row for each case, led by its line in the file (or its row, in Parquet) and the kept columns."""
+    sheet = Sheet(frame)
+    place = (
+        ("line", frame.index.tolist()) if frame.index.name == "line" else ("row", range(1, len(frame) + 1))
+    )
+    kept = [sheet[match_name("column to keep", name, sheet.names)] for name in keep]
+    named = [*((cells.name, cells.series) for cells in kept), *predictions.items()]
+    blanked = [(name, series.astype(object).where(series.notna(), "")) for name, series in named]
+    header, columns = zip(place, *blanked, strict=True)
+    return safe_csv(header, zip(*columns, strict=True))
+
+
+def describe_predictions(
+    rule: Rule, frame: pd.DataFrame, predictions: pd.DataFrame
+) -> tuple[dict[str, Any], list[str]]:
+    """Counts for result.json, and the same in words."""
+    pairs = list(zip(rule.variables, rule.read(frame), strict=True))
+    unseen = {column.name: int(variable.coding.unseen(column).sum()) for variable, column in pairs}
+    missing = {column.name: int(column.missing.sum()) for _, column in pairs}
+    wild = {column.name: int(variable.wild(column).sum()) for variable, column in pairs}
+    uncalled = int((predictions["no_call"] != "").sum())
+    rows, called = len(frame), int((predictions["probability"] > rule.cutoff).sum())
+    lines = [
+        f"Scored {counted(rows, 'row')} on {listed(rule.names, 'no variables')}, "
+        f"with the rule from {rule.fitted_on or 'a table'}.",
+        f"{called:,} are called {rule.outcome.name} = {rule.outcome.positive}, "
+        f"at a cutoff of {rule.cutoff:.3g}.",
+        f"Cells with a rare or unseen level, which count as the pooled or the reference level: {_tally(unseen)}.",
+        f"Missing cells: {_tally(missing)}.",
+    ]
+    if any(wild.values()):
+        lines.append(
+            f"Values far outside the fitted range, whose rows are marked in wild_values: {_tally(wild)}."
+        )
+    if uncalled:
+        lines.append(f"Rows with no call, since they lack every variable: {uncalled:,}.")
+    if frame.index.name == "line" and (gaps := frame.index[-1] - frame.index[0] + 1 - rows):
+        lines.append(f"Lines that start no case, such as empty ones, and have no prediction: {gaps:,}.")
+    record = {
+        "format": FORMAT,
+        "rows": rows,
+        "called_positive": called,
+        "unseen_levels": unseen,
+        "missing": missing,
+        "wild_values": wild,
+        "no_call": uncalled,
+    }
+    return record, [printable(line) for line in lines]
+
+
+def _tally(counts: dict[str, int]) -> str:
+    return listed((f"{count:,} in {name}" for name, count in counts.items() if count), "none")

@@ -1,0 +1,1 @@
+"""Reading a user's files, and turning their cells into checked and coded variables."""
