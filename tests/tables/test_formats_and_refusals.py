@@ -9,7 +9,7 @@ import pytest
 import hyopt
 from hyopt import InputError, read_table
 from hyopt.app.cli import main
-from hyopt.tables import text as delimited
+from hyopt.tables import text
 from hyopt.tables.table import code_table
 
 PAYOFF = {"false_negative": -1, "false_positive": -1}
@@ -89,7 +89,7 @@ def test_gzip_is_read_within_the_limit(patients, tmp_path, monkeypatch):
     with pytest.raises(InputError, match="damaged"):
         read_table(path)
     path.write_bytes(gzip.compress(b"1,2\n" * 1000))
-    monkeypatch.setattr(delimited, "MAX_FILE_BYTES", 1000)
+    monkeypatch.setattr(text, "MAX_FILE_BYTES", 1000)
     with pytest.raises(InputError, match="when unpacked"):
         read_table(path)
 

@@ -8,9 +8,7 @@ from hypothesis import strategies as st
 
 import hyopt
 from hyopt import InputError
-from hyopt.tables import header as layout
-from hyopt.tables import limits
-from hyopt.tables import read as reading
+from hyopt.tables import header, limits, read
 from hyopt.tables.read import read_costs, read_table
 from hyopt.tables.table import code_table
 
@@ -153,10 +151,10 @@ def test_files_that_are_no_tables(tmp_path):
 def test_reading_stops_at_the_limits(patients, tmp_path, monkeypatch):
     (path := tmp_path / "data.csv").write_text(text(patients), "utf-8")
     monkeypatch.setattr(limits, "MAX_ROWS", 50)
-    monkeypatch.setattr(layout, "_BATCH_CELLS", 60)
+    monkeypatch.setattr(header, "_BATCH_CELLS", 60)
     with pytest.raises(InputError, match="up to line 56, has 55 rows; the limit is 50"):
         read_table(path)
-    monkeypatch.setattr(reading, "MAX_FILE_BYTES", 1000)
+    monkeypatch.setattr(read, "MAX_FILE_BYTES", 1000)
     with pytest.raises(InputError, match="bytes; the limit is 1,000"):
         read_table(path)
 

@@ -114,6 +114,22 @@ class HeldOut:
         """Counts of rows by true class and then by call, with 1 for positive."""
         return np.bincount(2 * self.problem.table.outcome + self.calls, minlength=4).reshape(2, 2)
 
+    def rates(self) -> dict[str, float]:
+        """The shares of right calls in the population, among each class and each call that occurs."""
+        outcome, calls, weights = self.problem.table.outcome, self.calls, case_weights(self.problem)
+        groups = {
+            "Sensitivity": outcome,
+            "Specificity": ~outcome,
+            "Positive predictive value": calls,
+            "Negative predictive value": ~calls,
+        }
+        right = calls == outcome
+        return {
+            name: np.average(right[rows], weights=weights[rows])
+            for name, rows in groups.items()
+            if rows.any()
+        }
+
     def calibration(self, groups: int = 10) -> list[tuple[float, Estimate]]:
         """The mean predicted and the observed rate in groups of about equally many rows."""
         outcome, weights = self.problem.table.outcome, case_weights(self.problem)

@@ -1,18 +1,20 @@
-"""From the result of a search to a decision: the rule, what it beats, and its worth for new cases."""
+"""From the result of a search to a recommendation: the rule, what it beats, and its worth for new cases."""
 
 import itertools
 import json
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from hyopt.analysis.selection.coefficients import Term, coefficient_table
 from hyopt.analysis.selection.finished_folds import FinishedFolds, Fold
 from hyopt.analysis.selection.frontier import Survey, split_count, survey
-from hyopt.analysis.selection.outer_folds import Estimate, HeldOut, cross_validate
+from hyopt.analysis.selection.outer_folds import Estimate, HeldOut, case_mean, cross_validate
 from hyopt.analysis.selection.rule import Rule
 from hyopt.core.arrays import Array, digest
 from hyopt.core.errors import InputError
@@ -31,7 +33,7 @@ Search = Callable[[VariableSelection, int], Result]
 
 
 @dataclass(frozen=True, eq=False)
-class Decision:
+class Recommendation:
     """A recommendation with its evidence. The errors of `nothing` and `everything` are Monte Carlo."""
 
     problem: VariableSelection
@@ -47,6 +49,25 @@ class Decision:
     obstacle: str
     """Why there is no estimate for new cases although one was asked for."""
     interruption: KeyboardInterrupt | None
+
+    @cached_property
+    def terms(self) -> list[Term]:
+        return coefficient_table(self.problem, self.rule)
+
+    @cached_property
+    def held_out(self) -> HeldOut | None:
+        """The outer folds, or else calls that are held out from the fit alone. Few clusters allow neither."""
+        try:
+            return self.new_cases or cross_validate(
+                self.problem, lambda _: self.result.solution, 5, self.result.seed
+            )
+        except InputError:
+            return None
+
+    @property
+    def case_error(self) -> float:
+        """How far another sample of cases would move the utility."""
+        return case_mean(self.problem, self.held_out.utilities).stderr if self.held_out else 0.0
 
     def sections(self) -> dict[str, Any]:
         """Entries for result.json."""
@@ -91,7 +112,7 @@ def decide(
     folds_file: Path | None = None,
     explore: bool = False,
     threads: int = 1,
-) -> Decision:
+) -> Recommendation:
     """Fit the best subset of a result and weigh it. A clearly better one that turns up takes its place.
 
     `search` repeats the search in each of the `folds`, unless `folds_file` has its answer. `explore` asks for
@@ -124,7 +145,7 @@ def decide(
         obstacle, interruption = "The outer folds were interrupted." if folds else "", stop
     nothing, everything = (_baseline(problem, result, bit) for bit in (0, 1))
     rule, spent = Rule.fit(problem, result.solution), sum(fold.evaluations for fold in finished.folds)
-    return Decision(
+    return Recommendation(
         problem, result, rule, nothing, everything, new_cases, surveys, spent, obstacle, interruption
     )
 

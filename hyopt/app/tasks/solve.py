@@ -26,7 +26,7 @@ from hyopt.reports import summary
 from hyopt.reports.terminal import progress_bar
 
 if TYPE_CHECKING:
-    from hyopt.analysis.selection.recommendation import Decision
+    from hyopt.analysis.selection.recommendation import Recommendation
 
 _OPTIONS = [key for key in RunOptions.model_fields if key not in ("seed", "noise")]
 
@@ -126,7 +126,7 @@ def _search(
             return search.partial, error
 
 
-def _decide(run: Run, result: Result, is_whole: bool) -> "Decision | None":
+def _decide(run: Run, result: Result, is_whole: bool) -> "Recommendation | None":
     """What an analyst takes away from a choice of variables. A run of a sweep has it only with outer folds."""
     source = run.parts["problem"]
     if not isinstance(source, SelectionSource):
@@ -149,7 +149,7 @@ def _decide(run: Run, result: Result, is_whole: bool) -> "Decision | None":
     )
 
 
-def _attach(decision: "Decision", outcome: Outcome) -> RenderableType:
+def _attach(decision: "Recommendation", outcome: Outcome) -> RenderableType:
     """Add a decision's entries and files to an outcome, and return its summary."""
     from hyopt.reports.selection import terminal as selection_summary
 

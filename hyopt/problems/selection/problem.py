@@ -18,7 +18,7 @@ from hyopt.core.spaces import Bits
 from hyopt.problems.selection.costs_and_limits import build_pricing, repair_in_place, subset_costs
 from hyopt.problems.selection.logistic.cutoff import Cutoff, build_cutoff_rule
 from hyopt.problems.selection.logistic.design_matrix import build_design
-from hyopt.problems.selection.logistic.score_splits import Trial, score_splits, smoothed_payoffs
+from hyopt.problems.selection.logistic.score_splits import SplitScoring, score_splits, smoothed_payoffs
 from hyopt.problems.selection.payoff import Payoff
 from hyopt.problems.selection.polish import Polish
 from hyopt.problems.selection.splits import MODELING, stratify
@@ -127,7 +127,7 @@ class VariableSelection(Problem):
 
         strata = stratify(frame.outcome, frame.clusters)
         design = build_design(frame, strata.order)
-        self._trial = Trial(
+        self._scoring = SplitScoring(
             design, strata, self._cutoff_rule, self._pricing, np.empty((0, 0), bool), np.empty(0)
         )
 
@@ -137,15 +137,15 @@ class VariableSelection(Problem):
         return type(self)(table or self.table, **{key: getattr(self, key) for key in kept} | changes)
 
     def replicates(self, solutions: Array, streams: Ints, first: Ints, counts: Ints) -> Floats:
-        return _score(self._trial, self._subsets(solutions), streams, first, counts)
+        return _score(self._scoring, self._subsets(solutions), streams, first, counts)
 
     def compiled_replicates(self) -> Routine | None:
         is_overridden = self.overrides(VariableSelection.replicates)
-        return None if is_overridden else Routine.of(score_splits, self._trial)
+        return None if is_overridden else Routine.of(score_splits, self._scoring)
 
     def proxy(self, solutions: Array) -> Floats:
         subsets = self._subsets(solutions)
-        return smoothed_payoffs(self._trial, subsets) - subset_costs(self._pricing, subsets)
+        return smoothed_payoffs(self._scoring, subsets) - subset_costs(self._pricing, subsets)
 
     def polish(
         self, finalists: Array, workers: Workers, seed: int, size: int, winner_only: bool
@@ -166,18 +166,18 @@ class VariableSelection(Problem):
                 raise InputError(
                     "Each split needs modeling and validation rows, and with prevalence both classes in each."
                 )
-        trial = replace(self._trial, given=np.array(modeling, order="C"))
-        return _score(trial, self._subsets(self.table.subset(names)), [0], [0], [len(modeling)])
+        scoring = replace(self._scoring, given=np.array(modeling, order="C"))
+        return _score(scoring, self._subsets(self.table.subset(names)), [0], [0], [len(modeling)])
 
     def fit(self, solution: ArrayLike) -> Fit:
         """Fit a subset, and choose its cutoff, on all rows."""
-        subset, design = self._subsets(solution), self._trial.design
+        subset, design = self._subsets(solution), self._scoring.design
         chosen = design.starts[0] + np.flatnonzero(subset[0].repeat(np.diff(design.starts)))
         columns = np.append(0, chosen)
         everyone, found = np.ones((1, design.row_count), bool), np.empty(1 + len(columns))
         cutoff_rule = self._cutoff_rule._replace(judged_on=MODELING)
         _score(
-            replace(self._trial, cutoff_rule=cutoff_rule, given=everyone, last_fit=found),
+            replace(self._scoring, cutoff_rule=cutoff_rule, given=everyone, last_fit=found),
             subset,
             [0],
             [0],
@@ -234,10 +234,12 @@ class VariableSelection(Problem):
         return subsets
 
 
-def _score(trial: Trial, subsets: Array, streams: ArrayLike, first: ArrayLike, counts: ArrayLike) -> Floats:
+def _score(
+    scoring: SplitScoring, subsets: Array, streams: ArrayLike, first: ArrayLike, counts: ArrayLike
+) -> Floats:
     streams, first, counts = np.array([streams, first, counts], np.int64).reshape(3, len(subsets))
     if counts.min(initial=0) < 0:
         raise InputError("The counts of replicates must not be negative.")
     utilities = np.empty(counts.sum())
-    replicate_rows(Routine.of(score_splits, trial), subsets, streams, first, counts, utilities)
+    replicate_rows(Routine.of(score_splits, scoring), subsets, streams, first, counts, utilities)
     return utilities

@@ -1,11 +1,11 @@
-"""The sentences about a decision that the terminal and the report share."""
+"""The sentences about a recommendation that the terminal and the report share."""
 
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 from hyopt.analysis.selection.outer_folds import better_constant_call
-from hyopt.analysis.selection.recommendation import Decision
+from hyopt.analysis.selection.recommendation import Recommendation
 from hyopt.reports.terminal import counted
 from hyopt.tables.coding import ColumnCoding
 
@@ -24,12 +24,12 @@ def how_read(coding: ColumnCoding) -> str:
 
 
 @dataclass(frozen=True)
-class Words:
-    decision: Decision
+class Sentences:
+    recommendation: Recommendation
 
     def money(self, amount: float, sign: str = "") -> str:
         """Cents, or more digits where the payoffs are small."""
-        stake = abs(self.decision.problem.payoff.matrix).max()
+        stake = abs(self.recommendation.problem.payoff.matrix).max()
         digits = min(12, max(2, 3 - math.floor(math.log10(stake))))
         return f"{amount:{sign}z,.{digits}f}"
 
@@ -42,25 +42,25 @@ class Words:
     @property
     def baseline(self) -> str:
         """What a gain is measured against."""
-        positive, _ = better_constant_call(self.decision.problem)
+        positive, _ = better_constant_call(self.recommendation.problem)
         return f"collecting nothing and calling everyone {'positive' if positive else 'negative'}"
 
     @property
     def gain_on_these_rows(self) -> float:
-        return self.decision.result.value - better_constant_call(self.decision.problem)[1]
+        return self.recommendation.result.value - better_constant_call(self.recommendation.problem)[1]
 
     @property
     def cost(self) -> float:
-        return self.decision.result.best.details["cost"]
+        return self.recommendation.result.best.details["cost"]
 
     @property
     def proven(self) -> bool | None:
         """Whether new cases show a gain over collecting nothing, if they were estimated."""
-        new_cases = self.decision.new_cases
+        new_cases = self.recommendation.new_cases
         return None if new_cases is None else new_cases.gain_interval[0] > 0
 
-    def recommendation(self) -> str:
-        names, candidates = self.decision.rule.names, len(self.decision.problem.names)
+    def choice(self) -> str:
+        names, candidates = self.recommendation.rule.names, len(self.recommendation.problem.names)
         if not names:
             return "Collect nothing: no subset that the search found pays for itself."
         choice = f"{len(names)} of {counted(candidates, 'variable')}, at {self.money(self.cost)} a case"
@@ -68,9 +68,9 @@ class Words:
         return f"{lead}: {listed(names)}."
 
     def new_cases(self) -> str:
-        held_out = self.decision.new_cases
+        held_out = self.recommendation.new_cases
         if held_out is None:
-            advice = self.decision.obstacle or "Ask for one with problem.outer_folds=5."
+            advice = self.recommendation.obstacle or "Ask for one with problem.outer_folds=5."
             return f"There is no estimate for new cases, so the utilities are optimistic. {advice}"
         gain, value = held_out.gain, self.money(held_out.value.value)
         interval = f"approximate 95% interval {self.interval(held_out.gain_interval)}"
@@ -85,11 +85,13 @@ class Words:
         )
 
     def higher_runner_up(self) -> str:
-        ties = ", and a near tie goes to fewer variables" * bool(self.decision.result.settings.get("polish"))
+        ties = ", and a near tie goes to fewer variables" * bool(
+            self.recommendation.result.settings.get("polish")
+        )
         return f"A runner-up can show a higher value: the order was fixed on other splits{ties}."
 
     def call(self) -> str:
-        rule, threshold = self.decision.rule, self.decision.problem.payoff.break_even
+        rule, threshold = self.recommendation.rule, self.recommendation.problem.payoff.break_even
         outcome, break_even = rule.outcome, f"The payoffs' break-even threshold is {threshold:.3g}."
         if not rule.variables:
             positive = rule.probabilities([], 1)[0] > rule.cutoff
@@ -101,7 +103,7 @@ class Words:
         )
 
     def rows(self) -> str:
-        problem, table = self.decision.problem, self.decision.problem.table
+        problem, table = self.recommendation.problem, self.recommendation.problem.table
         target, outcome = table.target, table.outcome
         parts = [
             f"{len(outcome):,} rows",
@@ -117,7 +119,7 @@ class Words:
         return f"{table.label or 'The table'}: {', '.join(parts)}{dropped}."
 
     def cautions(self) -> list[str]:
-        problem = self.decision.problem
+        problem = self.recommendation.problem
         limits = {"require": listed(problem.require, "") or None} | {
             key: getattr(problem, key) for key in ("max_cost", "max_variables")
         }
@@ -133,6 +135,6 @@ class Words:
     def left_out(self) -> dict[str, list[str]]:
         """The columns that are no candidates, by reason."""
         reasons: dict[str, list[str]] = {}
-        for name, reason in self.decision.problem.table.left_out.items():
+        for name, reason in self.recommendation.problem.table.left_out.items():
             reasons.setdefault(reason, []).append(name or "(unnamed)")
         return reasons

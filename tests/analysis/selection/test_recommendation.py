@@ -16,7 +16,7 @@ from hyopt.analysis.selection.frontier import Survey, survey
 from hyopt.analysis.selection.outer_folds import case_mean, cross_validate, deal_folds
 from hyopt.analysis.selection.recommendation import decide
 from hyopt.core.evaluation.threads import Workers
-from hyopt.reports.selection.text import Words
+from hyopt.reports.selection.text import Sentences
 from hyopt.tables.table import code_table
 
 PAYOFF = Payoff(true_positive=35, false_negative=-140, false_positive=-70, true_negative=9)
@@ -139,8 +139,8 @@ def test_noise_looks_good_on_its_own_rows_but_claims_no_gain():
     decision = decide(problem, search(problem), search, folds=5)
     assert decision.result.value > decision.nothing.value + 2
     assert decision.new_cases.gain_interval[0] < 0
-    assert "no gain" in Words(decision).new_cases()
-    assert not Words(decision).recommendation().startswith("Collect")
+    assert "no gain" in Sentences(decision).new_cases()
+    assert not Sentences(decision).choice().startswith("Collect")
 
 
 def test_real_signal_gains_and_each_fold_searches_without_its_rows(patients):
@@ -156,7 +156,7 @@ def test_an_interrupted_fold_leaves_the_recommendation(patients):
     result = search(problem := problem_of(patients))
     decision = decide(problem, result, lambda *_: signal.raise_signal(signal.SIGINT), 5)
     assert "new_cases" not in decision.sections()
-    assert "interrupted" in Words(decision).new_cases()
+    assert "interrupted" in Sentences(decision).new_cases()
 
 
 def test_the_survey_keeps_the_constraints_and_follows_the_stakes(patients):

@@ -13,7 +13,7 @@ from benchmarks.defaults_tables import reference, utilities, verdict
 from benchmarks.generated_tables import HELD_BACK, KINDS, dominant, generated_table
 from hyopt.analysis.selection.outer_folds import cross_validate
 from hyopt.analysis.selection.recommendation import decide
-from hyopt.reports.selection.text import Words
+from hyopt.reports.selection.text import Sentences
 
 
 @pytest.fixture(scope="module")
@@ -102,7 +102,7 @@ def test_the_gain_is_over_the_better_constant_call_which_is_named():
     new_cases, better = decision.sections()["new_cases"], max(constants, key=constants.get)
     assert new_cases["gain"] == pytest.approx(new_cases["value"] - constants[better])
     assert new_cases["constant_call"] == better
-    assert f"calling everyone {better}" in Words(decision).new_cases()
+    assert f"calling everyone {better}" in Sentences(decision).new_cases()
 
 
 @pytest.mark.parametrize("count", [5, 10])

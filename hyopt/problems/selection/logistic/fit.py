@@ -11,7 +11,7 @@ from typing import cast
 import numpy as np
 
 from hyopt.core.arrays import Array, Floats
-from hyopt.core.jit.decorators import inlined, subroutine
+from hyopt.core.jit.decorators import copy_into, inlined, subroutine
 from hyopt.problems.selection.logistic.likelihood import (
     add_hessian,
     measure_curvatures,
@@ -19,7 +19,7 @@ from hyopt.problems.selection.logistic.likelihood import (
     sum_gradient,
 )
 from hyopt.problems.selection.logistic.quasi_newton import add_scaled, dot, factorise, newton_step
-from hyopt.problems.selection.logistic.workspace import Work
+from hyopt.problems.selection.logistic.workspace import Workspace
 from hyopt.problems.selection.splits import list_rows
 
 PRIOR_PRECISION = 1e-4
@@ -35,7 +35,7 @@ NO, YES = cast(bool, np.False_), cast(bool, np.True_)
 
 
 @subroutine
-def fit(work: Work, modeling: Array, anchored: bool) -> None:
+def fit(work: Workspace, modeling: Array, anchored: bool) -> None:
     """Move the current point to the most probable coefficients, given the modeling rows.
 
     Until the anchor is set, the fit is only rough.
@@ -45,7 +45,7 @@ def fit(work: Work, modeling: Array, anchored: bool) -> None:
     count, lifetime = len(coefficients), len(curvature.steps)
     # In a small table one changed call weighs more, and another pass costs little.
     tolerance = _TOLERANCE * min(1.0, 0.1 + len(modeling) / 2500) if anchored else _ANCHOR_TOLERANCE
-    _copy(work.anchor.coefficients, coefficients)
+    copy_into(coefficients, work.anchor.coefficients)
     # The steps since the Hessian was measured, and how fast the loss fell as the last one set out.
     age, precise, descent = lifetime, NO, np.inf
     for passes in range(_MAX_PASSES):
@@ -94,19 +94,19 @@ def fit(work: Work, modeling: Array, anchored: bool) -> None:
 
 
 @subroutine
-def set_anchor(work: Work, everyone: Array) -> None:
+def set_anchor(work: Workspace, everyone: Array) -> None:
     """Measure all rows at the current point, and keep that as the anchor."""
     _measure_gradient(work, everyone, NO, NO)
     _measure_hessian(work, everyone, NO, NO)
-    _copy(work.current.coefficients, work.anchor.coefficients)
-    _copy(work.current.errors, work.anchor.errors)
-    _copy(work.current.curvatures, work.anchor.curvatures)
+    copy_into(work.anchor.coefficients, work.current.coefficients)
+    copy_into(work.anchor.errors, work.current.errors)
+    copy_into(work.anchor.curvatures, work.current.curvatures)
     for j in range(len(work.anchor.hessian)):
-        _copy(work.current.hessian[j], work.anchor.hessian[j])
+        copy_into(work.anchor.hessian[j], work.current.hessian[j])
 
 
 @inlined
-def _leap(work: Work, last: Floats) -> None:
+def _leap(work: Workspace, last: Floats) -> None:
     """Send a dummy that keeps running one way, as if its rows were of one class, to where the prior stops it.
 
     Its gradient falls by a factor of e for each unit, so ordinary steps would take ten passes to get there.
@@ -122,7 +122,7 @@ def _leap(work: Work, last: Floats) -> None:
 
 
 @subroutine
-def _measure_gradient(work: Work, modeling: Array, at_anchor: bool, precise: bool) -> None:
+def _measure_gradient(work: Workspace, modeling: Array, at_anchor: bool, precise: bool) -> None:
     point, gradient = work.anchor if at_anchor else work.current, work.gradient
     round_coefficients(point.coefficients, work.rounded)
     for j in range(len(gradient)):
@@ -135,7 +135,7 @@ def _measure_gradient(work: Work, modeling: Array, at_anchor: bool, precise: boo
 
 
 @subroutine
-def _measure_hessian(work: Work, modeling: Array, at_anchor: bool, precise: bool) -> None:
+def _measure_hessian(work: Workspace, modeling: Array, at_anchor: bool, precise: bool) -> None:
     """Sum the modeling rows' Hessian, without the prior, where the gradient was last measured."""
     point, hessian = work.anchor if at_anchor else work.current, work.current.hessian
     if not at_anchor:
@@ -148,9 +148,3 @@ def _measure_hessian(work: Work, modeling: Array, at_anchor: bool, precise: bool
         add_hessian(work.rows, listed, point.curvatures, sign, work.parts, hessian)
     else:
         add_hessian(work.rows, listed, point.curvatures, sign, work.parts.view(np.float32), hessian)
-
-
-@inlined
-def _copy(source: Floats, target: Floats) -> None:
-    for j in range(len(source)):
-        target[j] = source[j]

@@ -30,7 +30,7 @@ _REORDERING = {"reassoc", "contract", "nsz"}  # Lets short sums vectorise.
 
 
 @dataclass(eq=False)
-class Trial(Pinned):
+class SplitScoring(Pinned):
     """All that a subset's utility on a split depends on."""
 
     design: Design
@@ -44,12 +44,14 @@ class Trial(Pinned):
 
 
 @kernel(_nrt=True, fastmath=_REORDERING, no_cfunc_wrapper=False)
-def score_splits(trial: Trial, subset_at: int, stream: int, first: int, count: int, utilities_at: int) -> int:
+def score_splits(
+    scoring: SplitScoring, subset_at: int, stream: int, first: int, count: int, utilities_at: int
+) -> int:
     """Fit the subset at one address on `count` splits from number `first` on, and write to the other."""
-    design, strata, cutoff_rule, given = trial.design, trial.strata, trial.cutoff_rule, trial.given
+    design, strata, cutoff_rule, given = scoring.design, scoring.strata, scoring.cutoff_rule, scoring.given
     subset = carray(pointer(subset_at), len(design.starts) - 1, np.int8)
     utilities = carray(pointer(utilities_at), count, np.float64)
-    cost = subset_cost(trial.pricing, subset, np.empty(len(trial.pricing.group_cost), np.bool_))
+    cost = subset_cost(scoring.pricing, subset, np.empty(len(scoring.pricing.group_cost), np.bool_))
     rows, padded, everyone = design.row_count, len(design.everyone), design.everyone
     modeling = np.zeros(padded, np.uint8)
     chosen, slots = np.empty(len(design.columns), np.int64), np.empty(padded, np.uint32)
@@ -70,20 +72,20 @@ def score_splits(trial: Trial, subset_at: int, stream: int, first: int, count: i
         count_calls(cutoff_rule, blocks, modeling, rounded, slots[:rows], calls)
         position = choose_cutoff(cutoff_rule, calls[0, cutoff_rule.judged_on])
         utilities[number - first] = mean_payoff(cutoff_rule, calls[0, VALIDATION], position) - cost
-        if len(trial.last_fit):
-            trial.last_fit[0] = cutoff_rule.cutoffs[position]
-            copy_into(trial.last_fit[1:], coefficients)
+        if len(scoring.last_fit):
+            scoring.last_fit[0] = cutoff_rule.cutoffs[position]
+            copy_into(scoring.last_fit[1:], coefficients)
     return 1
 
 
 @kernel(_nrt=True, fastmath=_REORDERING)
-def smoothed_payoffs(trial: Trial, subsets: Array) -> Floats:
+def smoothed_payoffs(scoring: SplitScoring, subsets: Array) -> Floats:
     """Fit each subset once, roughly, on all rows, and give their payoff with the cutoff blurred.
 
     The blur is as wide as a row's logit varies between splits, so this follows the mean over splits
     closely. It is too high by the optimism of judging a fit on its own rows.
     """
-    design, cutoff_rule = trial.design, trial.cutoff_rule
+    design, cutoff_rule = scoring.design, scoring.cutoff_rule
     payoffs, everyone = np.empty(len(subsets)), design.everyone
     chosen, slots = np.empty(len(design.columns), np.int64), np.empty(len(everyone), np.uint32)
     calls, curve = np.empty((TALLIES, 2, 2, BINS), np.int32), np.empty(len(cutoff_rule.cutoffs))

@@ -24,7 +24,7 @@ class Iterate(NamedTuple):
     hessian: Floats
 
 
-class Work(NamedTuple):
+class Workspace(NamedTuple):
     """A subset's columns in two layouts, and scratch space."""
 
     blocks: Array
@@ -44,7 +44,7 @@ class Work(NamedTuple):
 
 
 @register_jitable
-def gather(design: Design, chosen: Ints) -> Work:
+def gather(design: Design, chosen: Ints) -> Workspace:
     """Gather some of a design's columns. The anchor starts as the empty model."""
     count, padded = len(chosen), design.columns.shape[1]
     width = count + -count % PARTS
@@ -56,7 +56,7 @@ def gather(design: Design, chosen: Ints) -> Work:
             lifetime = 0
     vectors, squares = np.zeros((5 + 2 * lifetime, count)), np.zeros((2, width, width))
     by_row = np.empty((4, padded), np.float32)
-    work = Work(
+    work = Workspace(
         blocks=np.empty((padded // LANES, count, LANES), np.float32),
         rows=np.empty((padded, width), np.float32),
         reach=reach,
