@@ -8,7 +8,7 @@ from hyopt.core.arrays import Array, Floats
 from hyopt.core.budget import Budget, Evaluations
 from hyopt.core.evaluator import Evaluator
 from hyopt.core.problem import Problem
-from hyopt.core.registry import Component, build, slots
+from hyopt.core.registry import Component, build, slot_default, slots
 from hyopt.core.spaces import Space
 
 
@@ -20,38 +20,39 @@ class Part(Component):
     ) -> Self:
         """Check against the problem, and fill the slots of this part and of those inside it.
 
-        A slot takes the first of: `chosen` for its group, what it holds, the problem's advice, `default_for`.
+        A slot takes the first of: `chosen` for its group, what it holds, the problem's advice,
+        its declared default, `default_for`.
         """
         chosen, space = chosen or {}, space or problem.space
         self.check(problem, space)
         parts: dict[str, Any] = {}
-        for slot, group in slots(type(self)).items():
-            slot_space = self.space_of(slot, space, parts)
-            choice = getattr(self, slot)
+        for key, group in slots(type(self)).items():
+            slot_space = self.space_of(key, space, parts)
+            choice, default = getattr(self, key), slot_default(type(self), key)
             if group != "algo":
                 advised = problem.advice.get(group) if slot_space is problem.space else None
                 choice = chosen.get(group) or choice or advised
-            if choice := choice or self.default_for(slot, problem, slot_space):
-                parts[slot] = build(group, choice).resolved(problem, chosen, slot_space)
+            if choice := choice or default or self.default_for(key, problem, slot_space):
+                parts[key] = build(group, choice).resolved(problem, chosen, slot_space)
         return self.model_copy(update=parts) if parts else self
 
     def check(self, problem: Problem, space: Space) -> None:
         """Refuse a problem that this part does not fit."""
         self.check_space(space)
 
-    def default_for(self, slot: str, problem: Problem, space: Space) -> Any:
-        """The default choice for a slot, or None to leave it empty."""
+    def default_for(self, key: str, problem: Problem, space: Space) -> Any:
+        """The default of a slot that declares none, because it depends on the problem."""
         return None
 
-    def space_of(self, slot: str, space: Space, earlier: Mapping[str, Any]) -> Space:
+    def space_of(self, key: str, space: Space, earlier: Mapping[str, Any]) -> Space:
         """The space in which a slot's part works, given the parts of the earlier slots."""
         return space
 
     def parts(self) -> Iterator["Part"]:
         """This part and all inside it."""
         yield self
-        for slot in slots(type(self)):
-            if part := getattr(self, slot):
+        for key in slots(type(self)):
+            if part := getattr(self, key):
                 yield from part.parts()
 
 

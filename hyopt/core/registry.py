@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from functools import cache
-from typing import Any, ClassVar, Self, TypeVar, get_args
+from typing import Any, ClassVar, NamedTuple, Self, TypeVar, get_args
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, WrapValidator, model_validator
 
 from hyopt.core.errors import InputError, unknown_name
 from hyopt.core.spaces import SPACE_KINDS, Space
@@ -14,8 +14,7 @@ from hyopt.core.spaces import SPACE_KINDS, Space
 class Component(BaseModel):
     """Frozen, validated settings. Each field is a setting, and its default is the only default.
 
-    A field whose type is another component is a *slot*. It also takes a registered name, or a
-    mapping with a `name` and settings.
+    A field whose type is another component is a *slot*: see `slot`.
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True, coerce_numbers_to_str=True)
@@ -65,6 +64,8 @@ class Component(BaseModel):
             )
 
 
+Choice = str | Mapping[str, Any] | Component
+"""A component, its registered name, or a mapping of its `name` and settings."""
 ComponentType = TypeVar("ComponentType", bound=type[Component])
 _registered: defaultdict[str, dict[str, type[Component]]] = defaultdict(dict)
 
@@ -96,7 +97,7 @@ def choices(group: str) -> dict[str, type[Component]]:
     return dict(sorted(_registered.get(group, {}).items()))
 
 
-def build(group: str, choice: str | Mapping[str, Any] | Component, /, **settings: Any) -> Any:
+def build(group: str, choice: Choice, /, **settings: Any) -> Any:
     """Make a component from its name, or from a mapping of `name` and settings."""
     if isinstance(choice, Component):
         if choice.group != group:
@@ -108,6 +109,26 @@ def build(group: str, choice: str | Mapping[str, Any] | Component, /, **settings
     if not isinstance(choice, str) or choice not in _registered.get(group, {}):
         raise unknown_name(group, choice, choices(group))
     return _registered[group][choice](**settings)
+
+
+class _SlotDefault(NamedTuple):
+    choice: Choice | None
+
+
+def slot(default: Choice | None = None, description: str = "") -> Any:
+    """Declare a field that takes a `Choice`, as in `schedule: Schedule = slot("geometric")`.
+
+    It is None until `Part.resolved` fills it. Only resolved parts run, so its type leaves None out.
+    """
+    field: Any = Field(None, description=description or f"`{default}` by default.")
+    field.metadata += [_SlotDefault(default), WrapValidator(lambda part, check: part and check(part))]
+    return field
+
+
+def slot_default(component: type[Component], key: str) -> Choice | None:
+    """The default that `slot` was given."""
+    marks = component.model_fields[key].metadata
+    return next((mark.choice for mark in marks if isinstance(mark, _SlotDefault)), None)
 
 
 @cache

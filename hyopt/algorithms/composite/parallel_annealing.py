@@ -9,7 +9,7 @@ from pydantic import Field
 from hyopt.algorithms.composite.teams import Team, TeamState
 from hyopt.algorithms.local.annealing import Annealing, AnnealingState
 from hyopt.core.evaluator import Evaluator
-from hyopt.core.registry import register
+from hyopt.core.registry import register, slot
 from hyopt.operators.moves.proposals import Simultaneous
 
 
@@ -21,8 +21,7 @@ class Chains(Team):
     """
 
     source = "Fouskakis and Draper, section 3.2.4"
-    usual_member = "sa"
-    member: Annealing | None = Field(None, description="`sa` by default.")
+    member: Annealing = slot("sa")
     epochs: int = Field(100, ge=1, le=100_000, description="The parts of the run, between which chains meet.")
 
     def meet(self, state: TeamState, evaluator: Evaluator) -> None:
@@ -54,7 +53,7 @@ class Switching(Chains):
         return SwitchingState(super().start(evaluator).members, single=self._single().start(evaluator))
 
     def advance(self, state: SwitchingState, evaluator: Evaluator) -> None:  # type: ignore[override]
-        assert self.member and state.single
+        assert state.single
         if not state.switched:
             super().advance(state, evaluator)
         elif state.single.walker.placed:
@@ -77,5 +76,4 @@ class Switching(Chains):
         state.accepted, state.steps = accepted, steps
 
     def _single(self) -> Annealing:
-        assert self.member
         return self.member.replace(proposal=Simultaneous(size=self.workers))

@@ -12,9 +12,10 @@ from hyopt.core.budget import Budget
 from hyopt.core.evaluation import ledger
 from hyopt.core.evaluator import Evaluator
 from hyopt.core.problem import Problem
-from hyopt.core.registry import register
+from hyopt.core.registry import register, slot
 from hyopt.core.run.finalists import leader
-from hyopt.core.spaces import Space
+
+_WARM_START = {"name": "sa", "heuristic_start": True, "warmth": 0.6}
 
 
 @dataclass
@@ -32,26 +33,18 @@ class Relay(Algorithm):
     """
 
     source = "Fouskakis and Draper, section 3.2.5"
-    first: Algorithm | None = Field(
-        None, description="By default `sa` with a heuristic start and a warmth of 0.6."
-    )
-    second: LocalMethod | None = Field(None, description="`ls` by default.")
+    first: Algorithm = slot(_WARM_START, "By default `sa` with a heuristic start and a warmth of 0.6.")
+    second: LocalMethod = slot("ls")
     handover: float = Field(0.9, gt=0, lt=1, description="The first method's share of the budget.")
 
-    def default_for(self, slot: str, problem: Problem, space: Space) -> Any:
-        return {"name": "sa", "heuristic_start": True, "warmth": 0.6} if slot == "first" else "ls"
-
     def default_budget(self, problem: Problem) -> Budget:
-        assert self.first
         return self.first.default_budget(problem)
 
     def start(self, evaluator: Evaluator) -> RelayState:
-        assert self.first and self.second
         refuse_team(self, self.first)
         return RelayState(self.first.start(evaluator), self.second.start(evaluator))
 
     def advance(self, state: RelayState, evaluator: Evaluator) -> None:
-        assert self.first and self.second
         if state.handed_over:
             with evaluator.phase(self.handover, 1):
                 self.second.advance(state.second, evaluator)

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, ClassVar, Literal
+from typing import Any, Literal
 
 import numpy as np
 from pydantic import Field
@@ -15,9 +15,8 @@ from hyopt.core.errors import InputError
 from hyopt.core.evaluation import ledger
 from hyopt.core.evaluator import Evaluator
 from hyopt.core.problem import Problem
-from hyopt.core.registry import register
+from hyopt.core.registry import register, slot
 from hyopt.core.run import clock
-from hyopt.core.spaces import Space
 from hyopt.operators.genetic.replacements import best_first
 
 _MEETING_SHARE = 0.1
@@ -33,27 +32,20 @@ class TeamState:
 class Team(Algorithm):
     """Workers meet only at fixed shares of their budgets, so the number of threads never changes a result."""
 
-    usual_member: ClassVar[str]
-    member: Algorithm | None
+    member: Algorithm
     workers: int = Field(4, ge=1, le=1024, description="The copies, which share the run's threads.")
     epochs: int = Field(20, ge=1, le=100_000, description="The parts of the run, between which workers meet.")
 
     def meet(self, state: TeamState, evaluator: Evaluator) -> None:
         """What the workers exchange at the end of an epoch."""
 
-    def default_for(self, slot: str, problem: Problem, space: Space) -> Any:
-        return self.usual_member
-
     def default_budget(self, problem: Problem) -> Budget:
-        assert self.member
         return self.member.default_budget(problem)
 
     def free_steps(self) -> int:
-        assert self.member
         return self.member.free_steps()
 
     def start(self, evaluator: Evaluator) -> TeamState:
-        assert self.member
         refuse_team(self, self.member)
         return TeamState([self.member.start(fork) for fork in evaluator.fork(self.workers)])
 
@@ -88,7 +80,6 @@ class Team(Algorithm):
             state.epoch += int((clock.wall() - started) / _MEETING_SHARE / budget.limit * self.epochs)
 
     def _work(self, member: Any, fork: Evaluator) -> None:
-        assert self.member
         fork.run_slice(self.member.advance, member)
 
 
@@ -113,8 +104,7 @@ class Independent(Team):
     """Independent searches from different starts, of which the best wins."""
 
     source = "Fouskakis and Draper, section 5.2.3"
-    usual_member = "tabu"
-    member: Algorithm | None = Field(None, description="`tabu` by default.")
+    member: Algorithm = slot("tabu")
 
 
 @register("algo", "islands")
@@ -122,8 +112,7 @@ class Islands(Team):
     """Populations that evolve apart, and exchange members at the end of each epoch."""
 
     source = "Fouskakis and Draper, section 4.4.9"
-    usual_member = "ga"
-    member: PopulationMethod | None = Field(None, description="`ga` by default.")
+    member: PopulationMethod = slot("ga")
     migration: Literal["best", "random"] = Field(
         "best", description="The best members of all go to every island, or random ones go to the next."
     )

@@ -12,9 +12,7 @@ from hyopt.core.arrays import Array, Floats
 from hyopt.core.evaluation.ledger import STALLED, UNLIMITED
 from hyopt.core.evaluator import Evaluator
 from hyopt.core.local.walker import Walker
-from hyopt.core.problem import Problem
-from hyopt.core.registry import register
-from hyopt.core.spaces import Space
+from hyopt.core.registry import register, slot
 from hyopt.operators.annealing.acceptance import Acceptance
 from hyopt.operators.annealing.calibration import precooled, precooling_for, temperatures_for
 from hyopt.operators.annealing.level_lengths import LevelLength
@@ -57,12 +55,10 @@ class Annealing(LocalMethod):
     """
 
     source = "Fouskakis and Draper, Algorithm 2"
-    schedule: Schedule | None = Field(None, description="`geometric` by default.")
-    level_length: LevelLength | None = Field(None, description="`fixed` by default.")
-    acceptance: Acceptance | None = Field(None, description="`metropolis` by default.")
-    proposal: Proposal | None = Field(
-        None, description="`random` by default, unless the problem advises another."
-    )
+    schedule: Schedule = slot("geometric")
+    level_length: LevelLength = slot("fixed")
+    acceptance: Acceptance = slot("metropolis")
+    proposal: Proposal = slot("random", "`random` by default, unless the problem advises another.")
     coolings: int = Field(
         1,
         ge=1,
@@ -76,17 +72,7 @@ class Annealing(LocalMethod):
         description="A factor on the calibrated first temperature. Lower it for a good start.",
     )
 
-    def default_for(self, slot: str, problem: Problem, space: Space) -> Any:
-        usual = {
-            "schedule": "geometric",
-            "level_length": "fixed",
-            "acceptance": "metropolis",
-            "proposal": "random",
-        }
-        return usual.get(slot) or super().default_for(slot, problem, space)
-
     def start(self, evaluator: Evaluator) -> AnnealingState:
-        assert self.schedule and self.level_length and self.acceptance and self.proposal
         walker, space = self.new_walker(evaluator), evaluator.space
         lengths = np.tile(self.level_length.lengths(self.schedule.levels), self.coolings)
         quota = self.level_length.quota(space.length)
@@ -102,7 +88,6 @@ class Annealing(LocalMethod):
         return state
 
     def advance(self, state: AnnealingState, evaluator: Evaluator) -> None:
-        assert self.schedule
         super().advance(state, evaluator)
         if evaluator.tally.stop == STALLED and not math.isnan(state.limit):
             # A frozen chain spends nothing, so it would never reach the next cooling by itself.
@@ -125,7 +110,6 @@ class Annealing(LocalMethod):
 
     def follow_schedule(self, state: AnnealingState, evaluator: Evaluator, level: int = 0) -> None:
         """Lay the schedule, from `level` on, over the budget that is left."""
-        assert self.schedule
         state.limit = evaluator.terms.budget.limit
         state.patience.left = state.patience.renewal = UNLIMITED
         cooling = self.schedule.cooling(state.hot, state.cold)

@@ -14,7 +14,7 @@ from hyopt.core.jit.decorators import kernel, record
 from hyopt.core.jit.references import local_copy
 from hyopt.core.local.walker import Walker, catch_up, rest, take
 from hyopt.core.problem import Problem
-from hyopt.core.registry import build
+from hyopt.core.registry import build, slot
 from hyopt.core.spaces import Space
 from hyopt.operators.annealing.thermostat import Thermostat, follow_state, next_level, observe, steady_steps
 from hyopt.operators.moves.neighborhoods import Neighborhood, usual_neighborhood
@@ -24,7 +24,7 @@ from hyopt.operators.moves.proposals import Proposer
 class LocalMethod(Algorithm):
     """Moves one solution at a time. Its state has a `walker`, and hybrids can run it from any solution."""
 
-    neighborhood: Neighborhood | None = Field(None, description="By default what suits the problem.")
+    neighborhood: Neighborhood = slot(description="By default what suits the problem.")
     heuristic_start: bool = Field(False, description="Start from the problem's quick guess, if it has one.")
 
     @abstractmethod
@@ -47,10 +47,9 @@ class LocalMethod(Algorithm):
             self.start_again(state, evaluator)
 
     def new_walker(self, evaluator: Evaluator) -> Walker:
-        assert self.neighborhood
         return evaluator.walker(self.neighborhood.columns(evaluator.problem).grid(evaluator.space))
 
-    def default_for(self, slot: str, problem: Problem, space: Space) -> Any:
+    def default_for(self, key: str, problem: Problem, space: Space) -> Any:
         return usual_neighborhood(space)
 
     def default_budget(self, problem: Problem) -> Budget:

@@ -14,7 +14,7 @@ from hyopt.core.jit.decorators import kernel
 from hyopt.core.jit.references import local_copy
 from hyopt.core.local.walker import Walker, random_move, rest, return_to_best, score, set_stage, take
 from hyopt.core.problem import Problem
-from hyopt.core.registry import register
+from hyopt.core.registry import register, slot
 from hyopt.core.rng import below, draw
 from hyopt.core.spaces import Space
 from hyopt.operators.annealing.acceptance import Metropolis
@@ -44,9 +44,7 @@ class LocalSearch(LocalMethod):
     """
 
     source = "Fouskakis and Draper, Algorithm 1"
-    proposal: Proposal | None = Field(
-        None, description="`cyclic` is first improvement, the default; `best` is best."
-    )
+    proposal: Proposal = slot("cyclic", "`cyclic` is first improvement, the default; `best` is best.")
     restart: Literal["perturb", "random", "none"] = Field(
         "perturb",
         description="Go on from the best optimum after some random moves, from a random solution, or stop.",
@@ -57,11 +55,7 @@ class LocalSearch(LocalMethod):
     )
     ties: bool = Field(False, description="Also move to neighbors of equal value.")
 
-    def default_for(self, slot: str, problem: Problem, space: Space) -> Any:
-        return "cyclic" if slot == "proposal" else super().default_for(slot, problem, space)
-
     def start(self, evaluator: Evaluator) -> ClimbState:
-        assert self.proposal
         walker = self.new_walker(evaluator)
         proposer = self.proposal.proposer(evaluator.problem, walker.grid)
         length = math.ceil(self.share * self.proposal.round_length(walker.grid))
@@ -120,18 +114,17 @@ class VariableNeighborhood(LocalSearch):
     """
 
     source = "Mühlenbein and Zimmermann, section 10"
-    proposal: Proposal | None = Field(None, description="`random` by default.")
+    proposal: Proposal = slot("random")
     ties: bool = Field(True, description="Also move to neighbors of equal value.")
     failures: float = Field(
         3, gt=0, description="The failures that widen the neighborhood, as a multiple of its size at present."
     )
     sizes: int = Field(4, ge=1, le=1000, description="The most sizes, from the shortest moves to all.")
 
-    def default_for(self, slot: str, problem: Problem, space: Space) -> Any:
-        return "random" if slot == "proposal" else widest_neighborhood(space)
+    def default_for(self, key: str, problem: Problem, space: Space) -> Any:
+        return widest_neighborhood(space)
 
     def new_walker(self, evaluator: Evaluator) -> Walker:
-        assert self.neighborhood
         columns = self.neighborhood.columns(evaluator.problem).widening(self.sizes, _FIRST_STRIDE)
         return evaluator.walker(columns.grid(evaluator.space))
 

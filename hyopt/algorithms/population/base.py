@@ -11,6 +11,7 @@ from hyopt.core.arrays import Array, Floats
 from hyopt.core.errors import InputError
 from hyopt.core.evaluator import Evaluator
 from hyopt.core.problem import Problem
+from hyopt.core.registry import slot
 from hyopt.core.spaces import Space
 from hyopt.operators.genetic.codings import Coding
 from hyopt.operators.genetic.context import Context
@@ -33,18 +34,15 @@ class PopulationMethod(Algorithm):
     """Whether numbers must be coded in bits."""
 
     population: int = Field(50, ge=2, le=1_000_000, description="The members.")
-    coding: Coding | None = Field(
-        None, description="`direct` by default, or `gray` for methods that need bits."
-    )
+    coding: Coding = slot(description="`direct` by default, or `gray` for methods that need bits.")
 
-    def default_for(self, slot: str, problem: Problem, space: Space) -> Any:
+    def default_for(self, key: str, problem: Problem, space: Space) -> Any:
         return "gray" if self.bits_only and space.kind != "bits" else "direct"
 
-    def space_of(self, slot: str, space: Space, earlier: Any) -> Space:
+    def space_of(self, key: str, space: Space, earlier: Any) -> Space:
         return earlier["coding"].genes(space) if "coding" in earlier else space
 
     def genes(self, evaluator: Evaluator) -> Space:
-        assert self.coding
         return self.coding.genes(evaluator.space)
 
     def context(self, evaluator: Evaluator) -> Context:
@@ -71,14 +69,12 @@ class PopulationMethod(Algorithm):
 
     def newcomers(self, count: int, evaluator: Evaluator) -> tuple[Array, Floats]:
         """Draw and score members, beginning with the user's own starts."""
-        assert self.coding
         solutions = evaluator.sample(count)
         values = evaluator.evaluate(solutions)
         return self.coding.encode(solutions, evaluator.space), values
 
     def score(self, genes: Array, evaluator: Evaluator) -> Floats:
         """Score members, and write any repairs back into their genes."""
-        assert self.coding
         solutions = self.coding.decode(genes, evaluator.space)
         values = evaluator.evaluate(solutions)
         if evaluator.problem.constrained:

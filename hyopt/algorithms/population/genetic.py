@@ -12,7 +12,7 @@ from hyopt.core.arrays import Array, Floats, Ints
 from hyopt.core.errors import InputError
 from hyopt.core.evaluator import Evaluator
 from hyopt.core.problem import Problem
-from hyopt.core.registry import register
+from hyopt.core.registry import register, slot
 from hyopt.core.spaces import Space
 from hyopt.operators.genetic.crossovers import Crossover
 from hyopt.operators.genetic.mutations import Mutation
@@ -46,41 +46,28 @@ class GeneticAlgorithm(PopulationMethod):
     """
 
     source = "Fouskakis and Draper, Algorithm 3"
-    selection: Selection | None = Field(None, description="`tournament` by default.")
-    crossover: Crossover | None = Field(
-        None, description="By default `uniform`; `pmx` on orders; `blend` on reals."
-    )
-    mutation: Mutation | None = Field(
-        None, description="By default `flip`; `shift` on orders; `step` on numbers."
-    )
-    rates: Rates | None = Field(None, description="`fixed` by default.")
-    replacement: Replacement | None = Field(None, description="`distinct` by default, which is elitist.")
+    selection: Selection = slot("tournament")
+    crossover: Crossover = slot(description="By default `uniform`; `pmx` on orders; `blend` on reals.")
+    mutation: Mutation = slot(description="By default `flip`; `shift` on orders; `step` on numbers.")
+    rates: Rates = slot("fixed")
+    replacement: Replacement = slot("distinct", "`distinct` by default, which is elitist.")
     repetitions: int = Field(1, ge=1, description="The equal parts that the budget is cut into.")
     keep: float = Field(0.2, ge=0, le=1, description="γ, the best share that a new repetition keeps.")
 
-    def default_for(self, slot: str, problem: Problem, space: Space) -> Any:
-        usual = {
-            "selection": "tournament",
-            "crossover": _CROSSOVERS[space.kind],
-            "mutation": _MUTATIONS[space.kind],
-            "rates": "fixed",
-            "replacement": "distinct",
-        }
-        return usual.get(slot) or super().default_for(slot, problem, space)
+    def default_for(self, key: str, problem: Problem, space: Space) -> Any:
+        by_space = {"crossover": _CROSSOVERS[space.kind], "mutation": _MUTATIONS[space.kind]}
+        return by_space.get(key) or super().default_for(key, problem, space)
 
     def start(self, evaluator: Evaluator) -> Generation:
-        assert self.replacement
         self.replacement.children(self.population)  # Refuses a population that is too small for it.
         return Generation(
             *self.no_members(evaluator), *self.no_members(evaluator), np.empty((0, 2), np.int64)
         )
 
     def free_steps(self) -> int:
-        assert self.replacement
         return max(100 * self.replacement.children(self.population), 500)
 
     def advance(self, state: Generation, evaluator: Evaluator) -> None:
-        assert self.replacement
         known = evaluator.discoveries
         self.conceive(state, evaluator)
         self.admit(state, evaluator)
@@ -108,7 +95,6 @@ class GeneticAlgorithm(PopulationMethod):
 
     def admit(self, state: Generation, evaluator: Evaluator) -> None:
         """Form the next generation from the members and the brood."""
-        assert self.replacement
         members, values = (
             np.concatenate([state.members, state.brood]),
             np.concatenate([state.values, state.brood_values]),
@@ -122,7 +108,6 @@ class GeneticAlgorithm(PopulationMethod):
         state.generation += 1
 
     def _children(self, state: Generation, evaluator: Evaluator) -> Array:
-        assert self.selection and self.crossover and self.mutation and self.rates and self.replacement
         context, count = self.context(evaluator), state.litters * self.replacement.children(self.population)
         pairs = -(-count // 2)
         parents = self.selection(state.members, state.values, 2 * pairs, context)
@@ -150,10 +135,5 @@ class Genitor(GeneticAlgorithm):
     """Genitor: select by rank, make one child, and let it replace the worst member."""
 
     source = "Fouskakis and Draper, section 4.5"
-    selection: Selection | None = Field(None, description="`rank` by default.")
-    replacement: Replacement | None = Field(None, description="`steady_state` by default.")
-
-    def default_for(self, slot: str, problem: Problem, space: Space) -> Any:
-        return {"selection": "rank", "replacement": "steady_state"}.get(slot) or super().default_for(
-            slot, problem, space
-        )
+    selection: Selection = slot("rank")
+    replacement: Replacement = slot("steady_state")

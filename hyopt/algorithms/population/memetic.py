@@ -10,7 +10,7 @@ from hyopt.algorithms.local.base import LocalMethod
 from hyopt.algorithms.population.genetic import Generation, GeneticAlgorithm
 from hyopt.core.evaluator import Evaluator
 from hyopt.core.problem import Problem
-from hyopt.core.registry import register
+from hyopt.core.registry import register, slot
 from hyopt.core.spaces import Space
 from hyopt.operators.genetic.replacements import best_first
 
@@ -31,25 +31,23 @@ class Memetic(GeneticAlgorithm):
     usual_improver: ClassVar[dict[str, Any]]
 
     population: int = Field(10, ge=2, le=1_000_000, description="The members.")
-    improver: LocalMethod | None = Field(None, description="The single-solution method.")
+    improver: LocalMethod = slot(description="The single-solution method.")
     effort: float = Field(
         10, gt=0, le=1e6, description="The most steps for one child, in sizes of its neighborhood."
     )
     share: float = Field(1, gt=0, le=1, description="The best share of a brood that is improved.")
     period: int = Field(1, ge=1, description="Improve in one generation out of so many.")
 
-    def default_for(self, slot: str, problem: Problem, space: Space) -> Any:
-        return self.usual_improver if slot == "improver" else super().default_for(slot, problem, space)
+    def default_for(self, key: str, problem: Problem, space: Space) -> Any:
+        return self.usual_improver if key == "improver" else super().default_for(key, problem, space)
 
-    def space_of(self, slot: str, space: Space, earlier: Any) -> Space:
-        return space if slot == "improver" else super().space_of(slot, space, earlier)
+    def space_of(self, key: str, space: Space, earlier: Any) -> Space:
+        return space if key == "improver" else super().space_of(key, space, earlier)
 
     def free_steps(self) -> int:
-        assert self.improver
         return self.improver.free_steps()
 
     def start(self, evaluator: Evaluator) -> MemeticState:
-        assert self.improver
         return MemeticState(**vars(super().start(evaluator)), inner=self.improver.start(evaluator))
 
     def advance(self, state: MemeticState, evaluator: Evaluator) -> None:  # type: ignore[override]
@@ -63,7 +61,6 @@ class Memetic(GeneticAlgorithm):
             self.admit(state, evaluator)
 
     def _improve(self, state: MemeticState, child: int, evaluator: Evaluator) -> None:
-        assert self.improver and self.coding
         walker, space = state.inner.walker, evaluator.space
         if not state.last_step:
             self.improver.begin(state.inner, self.coding.decode(state.brood[child : child + 1], space)[0])

@@ -1,7 +1,7 @@
 """Ways to choose parents."""
 
 from abc import abstractmethod
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -9,8 +9,7 @@ from pydantic import Field
 from hyopt.core.algorithm import Part
 from hyopt.core.arrays import Array, Floats, Ints
 from hyopt.core.jit.decorators import kernel
-from hyopt.core.problem import Problem
-from hyopt.core.registry import register
+from hyopt.core.registry import register, slot
 from hyopt.core.rng import below, derive
 from hyopt.core.spaces import Space
 from hyopt.operators.genetic.context import Context, seed_of
@@ -39,13 +38,9 @@ class Proportional(Roulette):
     """Draw in proportion to scaled fitness. Equal members are drawn evenly."""
 
     source = "Fouskakis and Draper, eq. 15"
-    scaling: Scaling | None = Field(None, description="`linear` by default.")
-
-    def default_for(self, slot: str, problem: Problem, space: Space) -> Any:
-        return "linear"
+    scaling: Scaling = slot("linear")
 
     def weights(self, members: Array, values: Floats, space: Space) -> Floats:
-        assert self.scaling
         return self.scaling.fitness(values)
 
 

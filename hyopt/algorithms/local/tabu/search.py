@@ -1,7 +1,6 @@
 """Tabu search, in its three phases."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from pydantic import Field
@@ -12,9 +11,7 @@ from hyopt.algorithms.local.tabu.kernel import NEVER, Memory, make_moves, new_me
 from hyopt.core.arrays import Array
 from hyopt.core.evaluator import Evaluator
 from hyopt.core.local.walker import Walker, go_back
-from hyopt.core.problem import Problem
-from hyopt.core.registry import register
-from hyopt.core.spaces import Space
+from hyopt.core.registry import register, slot
 from hyopt.operators.tabu.candidate_lists import Candidates, Shortlist
 from hyopt.operators.tabu.rules import TabuRule
 
@@ -43,10 +40,8 @@ class TabuSearch(LocalMethod):
     """
 
     source = "Fouskakis and Draper, Algorithm 5"
-    tabu_rule: TabuRule | None = Field(
-        None, description="`dynamic` by default, unless the problem advises another."
-    )
-    candidates: Candidates | None = Field(None, description="`all` by default.")
+    tabu_rule: TabuRule = slot("dynamic", "`dynamic` by default, unless the problem advises another.")
+    candidates: Candidates = slot("all")
     preliminary: int | None = Field(
         None, ge=1, description="Moves in the preliminary search; by default 2 spans."
     )
@@ -61,13 +56,7 @@ class TabuSearch(LocalMethod):
         None, ge=1, description="Stop after so many; by default at the budget's end."
     )
 
-    def default_for(self, slot: str, problem: Problem, space: Space) -> Any:
-        return {"tabu_rule": "dynamic", "candidates": "all"}.get(slot) or super().default_for(
-            slot, problem, space
-        )
-
     def start(self, evaluator: Evaluator) -> TabuState:
-        assert self.candidates
         walker, memory = self.new_walker(evaluator), new_memory(evaluator.space)
         fan = Fan(*self.candidates.fan())
         return TabuState(walker, memory, self.candidates.shortlist(walker.grid), fan)
@@ -129,7 +118,6 @@ class TabuSearch(LocalMethod):
         state.walker.place(evaluator.sample(1)[0])
 
     def _plan_tenures(self, state: TabuState, evaluator: Evaluator) -> None:
-        assert self.tabu_rule
         memory = state.memory
         moves = memory.clock.moves + np.arange(len(memory.windows))
         memory.windows[:] = self.tabu_rule.windows(moves, evaluator.space.length, evaluator.rng)
