@@ -33,7 +33,12 @@ class Component(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _build_slots(cls, settings: dict[str, Any]) -> dict[str, Any]:
+    def _build_slots(cls, settings: Any) -> dict[str, Any]:
+        if isinstance(settings, Component):  # Pydantic passes on one that is no instance of a slot's type.
+            fitting = [name for name, other in choices(cls.group).items() if issubclass(other, cls)]
+            raise InputError(
+                f"{settings.label()} does not fit in this place. These do: {', '.join(fitting)}."
+            )
         groups = slots(cls)
         return {
             key: build(groups[key], value) if key in groups and value is not None else value

@@ -12,5 +12,5 @@ def test_an_open_slot_survives_a_copy_and_takes_its_default():
 
 
 def test_a_slot_refuses_another_kind_of_component():
-    with pytest.raises(hyopt.InputError, match="algo.second"):
+    with pytest.raises(hyopt.InputError, match=r"algo=ga does not fit.*tabu"):
         hyopt.build("algo", "relay", second="ga")
