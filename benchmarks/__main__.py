@@ -14,6 +14,7 @@ TOPICS = [
     "fit",
     "race",
     "defaults",
+    "new_cases",
     "tables",
     "functions",
     "quadratic",

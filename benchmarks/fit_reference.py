@@ -17,7 +17,7 @@ def rhc(names: list[str] | None = None, rows: int | None = None) -> VariableSele
     """Thirty-day death in the first rows of rhc.csv, with some of its variables or all."""
     frame, costs = (pd.read_csv(data_folder() / "clinical" / name) for name in ("rhc.csv", "rhc-costs.csv"))
     listed = costs[costs.variable.isin(names)] if names else costs
-    return VariableSelection(frame[:rows], "dth30", costs=listed, payoff=COHORT_PAYOFF)
+    return VariableSelection(frame[:rows], "dth30", costs=listed, payoff=COHORT_PAYOFF, model="plain")
 
 
 def design_matrix(problem: VariableSelection, names: list[str]) -> Floats:

@@ -148,7 +148,7 @@ HELD_BACK: list[Kind] = [wide_costs, cheap_substitutes, sparse_flags]
 """Kinds on which no default was tuned."""
 
 
-def generated_table(kind: Kind, number: int) -> hyopt.VariableSelection:
+def generated_table(kind: Kind, number: int, **settings: Any) -> hyopt.VariableSelection:
     """The rows, the rate, the payoffs and the unit of money all vary with the number."""
     rng = np.random.default_rng(stream_key(number, kind.__name__))
     size, rows = SIZES[number % len(SIZES)], rng.choice([300, 800, 2000])
@@ -173,4 +173,5 @@ def generated_table(kind: Kind, number: int) -> hyopt.VariableSelection:
         require=[names[column] for column in limits.get("require", [])],
         max_cost=limits["max_cost"] * stake if "max_cost" in limits else None,
         max_variables=limits.get("max_variables"),
+        **settings,
     )

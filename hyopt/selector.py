@@ -13,11 +13,11 @@ from sklearn.utils import ClassifierTags, Tags, check_random_state, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets, type_of_target
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
-from hyopt.analysis.selection.rule import Rule
+from hyopt.analysis.selection.rule import Calls, Rule
 from hyopt.api import solve
 from hyopt.core.arrays import Array, Flags, Floats
 from hyopt.core.errors import InputError
-from hyopt.problems.selection.logistic.cutoff import Cutoff
+from hyopt.problems.selection.models import Cutoff
 from hyopt.problems.selection.payoff import Payoff
 from hyopt.problems.selection.problem import VariableSelection
 from hyopt.tables.cells import as_frame, is_frame, tidy
@@ -39,7 +39,7 @@ class _CostAware(BaseEstimator):
         A `hyopt.Payoff` or a mapping of its cells. Without costs it may be left out: each error then loses 1.
     positive
         The class to predict. By default yes, true, or the larger of two numbers.
-    categorical, exclude, require, max_cost, max_variables, cutoff, prevalence, min_level_rows
+    categorical, exclude, require, max_cost, max_variables, cutoff, prevalence, model, stages, min_level_rows
         As for `hyopt.VariableSelection`.
     algo, evaluations, seconds, threads, outer_folds
         As for `hyopt.solve`.
@@ -71,6 +71,8 @@ class _CostAware(BaseEstimator):
         max_variables: int | None = None,
         cutoff: Any = None,
         prevalence: float | None = None,
+        model: Any = "robust",
+        stages: int = 1,
         min_level_rows: int = MIN_LEVEL_ROWS,
         algo: Any = "auto",
         evaluations: int | None = None,
@@ -89,6 +91,8 @@ class _CostAware(BaseEstimator):
         self.max_variables = max_variables
         self.cutoff = cutoff
         self.prevalence = prevalence
+        self.model = model
+        self.stages = stages
         self.min_level_rows = min_level_rows
         self.algo = algo
         self.evaluations = evaluations
@@ -119,6 +123,8 @@ class _CostAware(BaseEstimator):
             max_variables=self.max_variables,
             cutoff=self._default_cutoff() if self.cutoff is None else self.cutoff,
             prevalence=self.prevalence,
+            model=self.model,
+            stages=self.stages,
         )
         seed = self.random_state
         self.result_ = solve(
@@ -131,12 +137,12 @@ class _CostAware(BaseEstimator):
             seed=seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31),
         )
         self.rule_ = Rule.fit(problem, self.result_.solution)
-        self.payoff_ = problem.payoff
+        self.payoff_, self._costs = problem.payoff, problem.costs_by_stage(self.rule_.stages)
         self.support_ = np.array([tidy(name) in self.rule_.names for name in frame.columns])
         return self
 
-    def _default_cutoff(self) -> Cutoff:
-        return "modeling"
+    def _default_cutoff(self) -> Cutoff | None:
+        return None
 
     def _learn_classes(self, y: Array) -> Any:
         """The class to predict, or None to leave that to the outcome's words."""
@@ -197,19 +203,19 @@ class CostAwareClassifier(ClassifierMixin, _CostAware):
 
     def predict_proba(self, X: Any) -> Floats:
         """The probability of each of `classes_`."""
-        probability = self._probabilities(X)
+        probability = self._calls(X).probability
         both = np.column_stack([1 - probability, probability])
         return both if self._positive_index else both[:, ::-1]
 
     def predict(self, X: Any) -> Array:
         """The calls at the rule's cutoff, which follows the payoffs and is seldom 0.5."""
-        called = self._probabilities(X) > self.rule_.cutoff
+        called = self._calls(X).positive
         return self.classes_[np.where(called, self._positive_index, 1 - self._positive_index)]
 
     def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
-        """The utility for each case: the mean payoff of the calls, less the cost of the chosen columns."""
+        """The utility for each case: the mean payoff of the calls, less the cost of the columns that they took."""
         # As in the outer folds, a row that lacks every column is scored at the medians.
-        called = self._probabilities(X, impute_all=True) > self.rule_.cutoff
+        _, called, stage = self._calls(X, impute_all=True)
         labels = column_or_1d(y)
         check_consistent_length(called, labels, sample_weight)
         if not np.isin(labels, self.classes_).all():
@@ -219,15 +225,14 @@ class CostAwareClassifier(ClassifierMixin, _CostAware):
         if self.prevalence:
             weights[positive] *= self.prevalence / weights[positive].sum()
             weights[~positive] *= (1 - self.prevalence) / weights[~positive].sum()
-        payoff = np.average(self.payoff_.of(called, positive), weights=weights)
-        return float(payoff - self.result_.best.details["cost"])
+        return float(np.average(self.payoff_.of(called, positive) - self._costs[stage - 1], weights=weights))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.classifier_tags = ClassifierTags(multi_class=False)
         return tags
 
-    def _default_cutoff(self) -> Cutoff:
+    def _default_cutoff(self) -> Cutoff | None:
         """Without a payoff, call the likelier class as any classifier does."""
         return "payoff" if self.payoff is None else super()._default_cutoff()
 
@@ -247,7 +252,7 @@ class CostAwareClassifier(ClassifierMixin, _CostAware):
     def _positive_index(self) -> int:
         return int(tidy(self.classes_[1]) == tidy(self.rule_.outcome.positive))
 
-    def _probabilities(self, X: Any, impute_all: bool = False) -> Floats:
+    def _calls(self, X: Any, impute_all: bool = False) -> Calls:
         check_is_fitted(self)
         named = is_frame(X)
         X = validate_data(
@@ -260,9 +265,9 @@ class CostAwareClassifier(ClassifierMixin, _CostAware):
         # The columns are known to be in their fitted order, with or without names.
         chosen = pd.DataFrame(X, copy=False).loc[:, self.support_].set_axis(self.rule_.names, axis="columns")
         columns = self.rule_.read(chosen)
-        if not impute_all and (uncalled := self.rule_.uncalled(columns, len(chosen))).any():
+        if not impute_all and (uncalled := self.rule_.lack_everything(columns, len(chosen))).any():
             raise InputError(
                 f"Row {uncalled.argmax() + 1} lacks every chosen column, so it has no call. "
                 "Leave such rows out, or use rule_.predict, which marks them."
             )
-        return self.rule_.probabilities(columns, len(chosen))
+        return self.rule_.calls(columns, len(chosen))

@@ -115,6 +115,10 @@ class Problem:
         """Draw starting solutions."""
         return self.space.sample(rng, count)
 
+    def promising(self) -> Array:
+        """Feasible solutions that a race should read first, beside random ones."""
+        return np.empty((0, self.space.length), self.space.dtype)
+
     def guess(self) -> Array | None:
         """A good solution from a quick heuristic."""
         return None

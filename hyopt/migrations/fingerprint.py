@@ -18,6 +18,8 @@ def of_format_1(problem: Any) -> list[str]:
     """Each fingerprint that a problem with these inputs may have had."""
     inputs, own_class = problem.inputs(), type(problem)
     kind = inputs.get("problem") if isinstance(inputs.get("problem"), str) else None
+    if kind == "selection" and "model" in inputs:  # It had only the plain model in one stage.
+        return []
     if kind == "selection":
         return [_digest(inputs["version"], inputs["table"], *_decision(inputs), *_pricing(inputs))]
     if kind in _CLASSIC:

@@ -9,6 +9,7 @@ from hyopt.core.arrays import Array, Flags, Floats
 from hyopt.tables.cells import Cells, level_key
 from hyopt.tables.limits import MAX_LEVELS, check_limit
 from hyopt.tables.messages import NeedsCategorical, quoted
+from hyopt.tables.shapes import Knots, Taming, bend, learn_shape
 
 Kind = Literal["number", "yes/no", "category"]
 OTHER = "(rare levels)"
@@ -34,8 +35,14 @@ class Column:
     def missing(self) -> Flags:
         return self.values < 0 if self.kind == "category" else np.isnan(self.values)
 
-    def take(self, rows: Array) -> "Column":
+    def take(self, rows: Array | slice) -> "Column":
         return replace(self, values=self.values[rows])
+
+    def filled_in(self) -> "Column":
+        if not len(present := self.values[~self.missing]):
+            return self
+        usual = np.bincount(present).argmax() if self.kind == "category" else np.median(present)
+        return replace(self, values=np.where(self.missing, usual, self.values).astype(self.values.dtype))
 
 
 def read_column(cells: Cells, categorical: bool) -> Column:
@@ -91,6 +98,9 @@ class ColumnCoding:
     """Whether the levels that are not listed share a dummy."""
     has_slope: bool = True
     """False for a number that all but a few rows share."""
+    taming: Taming | None = None
+    knots: Knots | None = None
+    """Those of a bend, after any taming."""
 
     @classmethod
     def learn(cls, column: Column, min_rows: int) -> "ColumnCoding":
@@ -107,14 +117,33 @@ class ColumnCoding:
         has_other = bool(levels and counts[counts < min_rows].sum() >= min_rows)
         return cls(column.name, column.kind, has_missing, levels=levels, has_other=has_other)
 
+    def shaped(self, column: Column, outcome: Flags) -> "ColumnCoding":
+        """This coding as the robust model has it."""
+        if self.kind != "number" or not self.has_slope:
+            return self
+        taming, knots = learn_shape(column.values[~column.missing], outcome[~column.missing])
+        return replace(self, taming=taming, knots=knots)
+
     @property
     def terms(self) -> list[str]:
         """The name of each column."""
         if self.kind == "category":
             own = [f"{self.name} = {level}" for level in [*self.levels[1:], *[OTHER] * self.has_other]]
         else:
-            own = [self.name] * self.has_slope
+            own = [self.name + " (tamed)" * bool(self.taming)] * self.has_slope + [
+                f"{self.name} (bend)"
+            ] * bool(self.knots)
         return own + [f"{self.name} is missing"] * self.has_missing
+
+    @property
+    def is_curved(self) -> bool:
+        return bool(self.taming or self.knots)
+
+    @property
+    def roles(self) -> list[str]:
+        """For each term: slope, bend or dummy."""
+        curve = [] if self.kind == "category" else ["slope"] * self.has_slope + ["bend"] * bool(self.knots)
+        return curve + ["dummy"] * (len(self.terms) - len(curve))
 
     def read(self, cells: Cells) -> Column:
         """Read new rows as the kind of variable that this is."""
@@ -130,7 +159,9 @@ class ColumnCoding:
             own = [positions == position for position in range(1, len(self.levels))]
             own += [(positions < 0) & ~missing] * self.has_other
         else:
-            own = [np.where(missing, self.median, column.values)] * self.has_slope
+            values = np.where(missing, self.median, column.values)
+            values = self.taming(values) if self.taming else values
+            own = [values] * self.has_slope + ([bend(values, self.knots)] if self.knots else [])
         return np.array(own + [missing] * self.has_missing, np.float64).reshape(len(self.terms), len(missing))
 
     def unseen(self, column: Column) -> Flags:

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from numbers import Integral
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -40,6 +39,8 @@ class Table:
     """What to call the table in output."""
     simulated: bool = False
     min_level_rows: int = limits.MIN_LEVEL_ROWS
+    is_robust: bool = False
+    """Whether numbers are tamed and bent."""
 
     @cached_property
     def names(self) -> list[str]:
@@ -47,7 +48,11 @@ class Table:
 
     @cached_property
     def codings(self) -> list[ColumnCoding]:
-        return [ColumnCoding.learn(column, self.min_level_rows) for column in self.columns]
+        codings = [ColumnCoding.learn(column, self.min_level_rows) for column in self.columns]
+        pairs = zip(codings, self.columns, strict=True)
+        return (
+            [coding.shaped(column, self.outcome) for coding, column in pairs] if self.is_robust else codings
+        )
 
     @cached_property
     def starts(self) -> Ints:
@@ -57,6 +62,11 @@ class Table:
     def encode(self, variable: int) -> Floats:
         """One variable's coded columns in original units, as (terms, rows)."""
         return self.codings[variable].encode(self.columns[variable])
+
+    def by_name(self, subset: Flags, values: Floats) -> dict[str, tuple[float, ...]]:
+        """Share out one value for each coded column of a subset among its variables."""
+        codings, remaining = (self.codings[index] for index in np.flatnonzero(subset)), iter(values.tolist())
+        return {coding.name: tuple(next(remaining) for _ in coding.terms) for coding in codings}
 
     def rare_rows(self, variable: int) -> int:
         """How many rows hold a level too rare to be named."""
@@ -76,6 +86,10 @@ class Table:
             clusters=None if self.clusters is None else pd.factorize(self.clusters[rows])[0],
         )
 
+    def filled_in(self) -> "Table":
+        """The same rows with nothing missing: a gap has the median, or the commonest level."""
+        return replace(self, columns=tuple(column.filled_in() for column in self.columns))
+
     def fingerprint(self) -> str:
         """A digest of the rows, their coding and the costs."""
         costs, values = self.costs, (column.values for column in self.columns)
@@ -85,8 +99,10 @@ class Table:
 
     def _pooling(self) -> list[int]:
         """`min_level_rows`, if it changes any term. Where it does not, the problem is the same."""
-        unpooled = replace(self, min_level_rows=1).codings
-        return [] if unpooled == self.codings else [self.min_level_rows]
+        unpooled, pooled = (
+            [ColumnCoding.learn(column, rows) for column in self.columns] for rows in (1, self.min_level_rows)
+        )
+        return [] if unpooled == pooled else [self.min_level_rows]
 
 
 def code_table(
@@ -104,7 +120,7 @@ def code_table(
     strict: bool = True,
 ) -> Table:
     """Check and code a frame. `costs` lists the candidates; without it every other column is a free one."""
-    if not (isinstance(min_level_rows, Integral) and min_level_rows >= 1):
+    if not (isinstance(min_level_rows, int | np.integer) and min_level_rows >= 1):
         raise InputError(f"min_level_rows={min_level_rows!r} must be a whole number, 1 or more.")
     if percent not in (limits.PERCENT, 1):
         raise InputError(

@@ -51,6 +51,7 @@ class Scout:
             proposals = evaluator.repair(
                 evaluator.sample(max(min(count, tries), len(evaluator.terms.starts)))
             )
+            proposals = np.vstack([proposals, problem.promising()])
             return proposals[self._usable(proposals, problem)]
 
         leaders = entrants.best(5 * evaluator.terms.top_k)

@@ -64,7 +64,7 @@ def survey(problem: VariableSelection, result: Result, workers: Workers) -> tupl
     top = np.array([candidate.solution for candidate in result.top[:20]], dtype=np.int8)
 
     def measure(subsets: Array, purpose: str = "survey", splits: int = 8) -> Survey:
-        stream, costs = stream_key(result.seed, purpose), problem.costs(subsets)
+        stream, costs = stream_key(result.seed, purpose), problem.mean_costs(subsets)
         utilities = shared_replicates(problem, subsets, stream, split_count(problem, splits), workers)
         return Survey(subsets, costs, utilities.mean(axis=1) + costs)
 

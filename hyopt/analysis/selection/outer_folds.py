@@ -25,14 +25,6 @@ class Estimate(NamedTuple):
         return self.value - reach, self.value + reach
 
 
-def case_weights(problem: VariableSelection) -> Floats:
-    """Each row's share of the population."""
-    outcome, rate = problem.table.outcome, problem.prevalence
-    if not rate:
-        return np.full(len(outcome), 1 / len(outcome))
-    return np.where(outcome, rate / outcome.sum(), (1 - rate) / (~outcome).sum())
-
-
 def constant_payoffs(problem: VariableSelection) -> Floats:
     """Each row's payoff if everyone is called negative, and then if everyone is called positive."""
     return problem.payoff.matrix[problem.table.outcome.astype(int)].T
@@ -40,7 +32,7 @@ def constant_payoffs(problem: VariableSelection) -> Floats:
 
 def better_constant_call(problem: VariableSelection) -> tuple[bool, float]:
     """Whether it pays more to call everyone positive than negative, and what the better call pays."""
-    means = constant_payoffs(problem) @ case_weights(problem)
+    means = constant_payoffs(problem) @ problem.case_weights
     return bool(means.argmax()), float(means.max())
 
 
@@ -49,7 +41,7 @@ def case_mean(problem: VariableSelection, values: Floats, units: Ints | None = N
 
     Cases of one unit are sampled together. The units are the table's clusters, unless others are given.
     """
-    outcome, weights = problem.table.outcome, case_weights(problem)
+    outcome, weights = problem.table.outcome, problem.case_weights
     units = problem.table.clusters if units is None else units
     mean = weights @ values
     # With a prevalence the share of each class is given, and adds no error.
@@ -70,9 +62,17 @@ class HeldOut:
     """The subset of each fold."""
     probabilities: Floats
     calls: Flags
-    utilities: Floats
-    """Each row's payoff, less the cost of its fold's subset."""
+    costs: Floats
+    """Of the stages that each row went through."""
     fold_of: Ints
+
+    @property
+    def utilities(self) -> Floats:
+        return self.problem.payoff.of(self.calls, self.problem.table.outcome) - self.costs
+
+    def lead_over(self, other: "HeldOut") -> Estimate:
+        """The difference within each case from another procedure on the same folds."""
+        return self._mean(self.utilities - other.utilities)
 
     @property
     def value(self) -> Estimate:
@@ -116,7 +116,7 @@ class HeldOut:
 
     def rates(self) -> dict[str, float]:
         """The shares of right calls in the population, among each class and each call that occurs."""
-        outcome, calls, weights = self.problem.table.outcome, self.calls, case_weights(self.problem)
+        outcome, calls, weights = self.problem.table.outcome, self.calls, self.problem.case_weights
         groups = {
             "Sensitivity": outcome,
             "Specificity": ~outcome,
@@ -132,7 +132,7 @@ class HeldOut:
 
     def calibration(self, groups: int = 10) -> list[tuple[float, Estimate]]:
         """The mean predicted and the observed rate in groups of about equally many rows."""
-        outcome, weights = self.problem.table.outcome, case_weights(self.problem)
+        outcome, weights = self.problem.table.outcome, self.problem.case_weights
         groups = max(2, min(groups, len(outcome) // 25))
         edges = np.quantile(self.probabilities, np.arange(1, groups) / groups)
         group = np.searchsorted(edges, self.probabilities)
@@ -153,6 +153,7 @@ class HeldOut:
             "gain_stderr": gain.stderr,
             "gain_interval": list(self.gain_interval),
             "constant_call": "positive" if better_constant_call(self.problem)[0] else "negative",
+            "cost": float(self.problem.case_weights @ self.costs),
             "folds": len(self.subsets),
             "variables": [self.problem.variables(subset) for subset in self.subsets],
         }
@@ -172,20 +173,14 @@ def cross_validate(
 ) -> HeldOut:
     """Hold out each fold in turn, and repeat the coding, `choose`, the fit and the cutoff without it."""
     table, fold_of = problem.table, deal_folds(problem.table, folds, seed)
-    probabilities, utilities = np.empty((2, len(fold_of)))
+    probabilities, costs = np.empty((2, len(fold_of)))
     calls, subsets = np.empty(len(fold_of), dtype=bool), []
     for fold in np.unique(fold_of):
         held = fold_of == fold
         inner = problem.replace(table=table.take(~held))
         subsets.append(subset := choose(inner))
-        probabilities[held], calls[held] = _apply(inner, subset, table, held)
-        utilities[held] = problem.payoff.of(calls[held], table.outcome[held]) - problem.costs(subset)[0]
+        rule = Rule.fit(inner, subset)
+        probabilities[held], calls[held], stages = rule.calls_on(table, held)
+        costs[held] = problem.costs_by_stage(rule.stages)[stages - 1]
         del inner  # A large table is copied for one fold at a time.
-    return HeldOut(problem, np.array(subsets), probabilities, calls, utilities, fold_of)
-
-
-def _apply(inner: VariableSelection, subset: Array, table: Table, held: Flags) -> tuple[Floats, Flags]:
-    rule = Rule.fit(inner, subset)
-    columns = (table.columns[index].take(held) for index in np.flatnonzero(subset))
-    probabilities = rule.probabilities(columns, int(held.sum()))
-    return probabilities, probabilities > rule.cutoff
+    return HeldOut(problem, np.array(subsets), probabilities, calls, costs, fold_of)

@@ -16,6 +16,7 @@ from hyopt.analysis.selection.finished_folds import FinishedFolds, Fold
 from hyopt.analysis.selection.frontier import Survey, split_count, survey
 from hyopt.analysis.selection.outer_folds import Estimate, HeldOut, case_mean, cross_validate
 from hyopt.analysis.selection.rule import Rule
+from hyopt.analysis.selection.stages import StageFlow, gain_from_stages, stage_flows
 from hyopt.core.arrays import Array, digest
 from hyopt.core.errors import InputError
 from hyopt.core.evaluation.threads import Workers
@@ -44,6 +45,8 @@ class Recommendation:
     new_cases: HeldOut | None
     surveys: tuple[Survey, Survey] | None
     """The subsets around the answer: many on a few splits, and the notable ones on more."""
+    gain_from_stages: float | None
+    """On these rows, where a user's table was searched in one stage."""
     fold_evaluations: int
     """What the searches of the outer folds spent, which is outside the run's budget."""
     obstacle: str
@@ -63,6 +66,20 @@ class Recommendation:
             )
         except InputError:
             return None
+
+    @cached_property
+    def flows(self) -> list[StageFlow]:
+        return stage_flows(self.problem, self.rule)
+
+    @cached_property
+    def gain_from_gaps(self) -> Estimate | None:
+        """What the held-out calls would lose if missing values were filled in, and their absence not used."""
+        problem, held_out = self.problem, self.held_out
+        if not held_out or not any(variable.coding.has_missing for variable in self.rule.variables):
+            return None
+        subsets, filled = iter(held_out.subsets), problem.replace(table=problem.table.filled_in())
+        folds = len(held_out.subsets)
+        return held_out.lead_over(cross_validate(filled, lambda _: next(subsets), folds, self.result.seed))
 
     @property
     def case_error(self) -> float:
@@ -89,6 +106,10 @@ class Recommendation:
                 "left_out": table.left_out,
             },
         }
+        if problem.stages > 1:
+            sections["stages"] = [flow._asdict() for flow in self.flows]
+        elif self.gain_from_stages is not None:
+            sections["gain_from_stages"] = self.gain_from_stages
         if self.new_cases:
             sections["new_cases"] = self.new_cases.to_dict() | {"evaluations": self.fold_evaluations}
         elif self.obstacle:
@@ -130,7 +151,7 @@ def decide(
             finished.add(Fold(subset=found.solution.tolist(), evaluations=spent))
         return np.array(finished.folds[number].subset, np.int8)
 
-    new_cases, surveys, obstacle, interruption = None, None, "", None
+    new_cases, surveys, staging, obstacle, interruption = None, None, None, "", None
     try:
         try:
             new_cases = cross_validate(problem, choose, folds, result.seed) if folds else None
@@ -141,12 +162,14 @@ def decide(
                 result = _reconsidered(problem, result, new_cases.subsets, workers)
             if explore:
                 result, surveys = _surveyed(problem, result, workers)
+        if explore and problem.stages == 1 and not problem.table.simulated:
+            staging = gain_from_stages(problem, result, threads)
     except KeyboardInterrupt as stop:
         obstacle, interruption = "The outer folds were interrupted." if folds else "", stop
     nothing, everything = (_baseline(problem, result, bit) for bit in (0, 1))
     rule, spent = Rule.fit(problem, result.solution), sum(fold.evaluations for fold in finished.folds)
     return Recommendation(
-        problem, result, rule, nothing, everything, new_cases, surveys, spent, obstacle, interruption
+        problem, result, rule, nothing, everything, new_cases, surveys, staging, spent, obstacle, interruption
     )
 
 
@@ -168,7 +191,7 @@ def _reconsidered(problem: VariableSelection, result: Result, rivals: Array, wor
     if not result.settings.get("polish") or not len(rivals):
         return result
     size = split_count(problem, 200)
-    polish = Polish(problem, workers, result.seed, size)
+    polish = Polish(problem, problem.table.costs, workers, result.seed, size)
     finalists = polish.reconsidered(np.array([each.solution for each in result.top], np.int8), rivals)
     if finalists is None:
         return result

@@ -21,6 +21,10 @@ class Predict(Task):
     data: Path = Field(description="A CSV, TSV, Excel or Parquet file that has the chosen columns.")
     sheet: str | None = Field(None, description="Its worksheet, where several could be the table.")
     keep: Columns = Field((), description="Columns to copy beside the predictions, such as an identifier.")
+    complete: bool = Field(
+        False,
+        description="For a rule in stages: every blank is a missing value, and none is yet to be collected.",
+    )
     output: Path | None = Field(
         None, description="A new CSV file. By default predictions.csv in the run's folder."
     )
@@ -35,8 +39,11 @@ class Predict(Task):
         if output.exists():
             raise InputError(f"{output} already exists. Remove it, or set task.output to a new file.")
         rule = Rule.load(self.rule)
-        frame = read_table(self.data, [*rule.names, *self.keep], sheet=self.sheet, sheet_setting="task.sheet")
-        predictions = rule.predict(frame)
+        first_stage = rule.stages[0] if rule.stages else []
+        frame = read_table(
+            self.data, [*first_stage, *self.keep], sheet=self.sheet, sheet_setting="task.sheet"
+        )
+        predictions = rule.predict(frame, self.complete)
         content = predictions_csv(frame, predictions, self.keep)
         try:
             with replacing(output) as stream:

@@ -90,3 +90,7 @@ def _declare_method(name: str, declaration: Callable[..., Any]) -> None:
 
     for owner in (types.BaseNamedTuple, Reference):
         overload_method(owner, name, strict=False, jit_options=_INLINED)(finder())
+
+
+def allocating(function: Function) -> Function:
+    return register_jitable(function)

@@ -65,7 +65,7 @@ def subset_cost(pricing: Pricing, subset: Array, paid: Flags) -> float:
     total = 0.0
     for variable in range(len(subset)):
         if subset[variable]:
-            total += _price(pricing, variable, paid)
+            total += price_of(pricing, variable, paid)
             paid[pricing.group[variable]] = True
     return total
 
@@ -101,7 +101,7 @@ def repair_in_place(pricing: Pricing, subsets: Array) -> None:
             variable = waiting[drawn]
             left -= 1
             waiting[drawn] = waiting[left]
-            price = _price(pricing, variable, paid)
+            price = price_of(pricing, variable, paid)
             if cost + price <= pricing.max_cost:
                 subset[variable] = 1
                 paid[pricing.group[variable]] = True
@@ -110,6 +110,6 @@ def repair_in_place(pricing: Pricing, subsets: Array) -> None:
 
 
 @subroutine
-def _price(pricing: Pricing, variable: int, paid: Flags) -> float:
+def price_of(pricing: Pricing, variable: int, paid: Flags) -> float:
     group = pricing.group[variable]
     return pricing.own[variable] + (0.0 if paid[group] else pricing.group_cost[group])

@@ -15,9 +15,10 @@ from hyopt.core.evaluation.threads import Workers
 from hyopt.core.noise.replicator import shared_replicates
 from hyopt.core.problem import Problem
 from hyopt.core.rng import stream_key
+from hyopt.tables.costs import Costs
 
-_STAGES = ((1 / 16, 20), (7 / 16, 8), (1, 3), (3 / 2, 1), (4, 1))
-"""Each stage's splits, as a share of the `size` of a re-scoring batch, and the most rivals that it lets through."""
+_BATCHES = ((1 / 16, 20), (7 / 16, 8), (1, 3), (3 / 2, 1), (4, 1))
+"""Each batch's splits, as a share of the `size` of a re-scoring batch, and the most rivals that it lets through."""
 _CLEARLY = 2.5
 """Standard errors of a paired difference."""
 _TIE_SHARE_OF_GAIN = 0.02
@@ -29,10 +30,11 @@ _SWAPS, _ALLOWANCE = 10, 100
 class Polish:
     """One run's final comparisons. `spent` counts their evaluations."""
 
-    def __init__(self, problem: Problem, workers: Workers, seed: int, size: int) -> None:
+    def __init__(self, problem: Problem, costs: Costs, workers: Workers, seed: int, size: int) -> None:
         self._problem, self._workers, self._seed, self._size = problem, workers, seed, size
-        self._samples: list[dict[bytes, Floats]] = [{} for _ in _STAGES]
+        self._samples: list[dict[bytes, Floats]] = [{} for _ in _BATCHES]
         self._nothing = problem.repair(np.zeros((1, problem.space.length), np.int8))[0]
+        self._panels = (costs.group == np.arange(len(costs.group_cost))[:, None]).astype(np.int8)
         self._charge = 0.0
         self.spent = 0
 
@@ -70,11 +72,11 @@ class Polish:
     def _challenged(self, holder: Array, rivals: Array, margin: float) -> Array:
         """The best rival, if it leads by `margin` standard errors or with fewer variables; else the holder."""
         rivals = _distinct(rivals, holder)
-        for stage, (_, most) in enumerate(_STAGES, 1):
+        for batch, (_, most) in enumerate(_BATCHES, 1):
             if not len(rivals):
                 return holder
             subsets = np.vstack([holder, rivals])
-            merits = self._utilities(subsets, stage) - self._charge * subsets.sum(axis=1, keepdims=True)
+            merits = self._utilities(subsets, batch) - self._charge * subsets.sum(axis=1, keepdims=True)
             differences = merits[1:] - merits[0]
             leads, errors = differences.mean(axis=1), differences.std(axis=1, ddof=1)
             errors /= math.sqrt(merits.shape[1])
@@ -85,7 +87,7 @@ class Polish:
             kept = np.append(hopeful[:most], np.setdiff1d(smallest, hopeful[:most]))
             rivals, leads, errors = rivals[kept], leads[kept], errors[kept]
             if most == 1 and (rivals.sum(axis=1) >= holder.sum()).all():
-                break  # The last stage serves only to settle a tie with a smaller subset.
+                break  # The last batch serves only to settle a tie with a smaller subset.
         if len(rivals) and leads[0] > margin * errors[0] * (rivals[0].sum() >= holder.sum()):
             return rivals[0]
         return holder
@@ -104,6 +106,13 @@ class Polish:
             # Several at once: variables that were chosen by chance prop each other up.
             several = np.cumsum(singles[: subset.sum() + 1], axis=0, dtype=np.int8)[1:]
             moves.append(several[highest_first(self._proxies(subset ^ several), _OF_EACH_MOVE)])
+        # The members of a panel share its charge, so they come and go together.
+        in_order = adds[np.argsort(-by_add, kind="stable")]
+        joining = [
+            np.cumsum(in_order[in_order @ panel == 1], axis=0, dtype=np.int8)[1:] for panel in self._panels
+        ]
+        together = np.vstack([self._panels & subset, *joining])
+        moves.append(together[highest_first(self._proxies(subset ^ together), _OF_EACH_MOVE)])
         return self._problem.repair(subset ^ np.vstack(moves))
 
     def _proxies(self, subsets: Array) -> Floats:
@@ -114,13 +123,13 @@ class Polish:
         )
         return np.concatenate([np.empty(0), *pieces])
 
-    def _utilities(self, subsets: Array, stages: int) -> Floats:
-        """A row for each subset, on the splits of the first so many stages."""
+    def _utilities(self, subsets: Array, batches: int) -> Floats:
+        """A row for each subset, on the splits of the first so many batches."""
         blocks = []
-        for stage, known in enumerate(self._samples[:stages]):
+        for batch, known in enumerate(self._samples[:batches]):
             if new := {key: subset for subset in subsets if (key := subset.tobytes()) not in known}:
-                stream = stream_key(self._seed, f"polish {stage}")
-                splits = max(2, round(_STAGES[stage][0] * self._size))
+                stream = stream_key(self._seed, f"polish {batch}")
+                splits = max(2, round(_BATCHES[batch][0] * self._size))
                 rows = shared_replicates(
                     self._problem, np.array([*new.values()]), stream, splits, self._workers
                 )

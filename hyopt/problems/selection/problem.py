@@ -2,26 +2,25 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from hyopt.core.arrays import Array, Floats, Ints
-from hyopt.core.errors import InputError
+from hyopt.core.errors import InputError, unknown_name
 from hyopt.core.evaluation.threads import Workers
-from hyopt.core.jit.calls import replicate_rows
 from hyopt.core.jit.structs import Routine
 from hyopt.core.problem import Problem
 from hyopt.core.spaces import Bits
 from hyopt.problems.selection.costs_and_limits import build_pricing, repair_in_place, subset_costs
-from hyopt.problems.selection.logistic.cutoff import Cutoff, build_cutoff_rule
-from hyopt.problems.selection.logistic.design_matrix import build_design
-from hyopt.problems.selection.logistic.score_splits import SplitScoring, score_splits, smoothed_payoffs
+from hyopt.problems.selection.logistic.cutoff import build_cutoff_rule
+from hyopt.problems.selection.logistic.regressions import Fit, Regressions
+from hyopt.problems.selection.models import DEFAULT_CUTOFFS, MAX_STAGES, Cutoff, Model
 from hyopt.problems.selection.payoff import Payoff
 from hyopt.problems.selection.polish import Polish
-from hyopt.problems.selection.splits import MODELING, stratify
+from hyopt.problems.selection.starts import promising_subsets
 from hyopt.tables.costs import CostsLike
 from hyopt.tables.limits import MIN_LEVEL_ROWS, PERCENT
 from hyopt.tables.table import Names, Table, code_table
@@ -29,14 +28,6 @@ from hyopt.tables.table import Names, Table, code_table
 _OBJECTIVE_VERSION = 1
 """Part of the fingerprint. Raise it when a change to the splits or the prior outdates stored truths."""
 _TYPICAL_START = 7
-
-
-class Fit(NamedTuple):
-    """A rule: call a case positive when the logistic of its linear predictor exceeds the cutoff."""
-
-    coefficients: Floats
-    """The intercept, and then one for each coded column of the chosen variables, in original units."""
-    cutoff: float
 
 
 class VariableSelection(Problem):
@@ -62,10 +53,16 @@ class VariableSelection(Problem):
     require, max_cost, max_variables
         Constraints that every scored subset meets.
     cutoff
-        The best on the `modeling` rows, the best on the `validation` rows (optimistic), the break-even
-        threshold of the `payoff`, or a fixed probability.
+        The break-even threshold of the `payoff`; that, unless another pays clearly more (`cautious`, the
+        robust model's default); the best on the `modeling` rows (the plain model's) or on the `validation`
+        rows (optimistic); or a fixed probability.
     prevalence
         The population's rate of positives, for a case-control table.
+    model
+        `robust` shrinks the coefficients, tames skewed numbers and bends where that pays. `plain` is
+        the maximum likelihood of Fouskakis and Draper.
+    stages
+        Collect in at most so many stages, going on only with the cases in doubt.
     min_level_rows
         Levels with fewer rows are pooled and never named, lest a coefficient give away their outcomes.
     percent
@@ -92,8 +89,10 @@ class VariableSelection(Problem):
         require: Names = None,
         max_cost: float | None = None,
         max_variables: int | None = None,
-        cutoff: Cutoff = "modeling",
+        cutoff: Cutoff | None = None,
         prevalence: float | None = None,
+        model: Model = "robust",
+        stages: int = 1,
         min_level_rows: int = MIN_LEVEL_ROWS,
         percent: float = PERCENT,
         strict: bool = True,
@@ -101,8 +100,14 @@ class VariableSelection(Problem):
         if not isinstance(payoff, Payoff | Mapping):
             raise InputError("payoff must be a hyopt.Payoff, with false_negative and false_positive.")
         self.payoff = payoff if isinstance(payoff, Payoff) else Payoff(**payoff)
-        self.cutoff, self.prevalence = cutoff, prevalence
-        self._cutoff_rule = build_cutoff_rule(self.payoff, cutoff, prevalence)
+        if model not in DEFAULT_CUTOFFS:
+            raise unknown_name("model", str(model), DEFAULT_CUTOFFS)
+        if not (isinstance(stages, int | np.integer) and 1 <= stages <= MAX_STAGES):
+            raise InputError(f"stages={stages!r} must be a whole number from 1 to {MAX_STAGES}.")
+        self.model: Model = model
+        self.stages, self.prevalence, self._given_cutoff = int(stages), prevalence, cutoff
+        self.cutoff: Cutoff = DEFAULT_CUTOFFS[model] if cutoff is None else cutoff
+        cutoff_rule = build_cutoff_rule(self.payoff, self.cutoff, prevalence)
 
         if not isinstance(frame, Table):
             frame = code_table(
@@ -117,7 +122,10 @@ class VariableSelection(Problem):
                 percent=percent,
                 strict=strict,
             )
-        self.table, self.names = frame, frame.names
+        if frame.is_robust != (model == "robust"):
+            frame = replace(frame, is_robust=model == "robust")
+        self.table: Table = frame
+        self.names = frame.names
         self.space = Bits(len(self.names))
 
         required = frame.subset(require, "required variable")
@@ -125,32 +133,32 @@ class VariableSelection(Problem):
         self.constrained = bool(self.require) or max_cost is not None or max_variables is not None
         self._pricing = build_pricing(frame.costs, required, max_cost, max_variables)
 
-        strata = stratify(frame.outcome, frame.clusters)
-        design = build_design(frame, strata.order)
-        self._scoring = SplitScoring(
-            design, strata, self._cutoff_rule, self._pricing, np.empty((0, 0), bool), np.empty(0)
-        )
+        events, rate = frame.outcome, prevalence or frame.outcome.mean()
+        self.case_weights = np.where(events, rate / events.sum(), (1 - rate) / (~events).sum())
+        self.regressions = Regressions(frame, cutoff_rule, self._pricing, self.stages, self.case_weights)
 
     def replace(self, table: Table | None = None, **changes: Any) -> Self:
-        """The same problem on other rows of its table, or with other payoffs, constraints or cutoff."""
-        kept = ("payoff", "require", "max_cost", "max_variables", "cutoff", "prevalence")
-        return type(self)(table or self.table, **{key: getattr(self, key) for key in kept} | changes)
+        """The same problem on other rows of its table, or with other settings."""
+        kept = ("payoff", "require", "max_cost", "max_variables", "prevalence", "model", "stages")
+        settings = {key: getattr(self, key) for key in kept} | {"cutoff": self._given_cutoff}
+        return type(self)(table or self.table, **settings | changes)
 
     def replicates(self, solutions: Array, streams: Ints, first: Ints, counts: Ints) -> Floats:
-        return _score(self._scoring, self._subsets(solutions), streams, first, counts)
+        return self.regressions.utilities(self._subsets(solutions), streams, first, counts)
 
     def compiled_replicates(self) -> Routine | None:
-        is_overridden = self.overrides(VariableSelection.replicates)
-        return None if is_overridden else Routine.of(score_splits, self._scoring)
+        return None if self.overrides(VariableSelection.replicates) else self.regressions.routine()
 
     def proxy(self, solutions: Array) -> Floats:
-        subsets = self._subsets(solutions)
-        return smoothed_payoffs(self._scoring, subsets) - subset_costs(self._pricing, subsets)
+        return self.regressions.proxies(self._subsets(solutions))
+
+    def promising(self) -> Array:
+        return self.repair(promising_subsets(self.regressions.design, self._pricing))
 
     def polish(
         self, finalists: Array, workers: Workers, seed: int, size: int, winner_only: bool
     ) -> tuple[Array, int]:
-        polish = Polish(self, workers, seed, size)
+        polish = Polish(self, self.table.costs, workers, seed, size)
         return polish.ordered(finalists, winner_only), polish.spent
 
     def utilities(self, names: Names, modeling_rows: ArrayLike) -> Floats:
@@ -166,26 +174,19 @@ class VariableSelection(Problem):
                 raise InputError(
                     "Each split needs modeling and validation rows, and with prevalence both classes in each."
                 )
-        scoring = replace(self._scoring, given=np.array(modeling, order="C"))
-        return _score(scoring, self._subsets(self.table.subset(names)), [0], [0], [len(modeling)])
+        return self.regressions.on_given_splits(self._subsets(self.table.subset(names))[0], modeling)
 
     def fit(self, solution: ArrayLike) -> Fit:
-        """Fit a subset, and choose its cutoff, on all rows."""
-        subset, design = self._subsets(solution), self._scoring.design
-        chosen = design.starts[0] + np.flatnonzero(subset[0].repeat(np.diff(design.starts)))
-        columns = np.append(0, chosen)
-        everyone, found = np.ones((1, design.row_count), bool), np.empty(1 + len(columns))
-        cutoff_rule = self._cutoff_rule._replace(judged_on=MODELING)
-        _score(
-            replace(self._scoring, cutoff_rule=cutoff_rule, given=everyone, last_fit=found),
-            subset,
-            [0],
-            [0],
-            [1],
-        )
-        coefficients = found[1:] / design.scale[columns]
-        coefficients[0] -= coefficients @ design.center[columns]
-        return Fit(coefficients, float(found[0]))
+        """Fit a subset's stages on all rows."""
+        return self.regressions.fit(self._subsets(solution)[0], cautious=self.cutoff == "cautious")
+
+    def costs_by_stage(self, stages: list[list[str]]) -> Floats:
+        """What a case has cost when it stops at each of the stages, given by their names."""
+        return self.costs(np.cumsum([self.table.subset(names) for names in stages or [[]]], axis=0))
+
+    def mean_costs(self, solutions: Array) -> Floats:
+        """What a case costs on average, where `costs` is for one that goes through every stage."""
+        return self.regressions.mean_costs(self._subsets(solutions))
 
     def costs(self, solutions: Array) -> Floats:
         return subset_costs(self._pricing, self._subsets(solutions))
@@ -207,11 +208,24 @@ class VariableSelection(Problem):
         return [self.names[index] for index in np.flatnonzero(solution)]
 
     def describe(self, solution: Array) -> dict[str, Any]:
-        return {"variables": self.variables(solution), "cost": round(float(self.costs(solution)[0]), 12)}
+        details = {
+            "variables": self.variables(solution),
+            "cost": round(float(self.mean_costs(solution)[0]), 12),
+        }
+        if self.stages > 1:
+            known = np.array([stage.known for stage in self.fit(solution).stages])
+            details["stages"] = [*map(self.variables, np.diff(known, axis=0, prepend=False))] * bool(
+                known.any()
+            )
+        return details
 
     def inputs(self) -> dict[str, Any]:
         costs, candidates = self.table.costs, len(self.names)
-        return {
+        # The plain model in one stage keeps the fingerprints of its truth tables.
+        model = (
+            {} if (self.model, self.stages) == ("plain", 1) else {"model": self.model, "stages": self.stages}
+        )
+        return model | {
             "problem": "selection",
             "version": _OBJECTIVE_VERSION,
             "table": self.table.fingerprint(),
@@ -232,14 +246,3 @@ class VariableSelection(Problem):
         if subsets.shape[1:] != (len(self.names),):
             raise InputError(f"A subset is {len(self.names)} zeros and ones, one for each candidate.")
         return subsets
-
-
-def _score(
-    scoring: SplitScoring, subsets: Array, streams: ArrayLike, first: ArrayLike, counts: ArrayLike
-) -> Floats:
-    streams, first, counts = np.array([streams, first, counts], np.int64).reshape(3, len(subsets))
-    if counts.min(initial=0) < 0:
-        raise InputError("The counts of replicates must not be negative.")
-    utilities = np.empty(counts.sum())
-    replicate_rows(Routine.of(score_splits, scoring), subsets, streams, first, counts, utilities)
-    return utilities

@@ -2,13 +2,14 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from hyopt.core.errors import InputError
 from hyopt.core.problem import ProblemSource
 from hyopt.core.registry import register
+from hyopt.problems.selection.models import MAX_STAGES, Cutoff, Model
 from hyopt.problems.selection.payoff import Payoff
 from hyopt.tables.limits import MIN_LEVEL_ROWS, PERCENT
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from hyopt.tables.table import Table
 
 OUTER_FOLDS = 5
+_MODEL = "`robust` shrinks, tames skewed numbers and bends. `plain` is the maximum likelihood of Fouskakis and Draper."
 COHORT_PAYOFF = {"true_positive": 35, "false_negative": -140, "false_positive": -70, "true_negative": 9}
 
 
@@ -37,10 +39,18 @@ class SelectionSource(ProblemSource):
     require: Columns = Field((), description="Variables that every subset must hold.")
     max_cost: float | None = Field(None, description="The most that a subset may cost for each case.")
     max_variables: int | None = Field(None, description="The most variables that a subset may hold.")
-    cutoff: Literal["modeling", "validation", "payoff"] | float = Field(
-        "modeling",
-        description="The best on the `modeling` rows, the best on the `validation` rows (optimistic), "
-        "the break-even threshold of the `payoff`, or a fixed probability.",
+    cutoff: Cutoff | None = Field(
+        None,
+        description="The break-even threshold of the `payoff`; that, unless another pays clearly more (`cautious`, "
+        "the robust model's default); the best on the `modeling` rows (the plain model's) or on the `validation` "
+        "rows (optimistic); or a fixed probability.",
+    )
+    model: Model = Field("robust", description=_MODEL)
+    stages: int = Field(
+        1,
+        ge=1,
+        le=MAX_STAGES,
+        description="Collect in at most so many stages, going on only with cases in doubt.",
     )
     prevalence: float | None = Field(None, description="The population's rate, for a case-control table.")
     outer_folds: int | None = Field(
@@ -75,6 +85,8 @@ class SelectionSource(ProblemSource):
             max_variables=self.max_variables,
             cutoff=self.cutoff,
             prevalence=self.prevalence,
+            model=self.model,
+            stages=self.stages,
         )
 
 
@@ -141,6 +153,7 @@ class Cohort(SelectionSource):
     payoff: Payoff = Field(
         default_factory=lambda: Payoff(**COHORT_PAYOFF), description="Dollars for each kind of call."
     )
+    model: Model = Field("plain", description=_MODEL)
 
     @field_validator("payoff", mode="before")
     @classmethod

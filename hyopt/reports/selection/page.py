@@ -11,7 +11,7 @@ from hyopt.analysis.selection.outer_folds import Estimate
 from hyopt.analysis.selection.recommendation import Recommendation
 from hyopt.reports.page import render, safe_csv
 from hyopt.reports.selection import plots
-from hyopt.reports.selection.text import Sentences, how_read, listed
+from hyopt.reports.selection.text import Sentences, how_read, listed, percent
 
 
 def files(recommendation: Recommendation) -> dict[str, bytes]:
@@ -27,6 +27,8 @@ def files(recommendation: Recommendation) -> dict[str, bytes]:
         sentences=sentences,
         money=sentences.money,
         listed=listed,
+        percent=percent,
+        effects_plot=plots.effects_plot(recommendation.rule),
         answer=_subset(recommendation, fine, 0),
         thrifty=_subset(recommendation, fine, thrifty),
         margin=margin,
@@ -61,6 +63,8 @@ def _subset(recommendation: Recommendation, fine: Survey, index: int, stakes: fl
 
 
 def _odds_ratio(term: Term) -> str:
+    if not term.is_straight:
+        return ""
     if term.stderr is None:
         return "not determined"
     ends = Estimate(term.coefficient, term.stderr).interval()

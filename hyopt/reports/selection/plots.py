@@ -1,5 +1,6 @@
 """The figures of the report on a selection."""
 
+import textwrap
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -7,7 +8,10 @@ from markupsafe import Markup
 
 from hyopt.analysis.selection.frontier import Survey
 from hyopt.analysis.selection.outer_folds import HeldOut
+from hyopt.analysis.selection.rule import Rule
 from hyopt.reports.page import COLORS, figure, image
+from hyopt.reports.selection.text import printable
+from hyopt.tables.coding import Column
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -61,6 +65,36 @@ def calibration_plot(held_out: HeldOut, cutoff: float) -> Markup:
         axes.set(xlabel="predicted probability", ylabel="observed rate", xlim=(-end / 50, end * 1.02))
         axes.legend(loc="upper left", frameon=True, edgecolor="none")
         return image(drawing, "Observed rate against predicted probability for held-out cases")
+
+
+def effects_plot(rule: Rule) -> Markup | None:
+    """How the odds change along each tamed or bent variable, against its median."""
+    curved = [
+        (item, item.domain.scale)
+        for item in rule.variables
+        if item.coding.is_curved and item.domain and item.domain.scale
+    ]
+    if not curved:
+        return None
+    across = min(len(curved), 3)
+    down = -(-len(curved) // across)
+    with figure(height=0.5 + 2 * down) as drawing:
+        for place, (variable, scale) in enumerate(curved, 1):
+            coding, axes = variable.coding, drawing.add_subplot(down, across, place)
+            # Points crowd towards the median, where a tamed variable bends most.
+            steps = np.linspace(0, 1, 100) ** 3
+            values = np.sort(
+                coding.median + np.outer([scale.low - coding.median, scale.high - coding.median], steps), None
+            )
+            logits = np.array(variable.coefficients) @ coding.encode(
+                Column("", "number", np.append(values, coding.median))
+            )
+            axes.plot(values, logits[:-1] - logits[-1])
+            axes.axhline(0, color=COLORS[-1], lw=0.9, ls="--")
+            axes.locator_params(nbins=4)
+            axes.set(xlabel=textwrap.fill(printable(coding.name), 28))
+        drawing.supylabel("change in the log odds", fontsize="medium")
+        return image(drawing, "The effect of each tamed or bent variable on the log odds")
 
 
 def _scatter(axes: "Axes", x: np.ndarray, y: np.ndarray) -> None:

@@ -1,11 +1,12 @@
 """A rule's predictions as a file, and what to tell about them."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
 
-from hyopt.analysis.selection.rule import Rule
+from hyopt.analysis.selection.rule import ALL_MISSING, IN_DOUBT, Rule
 from hyopt.reports.page import safe_csv
 from hyopt.reports.selection.text import listed, printable
 from hyopt.reports.terminal import counted
@@ -21,6 +22,7 @@ def predictions_csv(frame: pd.DataFrame, predictions: pd.DataFrame, keep: Sequen
         ("line", frame.index.tolist()) if frame.index.name == "line" else ("row", range(1, len(frame) + 1))
     )
     kept = [sheet[match_name("column to keep", name, sheet.names)] for name in keep]
+    predictions = predictions.assign(collect=predictions["collect"].map("; ".join))
     named = [*((cells.name, cells.series) for cells in kept), *predictions.items()]
     blanked = [(name, series.astype(object).where(series.notna(), "")) for name, series in named]
     header, columns = zip(place, *blanked, strict=True)
@@ -31,23 +33,28 @@ def describe_predictions(
     rule: Rule, frame: pd.DataFrame, predictions: pd.DataFrame
 ) -> tuple[dict[str, Any], list[str]]:
     """Counts for result.json, and the same in words."""
-    pairs = list(zip(rule.variables, rule.read(frame), strict=True))
-    unseen = {column.name: int(variable.coding.unseen(column).sum()) for variable, column in pairs}
-    missing = {column.name: int(column.missing.sum()) for _, column in pairs}
-    wild = {column.name: int(variable.wild(column).sum()) for variable, column in pairs}
-    uncalled = int((predictions["no_call"] != "").sum())
-    rows, called = len(frame), int((predictions["probability"] > rule.cutoff).sum())
+    cells = rule.doubtful_cells(rule.read(frame), predictions["stage"].to_numpy()).sum(axis=2)
+    missing, unseen, wild = (dict(zip(rule.names, counts, strict=True)) for counts in cells.tolist())
+    uncalled = int((predictions["no_call"] == ALL_MISSING).sum())
+    waiting = Counter(name for names in predictions["collect"] for name in names)
+    in_doubt = int((predictions["no_call"] == IN_DOUBT).sum())
+    rows, called = len(frame), int((predictions["call"] == rule.outcome.positive).sum())
+    how = f"in up to {len(rule.stages)} stages" if rule.early_stages else f"at a cutoff of {rule.cutoff:.3g}"
     lines = [
         f"Scored {counted(rows, 'row')} on {listed(rule.names, 'no variables')}, "
         f"with the rule from {rule.fitted_on or 'a table'}.",
-        f"{called:,} are called {rule.outcome.name} = {rule.outcome.positive}, "
-        f"at a cutoff of {rule.cutoff:.3g}.",
+        f"{called:,} are called {rule.outcome.name} = {rule.outcome.positive}, {how}.",
         f"Cells with a rare or unseen level, which count as the pooled or the reference level: {_tally(unseen)}.",
         f"Missing cells: {_tally(missing)}.",
     ]
     if any(wild.values()):
         lines.append(
             f"Values far outside the fitted range, whose rows are marked in wild_values: {_tally(wild)}."
+        )
+    if in_doubt:
+        lines.append(
+            f"Rows still in doubt: {in_doubt:,}. Their column collect names what they need next: {_tally(waiting)}. "
+            "If a blank there cannot be collected, add task.complete=true."
         )
     if uncalled:
         lines.append(f"Rows with no call, since they lack every variable: {uncalled:,}.")
@@ -60,7 +67,8 @@ def describe_predictions(
         "unseen_levels": unseen,
         "missing": missing,
         "wild_values": wild,
-        "no_call": uncalled,
+        "no_call": uncalled + in_doubt,
+        "collect": dict(waiting),
     }
     return record, [printable(line) for line in lines]
 

@@ -7,7 +7,7 @@ from rich.table import Table
 from rich.text import Text
 
 from hyopt.analysis.selection.recommendation import Recommendation
-from hyopt.reports.selection.text import Sentences, listed, printable
+from hyopt.reports.selection.text import Sentences, listed, percent, printable
 
 RUNNERS_UP = 4
 
@@ -16,6 +16,7 @@ def summary(recommendation: Recommendation) -> RenderableType:
     """The answer, leading with new cases where they were estimated, and how the table was read."""
     sentences = Sentences(recommendation)
     headline = [_text(sentences.choice(), "bold"), _text(sentences.call())]
+    headline += [_text(staging)] if (staging := sentences.staging()) else []
     note = (
         "± is the Monte Carlo error of splitting these rows. "
         "It does not show that two subsets differ for future cases."
@@ -33,6 +34,11 @@ def summary(recommendation: Recommendation) -> RenderableType:
         _text(sentences.rows()),
         *(_text(caution, "yellow") for caution in sentences.cautions()),
         Padding(Group(*headline), (1, 0), expand=False),
+        *(
+            [Padding(_stages(sentences), (0, 0, 1, 0), expand=False)]
+            if recommendation.rule.early_stages
+            else []
+        ),
         _comparison(sentences),
         _text(note, "dim"),
         Padding(_columns(sentences), (1, 0), expand=False),
@@ -41,6 +47,22 @@ def summary(recommendation: Recommendation) -> RenderableType:
 
 def _text(content: str, style: str = "") -> Text:
     return Text(printable(content), style)
+
+
+def _stages(sentences: Sentences) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for heading in ("Stage", "Cases", "Cost", "Negative below", "Positive above"):
+        table.add_column(heading, justify="right", no_wrap=True)
+    table.add_column("Collect", overflow="fold")
+    for number, flow in enumerate(sentences.recommendation.flows, 1):
+        figures = (
+            f"{flow.reached:.0%}",
+            sentences.money(flow.cost),
+            percent(flow.negative_below),
+            percent(flow.positive_above),
+        )
+        table.add_row(str(number), *figures, _text(listed(flow.variables)))
+    return table
 
 
 def _comparison(sentences: Sentences) -> Table:
@@ -63,7 +85,7 @@ def _comparison(sentences: Sentences) -> Table:
             style=None if rank else "bold",
         )
     count = len(recommendation.problem.names)
-    all_costs = sentences.money(recommendation.problem.costs(recommendation.result.solution | 1)[0])
+    all_costs = sentences.money(recommendation.problem.mean_costs(recommendation.result.solution | 1)[0])
     table.add_row(
         "Collect nothing", sentences.with_error(*recommendation.nothing), sentences.money(0), "none"
     )

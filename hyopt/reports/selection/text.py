@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 from hyopt.analysis.selection.outer_folds import better_constant_call
 from hyopt.analysis.selection.recommendation import Recommendation
+from hyopt.analysis.selection.stages import PREVIEWED_STAGES
+from hyopt.problems.selection.logistic.cutoff import rounded_chance
 from hyopt.reports.terminal import counted
 from hyopt.tables.coding import ColumnCoding
 
@@ -20,7 +22,14 @@ def listed(names: Iterable[str], none: str = "nothing") -> str:
 
 
 def how_read(coding: ColumnCoding) -> str:
-    return f"category of {counted(len(coding.levels), 'level')}" if coding.kind == "category" else coding.kind
+    if coding.kind == "category":
+        return f"category of {counted(len(coding.levels), 'level')}"
+    return listed([coding.kind, *["tamed"] * bool(coding.taming), *["bent"] * bool(coding.knots)])
+
+
+def percent(chance: float) -> str:
+    """A threshold, with as many digits as tell it from 0 and from 1."""
+    return f"{100 * rounded_chance(chance):.10g}%"
 
 
 @dataclass(frozen=True)
@@ -64,8 +73,25 @@ class Sentences:
         if not names:
             return "Collect nothing: no subset that the search found pays for itself."
         choice = f"{len(names)} of {counted(candidates, 'variable')}, at {self.money(self.cost)} a case"
+        if (stages := len(self.recommendation.rule.stages)) > 1:
+            choice = f"in {stages} stages up to {choice} on average"
         lead = f"The best on these rows is {choice}" if self.proven is False else f"Collect {choice}"
-        return f"{lead}: {listed(names)}."
+        return f"{lead}." if stages > 1 else f"{lead}: {listed(names)}."
+
+    def staging(self) -> str:
+        """What stages would add, or why there are fewer than were allowed."""
+        gain, allowed = self.recommendation.gain_from_stages, self.recommendation.problem.stages
+        ask = f"problem.stages={PREVIEWED_STAGES}"
+        if gain is None:
+            return "Further stages would not pay." * (0 < len(self.recommendation.rule.stages) < allowed)
+        if not gain:
+            return (
+                f"A short search found nothing to gain from collecting in stages. For a full one, add {ask}."
+            )
+        return (
+            f"Collecting in stages, and going on only with cases in doubt, would add about {self.money(gain)} a case "
+            f"on these rows. Ask for that with {ask}."
+        )
 
     def new_cases(self) -> str:
         held_out = self.recommendation.new_cases
@@ -94,9 +120,11 @@ class Sentences:
         rule, threshold = self.recommendation.rule, self.recommendation.problem.payoff.break_even
         outcome, break_even = rule.outcome, f"The payoffs' break-even threshold is {threshold:.3g}."
         if not rule.variables:
-            positive = rule.probabilities([], 1)[0] > rule.cutoff
+            positive = rule.calls([], 1).positive[0]
             label = f"positive ({outcome.name} = {outcome.positive})" if positive else "negative"
             return f"Call every case {label}. {break_even}"
+        if rule.early_stages:
+            return f"Probabilities are those of {outcome.name} = {outcome.positive}. {break_even}"
         return (
             f"Call a case positive when its probability of {outcome.name} = {outcome.positive} "
             f"exceeds {rule.cutoff:.3g}. {break_even}"

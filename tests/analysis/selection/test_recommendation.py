@@ -24,7 +24,7 @@ COSTS = {"age": 2, "marker": 1, "site": 0.5, "smoker": 2, "lab": 2}
 
 
 def problem_of(frame, costs=COSTS, **options):
-    return VariableSelection(frame, "died", payoff=PAYOFF, costs=costs, **options)
+    return VariableSelection(frame, "died", payoff=PAYOFF, costs=costs, **{"model": "plain"} | options)
 
 
 def search(problem, fold=None):

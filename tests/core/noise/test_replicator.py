@@ -43,5 +43,5 @@ def test_a_subclass_that_changes_the_replicates_is_never_bypassed(cohort):
 def test_a_problem_that_has_been_used_can_be_sent_to_another_process(cohort):
     before = hyopt.solve(cohort, "sa", evaluations=300, rescore=2)
     copy = pickle.loads(pickle.dumps(cohort))
-    assert copy._scoring.address != cohort._scoring.address
+    assert copy.regressions.scoring.address != cohort.regressions.scoring.address
     assert hyopt.solve(copy, "sa", evaluations=300, rescore=2).value == before.value

@@ -16,7 +16,9 @@ PAYOFF = hyopt.Payoff(true_positive=35, false_negative=-140, false_positive=-70,
 
 def free(frame, **settings):
     costs = dict.fromkeys(frame.columns.drop("y"), 0)
-    return hyopt.VariableSelection(frame, outcome="y", costs=costs, **{"payoff": PAYOFF} | settings)
+    return hyopt.VariableSelection(
+        frame, outcome="y", costs=costs, **{"payoff": PAYOFF, "model": "plain"} | settings
+    )
 
 
 def share_identical(ours, theirs):
@@ -70,7 +72,9 @@ def test_utilities_are_those_of_statsmodels(cohort, size):
 def test_categories_and_missing_values_of_real_patients(data):
     frame = pd.read_csv(data / "clinical" / "rhc.csv")
     names = ["age", "ca", "aps1", "urin1", "adld3p", "ninsclas"]
-    problem = hyopt.VariableSelection(frame, outcome="dth30", costs=dict.fromkeys(names, 1), payoff=PAYOFF)
+    problem = hyopt.VariableSelection(
+        frame, outcome="dth30", costs=dict.fromkeys(names, 1), payoff=PAYOFF, model="plain"
+    )
     splits = random_splits(problem.table.outcome, 60)
     assert (
         share_identical(problem.utilities(names, splits), reference_utilities(problem, names, splits)) >= 0.98

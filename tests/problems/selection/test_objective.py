@@ -56,7 +56,7 @@ def frame():
 
 @pytest.fixture(scope="module")
 def problem(frame):
-    return hyopt.VariableSelection(frame, outcome="y", costs=COSTS, payoff=PAYOFF)
+    return hyopt.VariableSelection(frame, outcome="y", costs=COSTS, payoff=PAYOFF, model="plain")
 
 
 @given(st.integers(2, 200), st.integers(2, 200))
@@ -84,7 +84,9 @@ def test_clusters_stay_together(frame):
 
 @pytest.mark.parametrize("cluster", [None, "patient"])
 def test_replicates_are_the_utilities_of_the_drawn_splits(frame, cluster):
-    problem = hyopt.VariableSelection(frame, outcome="y", costs=COSTS, payoff=PAYOFF, cluster=cluster)
+    problem = hyopt.VariableSelection(
+        frame, outcome="y", costs=COSTS, payoff=PAYOFF, cluster=cluster, model="plain"
+    )
     splits = drawn_splits(problem.table.outcome, problem.table.clusters, 20)
     ours = replicates(problem, problem.table.subset(["a", "d"])[None], 5, 0, 20)
     assert ours.tolist() == problem.utilities(["a", "d"], splits).tolist()

@@ -2,22 +2,24 @@
 
 import math
 from numbers import Real
-from typing import Literal, NamedTuple, TypeAlias
+from typing import NamedTuple, get_args
 
 import numpy as np
 
-from hyopt.core.arrays import Array, Floats, Ints
+from hyopt.core.arrays import Array, Flags, Floats, Ints
 from hyopt.core.errors import InputError, unknown_name
 from hyopt.core.jit.decorators import inlined, subroutine
 from hyopt.core.jit.simd import LANES, ceiling, if_above, load, store, total
 from hyopt.problems.selection.logistic.likelihood import block_logits, odds
+from hyopt.problems.selection.models import Cutoff, CutoffName
 from hyopt.problems.selection.payoff import Payoff
 from hyopt.problems.selection.splits import MODELING, VALIDATION
 
-Cutoff: TypeAlias = Literal["modeling", "validation", "payoff"] | float
 BINS = 103
 """A row's bin is the number of cutoffs that its probability exceeds, out of 102."""
 TALLIES = 2
+_CAUTION = 1.25
+"""The standard errors by which another cutoff must pay more than the break-even threshold."""
 
 
 class CutoffRule(NamedTuple):
@@ -39,10 +41,12 @@ class CutoffRule(NamedTuple):
 def build_cutoff_rule(payoff: Payoff, cutoff: Cutoff, prevalence: float | None) -> CutoffRule:
     """Check the settings, and put them in the form that kernels read."""
     if isinstance(cutoff, str):
-        if cutoff not in (rules := ("modeling", "validation", "payoff")):
+        if cutoff not in (rules := get_args(CutoffName)):
             raise unknown_name("cutoff rule", cutoff, rules)
     elif not (isinstance(cutoff, Real) and 0 <= cutoff <= 1):
-        raise InputError(f"cutoff={cutoff!r} must be modeling, validation, payoff or a number from 0 to 1.")
+        raise InputError(
+            f"cutoff={cutoff!r} must be cautious, modeling, validation, payoff or a number from 0 to 1."
+        )
     if prevalence is not None and not (isinstance(prevalence, Real) and 0 < prevalence < 1):
         raise InputError(f"prevalence={prevalence!r} must be a share between 0 and 1, such as 0.02 for 2%.")
     favorite = payoff.break_even if isinstance(cutoff, str) else float(cutoff)
@@ -56,6 +60,27 @@ def build_cutoff_rule(payoff: Payoff, cutoff: Cutoff, prevalence: float | None) 
         payoff.matrix,
         float(prevalence or 0),
     )
+
+
+def cautious_cutoff(probabilities: Floats, outcome: Flags, weights: Floats, break_even: float) -> float:
+    """The cutoff whose lead over the break-even threshold is largest, once `_CAUTION` errors are taken off it.
+
+    The errors are those that the lead would have if the threshold were right.
+    """
+    odds = break_even / (1 - break_even) * np.exp(np.arange(-30, 31) / 10)
+    cutoffs = odds / (1 + odds)
+    bins, middle = np.searchsorted(cutoffs, probabilities), len(cutoffs) // 2
+    # What the rows at or below each cutoff would gain by a positive call, and the variance of that.
+    gains = np.bincount(bins, weights * (outcome - break_even), len(cutoffs) + 1).cumsum()[:-1]
+    variances = np.bincount(bins, weights**2, len(cutoffs) + 1).cumsum()[:-1] * break_even * (1 - break_even)
+    leads = gains[middle] - gains - _CAUTION * np.sqrt(np.abs(variances - variances[middle]))
+    best = np.flatnonzero(leads == leads.max())
+    return rounded_chance(cutoffs[best[len(best) // 2]]) if leads.max() > 0 else break_even
+
+
+def rounded_chance(chance: float) -> float:
+    """To three digits of its distance from 0 or 1, so that a rule applies the threshold that it shows."""
+    return round(float(chance), 2 - math.floor(math.log10(max(min(chance, 1 - chance), 1e-12))))
 
 
 @subroutine

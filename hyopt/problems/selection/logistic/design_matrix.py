@@ -10,6 +10,10 @@ from hyopt.core.jit.decorators import subroutine
 from hyopt.core.jit.simd import LANES
 from hyopt.tables.table import Table
 
+DIFFUSE = 100.0
+"""The prior's standard deviation for the intercept, and for every standardised coefficient of the plain model."""
+_ROBUST = {"slope": 0.7, "bend": 0.5, "dummy": 1.3}
+"""Those of the robust model: for one standard deviation of a slope or a bend, and for a dummy's step."""
 _FARTHEST = 1e9  # Squares of standardised values must stay far inside the range of float32.
 
 
@@ -24,6 +28,10 @@ class Design(NamedTuple):
     """Variable j has the columns from `starts[j]` up to `starts[j + 1]`."""
     center: Floats
     scale: Floats
+    tilt: Floats
+    """The multiple of the standardised column before it that has been taken out of a bend."""
+    precision: Floats
+    """Of each coefficient's prior."""
     reach: Floats
     """The largest magnitude in each column, and at least 1."""
     row_count: int
@@ -37,19 +45,62 @@ def build_design(table: Table, order: Ints) -> Design:
     width = int(starts[-1])
     columns = np.zeros((width, rows + -rows % LANES), np.float32)
     center, scale, reach = np.zeros(width), np.ones(width), np.ones(width)
+    tilt, precision = np.zeros(width), np.full(width, 1 / DIFFUSE**2)
     columns[0, :rows] = signs = np.where(table.outcome[order], -1.0, 1.0)
     for variable, start in enumerate(starts[:-1]):
-        for j, values in enumerate(table.encode(variable), start):
-            center[j], scale[j] = center_and_scale(values)
-            columns[j, :rows] = signs * np.clip((values[order] - center[j]) / scale[j], -_FARTHEST, _FARTHEST)
+        roles, standardised = table.codings[variable].roles, np.zeros(rows)
+        for j, (values, role) in enumerate(zip(table.encode(variable), roles, strict=True), start):
+            if role == "bend":
+                tilt[j] = np.mean(values * standardised)
+                values = values - tilt[j] * standardised
+            if table.is_robust:
+                center[j], scale[j], precision[j] = _robust_prior(values, role)
+            else:
+                center[j], scale[j] = _center_and_scale(values)
+            standardised = (values - center[j]) / scale[j]
+            columns[j, :rows] = signs * np.clip(standardised[order], -_FARTHEST, _FARTHEST)
             reach[j] = max(1.0, np.abs(columns[j]).max())
     everyone = (columns[0] != 0).astype(np.uint8)
     return Design(
-        columns, everyone, starts, center, scale, reach, rows, math.log(positives / (rows - positives))
+        columns,
+        everyone,
+        starts,
+        center,
+        scale,
+        tilt,
+        precision,
+        reach,
+        rows,
+        math.log(positives / (rows - positives)),
     )
 
 
-def center_and_scale(values: Floats) -> tuple[float, float]:
+def columns_of(design: Design, subset: Array) -> Ints:
+    """The intercept and a subset's columns."""
+    return np.append(0, design.starts[0] + np.flatnonzero(subset.repeat(np.diff(design.starts))))
+
+
+def to_original_units(design: Design, columns: Ints) -> Floats:
+    """The matrix that turns coefficients of these columns, the intercept first, into those of the coded terms."""
+    center, scale, tilt = design.center[columns], design.scale[columns], design.tilt[columns]
+    unscaled = np.diag(1 / scale)
+    unscaled[0, 1:] = -center[1:] / scale[1:]
+    return unscaled @ (np.eye(len(columns)) - np.diag(tilt[1:] / scale[1:], 1))
+
+
+def _robust_prior(values: Floats, role: str) -> tuple[float, float, float]:
+    """A column's center, scale and precision. One of only two values is a dummy, whatever they are."""
+    low, high = values.min(), values.max()
+    if role != "bend" and ((values == low) | (values == high)).all():
+        return values.mean(), high - low or 1.0, _ROBUST["dummy"] ** -2
+    return (
+        values.mean(),
+        (high - low) * ((values - low) / (high - low or 1)).std() or 1.0,
+        _ROBUST[role] ** -2,
+    )
+
+
+def _center_and_scale(values: Floats) -> tuple[float, float]:
     """The median, and the median distance from it among the values that differ.
 
     Outliers move neither. A dummy keeps a step of 1, and a constant column becomes exactly zero.

@@ -1,4 +1,4 @@
-"""Logistic regression under a very diffuse prior: Newton's method, with BFGS updates between Hessians.
+"""Logistic regression under a normal prior: Newton's method, with BFGS updates between Hessians.
 
 Every split of a subset starts from one rough fit on all rows, the anchor. Its Hessian there is the
 anchor's less that of the validation rows. A Hessian merely borrowed from the anchor would overlook a
@@ -22,8 +22,6 @@ from hyopt.problems.selection.logistic.quasi_newton import add_scaled, dot, fact
 from hyopt.problems.selection.logistic.workspace import Workspace
 from hyopt.problems.selection.splits import list_rows
 
-PRIOR_PRECISION = 1e-4
-"""Every standardised coefficient, and the intercept, is normal with a standard deviation of 100."""
 _TOLERANCE = 4e-4
 """The error that a fit may leave, in standard errors. About one split in 500 then has another utility."""
 _ANCHOR_TOLERANCE = 0.15  # Splits differ from the fit on all rows by about a standard error anyway.
@@ -71,7 +69,7 @@ def fit(work: Workspace, modeling: Array, anchored: bool) -> None:
         else:
             _measure_hessian(work, modeling, at_anchor, precise)
             totals = work.anchor.hessian if at_anchor else curvature.factor
-            if factorise(curvature.factor, count, PRIOR_PRECISION, totals) < _COLLINEAR and not precise:
+            if factorise(curvature.factor, count, work.precision, totals) < _COLLINEAR and not precise:
                 age, precise, descent = lifetime, True, np.inf
                 continue
             age = 0
@@ -115,7 +113,7 @@ def _leap(work: Workspace, last: Floats) -> None:
     for j in range(len(step)):
         way = math.copysign(1.0, step[j])
         if work.reach[j] == 1 and way * step[j] > 0.25 and 0.4 < way * last[j] < 4 and way * gradient[j] < 0:
-            pull, distance = abs(gradient[j]) / PRIOR_PRECISION, 6.0
+            pull, distance = abs(gradient[j]) / work.precision[j], 6.0
             for _ in range(2):
                 distance = math.log(pull / max(1.0, way * work.current.coefficients[j] + distance))
             step[j] = way * max(abs(step[j]), distance)
@@ -126,7 +124,7 @@ def _measure_gradient(work: Workspace, modeling: Array, at_anchor: bool, precise
     point, gradient = work.anchor if at_anchor else work.current, work.gradient
     round_coefficients(point.coefficients, work.rounded)
     for j in range(len(gradient)):
-        gradient[j] = PRIOR_PRECISION * point.coefficients[j]
+        gradient[j] = work.precision[j] * point.coefficients[j]
     single = work.parts.view(np.float32)
     if precise:
         sum_gradient(work.blocks, modeling, work.rounded, point.errors, at_anchor, work.parts, gradient)

@@ -19,13 +19,14 @@ class Curvature(NamedTuple):
 
 
 @subroutine
-def factorise(factor: Floats, count: int, floor: float, totals: Floats) -> float:
+def factorise(factor: Floats, count: int, floors: Floats, totals: Floats) -> float:
     """Factorise in place, and return the smallest pivot as a share of its entry on the diagonal of `totals`.
 
-    `floor` is added to the diagonal, and no pivot falls below it.
+    `floors` are added to the diagonal, and no pivot falls below its own.
     """
     smallest = 1.0
     for j in range(count):
+        floor = floors[j]
         row, total = factor[j], totals[j, j] + floor
         pivot = row[j] + floor - dot(row[:j], row)
         smallest = min(smallest, pivot / total)

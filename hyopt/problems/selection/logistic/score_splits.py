@@ -1,7 +1,6 @@
-"""The kernels that take subsets through splits, fits and cutoffs to their payoffs."""
+"""The kernels of the plain model in one stage, which take subsets through splits, fits and cutoffs to their payoffs."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 from numba import carray
@@ -9,43 +8,26 @@ from numba import carray
 from hyopt.core.arrays import Array, Floats
 from hyopt.core.jit.calls import pointer
 from hyopt.core.jit.decorators import copy_into, kernel, subroutine
-from hyopt.core.jit.structs import Pinned
-from hyopt.problems.selection.costs_and_limits import Pricing, subset_cost
+from hyopt.problems.selection.costs_and_limits import subset_cost
 from hyopt.problems.selection.logistic.cutoff import (
     BINS,
     TALLIES,
-    CutoffRule,
     choose_cutoff,
     count_calls,
     mean_payoff,
     prevalence_shift,
 )
-from hyopt.problems.selection.logistic.design_matrix import Design, select_columns
+from hyopt.problems.selection.logistic.design_matrix import select_columns
 from hyopt.problems.selection.logistic.fit import NO, YES, fit, set_anchor
 from hyopt.problems.selection.logistic.likelihood import round_coefficients
+from hyopt.problems.selection.logistic.scoring import COEFFICIENTS, CUTOFF, REORDERING, Scoring, load_split
 from hyopt.problems.selection.logistic.workspace import gather
-from hyopt.problems.selection.splits import MODELING, VALIDATION, Strata, draw_split
-
-_REORDERING = {"reassoc", "contract", "nsz"}  # Lets short sums vectorise.
+from hyopt.problems.selection.splits import MODELING, VALIDATION
 
 
-@dataclass(eq=False)
-class SplitScoring(Pinned):
-    """All that a subset's utility on a split depends on."""
-
-    design: Design
-    strata: Strata
-    cutoff_rule: CutoffRule
-    pricing: Pricing
-    given: Array
-    """Splits as rows of modeling flags. Without any, they are drawn from the stream."""
-    last_fit: Floats
-    """Unless it is empty, this gets the cutoff and then the coefficients."""
-
-
-@kernel(_nrt=True, fastmath=_REORDERING, no_cfunc_wrapper=False)
+@kernel(_nrt=True, fastmath=REORDERING, no_cfunc_wrapper=False)
 def score_splits(
-    scoring: SplitScoring, subset_at: int, stream: int, first: int, count: int, utilities_at: int
+    scoring: Scoring, subset_at: int, stream: int, first: int, count: int, utilities_at: int
 ) -> int:
     """Fit the subset at one address on `count` splits from number `first` on, and write to the other."""
     design, strata, cutoff_rule, given = scoring.design, scoring.strata, scoring.cutoff_rule, scoring.given
@@ -61,11 +43,7 @@ def score_splits(
     set_anchor(work, everyone)
     blocks, coefficients, rounded = work.blocks, work.current.coefficients, work.rounded
     for number in range(first, first + count):
-        if len(given):
-            for row in range(rows):
-                modeling[row] = given[number, strata.order[row]]
-        else:
-            draw_split(strata, stream, number, modeling)
+        load_split(strata, given, stream, number, modeling)
         fit(work, modeling, anchored=YES)
         coefficients[0] += prevalence_shift(cutoff_rule, blocks, modeling)
         round_coefficients(coefficients, rounded)
@@ -73,13 +51,13 @@ def score_splits(
         position = choose_cutoff(cutoff_rule, calls[0, cutoff_rule.judged_on])
         utilities[number - first] = mean_payoff(cutoff_rule, calls[0, VALIDATION], position) - cost
         if len(scoring.last_fit):
-            scoring.last_fit[0] = cutoff_rule.cutoffs[position]
-            copy_into(scoring.last_fit[1:], coefficients)
+            scoring.last_fit[0, CUTOFF] = cutoff_rule.cutoffs[position]
+            copy_into(scoring.last_fit[0, COEFFICIENTS:], coefficients)
     return 1
 
 
-@kernel(_nrt=True, fastmath=_REORDERING)
-def smoothed_payoffs(scoring: SplitScoring, subsets: Array) -> Floats:
+@kernel(_nrt=True, fastmath=REORDERING)
+def smoothed_payoffs(scoring: Scoring, subsets: Array) -> Floats:
     """Fit each subset once, roughly, on all rows, and give their payoff with the cutoff blurred.
 
     The blur is as wide as a row's logit varies between splits, so this follows the mean over splits

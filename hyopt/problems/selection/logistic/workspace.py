@@ -32,6 +32,7 @@ class Workspace(NamedTuple):
     rows: Array
     """(row, column), for sums over some of the rows."""
     reach: Floats
+    precision: Floats
     anchor: Iterate
     current: Iterate
     rounded: Array
@@ -49,9 +50,9 @@ def gather(design: Design, chosen: Ints) -> Workspace:
     count, padded = len(chosen), design.columns.shape[1]
     width = count + -count % PARTS
     lifetime = 8 + count // 3  # The steps that one Hessian serves. A new one costs about half as much.
-    reach = np.empty(count)
+    reach, precision = np.empty(count), np.empty(count)
     for j in range(count):
-        reach[j] = design.reach[chosen[j]]
+        reach[j], precision[j] = design.reach[chosen[j]], design.precision[chosen[j]]
         if reach[j] > _WILD:
             lifetime = 0
     vectors, squares = np.zeros((5 + 2 * lifetime, count)), np.zeros((2, width, width))
@@ -60,6 +61,7 @@ def gather(design: Design, chosen: Ints) -> Workspace:
         blocks=np.empty((padded // LANES, count, LANES), np.float32),
         rows=np.empty((padded, width), np.float32),
         reach=reach,
+        precision=precision,
         anchor=Iterate(vectors[0], by_row[0], by_row[1], squares[0]),
         current=Iterate(vectors[1], by_row[2], by_row[3], squares[1]),
         rounded=np.empty(count, np.float32),

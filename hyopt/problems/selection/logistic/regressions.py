@@ -1,0 +1,138 @@
+"""The logistic regressions of one table, as Python calls them."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hyopt.core.arrays import Array, Flags, Floats, Ints
+from hyopt.core.errors import InputError
+from hyopt.core.jit.calls import replicate_rows
+from hyopt.core.jit.structs import Routine
+from hyopt.problems.selection.costs_and_limits import Pricing, subset_costs
+from hyopt.problems.selection.logistic.cutoff import CutoffRule, cautious_cutoff, rounded_chance
+from hyopt.problems.selection.logistic.design_matrix import build_design, columns_of, to_original_units
+from hyopt.problems.selection.logistic.score_protocol import score_protocol
+from hyopt.problems.selection.logistic.score_splits import score_splits, smoothed_payoffs
+from hyopt.problems.selection.logistic.scoring import (
+    COEFFICIENTS,
+    COST,
+    CUTOFF,
+    HIGH,
+    LOW,
+    PROXY,
+    Judging,
+    Scoring,
+)
+from hyopt.problems.selection.splits import MODELING, stratify
+from hyopt.tables.table import Table
+
+
+class StageFit(NamedTuple):
+    """One stage's regression, on its own variables and those before."""
+
+    known: Flags
+    coefficients: Floats
+    """The intercept, and then one for each coded column of the known variables, in original units."""
+    low: float
+    high: float
+    """The probabilities of the stage before between which a case goes on to this one."""
+
+
+class Fit(NamedTuple):
+    """At the last stage, a case is positive when the logistic of its linear predictor exceeds the cutoff."""
+
+    stages: list[StageFit]
+    cutoff: float
+
+    @property
+    def coefficients(self) -> Floats:
+        return self.stages[-1].coefficients
+
+
+class Regressions:
+    """Subsets are rows of int8. The kernels check no bounds."""
+
+    def __init__(
+        self, table: Table, cutoff_rule: CutoffRule, pricing: Pricing, stages: int, weights: Floats
+    ) -> None:
+        self._strata = strata = stratify(table.outcome, table.clusters)
+        self.design = design = build_design(table, strata.order)
+        padded = np.zeros(len(design.everyone), np.float32)
+        padded[: len(weights)] = weights[strata.order] / weights.mean()
+        judging = Judging(stages, table.is_robust, padded)
+        nothing = np.empty((0, 0), bool), np.empty((0, 0)), np.empty(0, np.int64)
+        self.scoring = Scoring(design, strata, cutoff_rule, pricing, judging, *nothing)
+        self._is_plain = stages == 1 and not table.is_robust
+
+    @property
+    def row_order(self) -> Ints:
+        """The table's row for each of the design's."""
+        return self._strata.order
+
+    def routine(self, scoring: Scoring | None = None) -> Routine:
+        return Routine.of(score_splits if self._is_plain else score_protocol, scoring or self.scoring)
+
+    def utilities(
+        self,
+        subsets: Array,
+        streams: ArrayLike,
+        first: ArrayLike,
+        counts: ArrayLike,
+        scoring: Scoring | None = None,
+    ) -> Floats:
+        streams, first, counts = np.array([streams, first, counts], np.int64).reshape(3, len(subsets))
+        if counts.min(initial=0) < 0:
+            raise InputError("The counts of replicates must not be negative.")
+        utilities = np.empty(counts.sum())
+        replicate_rows(self.routine(scoring), subsets, streams, first, counts, utilities)
+        return utilities
+
+    def on_given_splits(self, subset: Array, modeling: Flags, **changes: Any) -> Floats:
+        scoring = replace(self.scoring, given=np.array(modeling, order="C"), **changes)
+        return self.utilities(subset[None], [0], [0], [len(modeling)], scoring)
+
+    def proxies(self, subsets: Array) -> Floats:
+        if self._is_plain:
+            return smoothed_payoffs(self.scoring, subsets) - subset_costs(self.scoring.pricing, subsets)
+        return self._on_all_rows(subsets, PROXY)
+
+    def mean_costs(self, subsets: Array) -> Floats:
+        if self.scoring.judging.most_stages == 1:
+            return subset_costs(self.scoring.pricing, subsets)
+        return self._on_all_rows(subsets, COST)
+
+    def fit(self, subset: Array, cautious: bool) -> Fit:
+        """Fit a subset's stages on all rows."""
+        design, scoring, stages = self.design, self.scoring, subset.astype(np.int64)
+        found = np.zeros((scoring.judging.most_stages, COEFFICIENTS + len(columns_of(design, subset))))
+        everyone, cutoff_rule = (
+            np.ones((1, design.row_count), bool),
+            scoring.cutoff_rule._replace(judged_on=MODELING),
+        )
+        self.on_given_splits(subset, everyone, cutoff_rule=cutoff_rule, last_fit=found, last_stages=stages)
+        fits, going, logits = [], np.ones(design.row_count, bool), np.zeros(design.row_count)
+        for stage, row in enumerate(found[: max(stages.max(), 1)], 1):
+            columns = columns_of(design, known := (stages > 0) & (stages <= stage))
+            coefficients = row[COEFFICIENTS:][: len(columns)]
+            low, high = (rounded_chance(_logistic(row[end])) for end in (LOW, HIGH))
+            fits.append(StageFit(known, to_original_units(design, columns) @ coefficients, low, high))
+            if cautious:
+                going &= (stage == 1) | ((row[LOW] < logits) & (logits <= row[HIGH]))
+                signed = design.columns[columns, : design.row_count]
+                logits = np.einsum("i,ij->j", coefficients, signed) * signed[0]
+        cutoff = float(found[0, CUTOFF])
+        if cautious:
+            outcome, weights = design.columns[0, : len(going)] < 0, scoring.judging.weights[: len(going)]
+            cutoff = cautious_cutoff(_logistic(logits[going]), outcome[going], weights[going], cutoff)
+        return Fit(fits, cutoff)
+
+    def _on_all_rows(self, subsets: Array, output: int) -> Floats:
+        scoring = replace(self.scoring, judging=self.scoring.judging._replace(output=output))
+        zeros = np.zeros(len(subsets), np.int64)
+        return self.utilities(subsets, zeros, zeros, zeros + 1, scoring)
+
+
+def _logistic(logits: Any) -> Any:
+    return 0.5 + np.tanh(logits / 2) / 2

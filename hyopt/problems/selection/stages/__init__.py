@@ -1,0 +1,1 @@
+"""Collecting in stages: which variables go in each, and when a case is settled."""
