@@ -45,8 +45,8 @@ def annealing_trace(problem: Problem, seed: int) -> dict[str, Array]:
         def proceed(self, state: AnnealingState, evaluator: Evaluator) -> bool:
             over = super().proceed(state, evaluator)
             splits = noise.ceiling(evaluator.tally.evaluations, evaluator.progress)
-            here = state.walker.here.value, splits, state.walker.x.sum(), state.thermostat.dial.temperature
-            rows[int(evaluator.tally.steps)] = here
+            row = state.walker.cursor.value, splits, state.walker.x.sum(), state.thermostat.state.temperature
+            rows[int(evaluator.tally.steps)] = row
             return over
 
     settings: dict[str, Any] = {"name": "geometric", "start": 1, "end": 0.001, "levels": PROPOSALS}

@@ -13,18 +13,18 @@ from hyopt.core.arrays import Array, Floats, Ints
 from hyopt.core.budget import Budget
 from hyopt.core.errors import InputError
 from hyopt.core.evaluation import ledger
-from hyopt.core.evaluation.batch import Callbacks, has_deltas
-from hyopt.core.evaluation.batch_kernel import Batches, settle_batch
-from hyopt.core.evaluation.cache import MAX_ENTRIES, empty_store
+from hyopt.core.evaluation.batch import ObjectiveBridge, has_deltas
+from hyopt.core.evaluation.batch_kernel import PinnedBatch, score_pinned_batch
+from hyopt.core.evaluation.cache import MAX_ENTRIES, empty_cache
 from hyopt.core.evaluation.checked_problem import CheckedProblem
 from hyopt.core.evaluation.exact import ExactValues
-from hyopt.core.evaluation.stopping import Brake
+from hyopt.core.evaluation.stopping import StopFlag
 from hyopt.core.evaluation.threads import Workers
 from hyopt.core.grid import SUGGESTED, Grid
 from hyopt.core.local.landscape import checked_landscape
-from hyopt.core.local.move_scoring import Inline, Whole
+from hyopt.core.local.move_scoring import DeltaScorer, FullScorer
 from hyopt.core.local.walker import Walker, new_walker
-from hyopt.core.noise.replicator import Sampler
+from hyopt.core.noise.replicator import Replicator
 from hyopt.core.noise.rules import Noise
 from hyopt.core.problem import Problem
 
@@ -36,7 +36,7 @@ _LEAST_BUDGET_PER_CHECK = 5
 
 
 @dataclass(frozen=True)
-class Terms:
+class EvaluatorSettings:
     """What a run fixes for its evaluator."""
 
     budget: Budget
@@ -53,17 +53,19 @@ class Terms:
 class Evaluator:
     """What an algorithm sees of a run. Values are always to be maximised, whatever the problem's sign."""
 
-    checkpointed = ("ledger", "store", "sampler", "rng", "starts_used", "forks")
+    checkpointed = ("ledger", "cache", "replicator", "rng", "starts_used", "forks")
 
-    def __init__(self, problem: Problem, terms: Terms, rng: np.random.Generator, workers: Workers) -> None:
-        self.problem, self.space, self.terms = problem, problem.space, terms
+    def __init__(
+        self, problem: Problem, settings: EvaluatorSettings, rng: np.random.Generator, workers: Workers
+    ) -> None:
+        self.problem, self.space, self.settings = problem, problem.space, settings
         self.rng, self.workers = rng, workers
         self.sign = 1.0 if problem.maximize else -1.0
-        self.inline = problem.cheap_moves and not terms.store
-        self.ledger = ledger.new_ledger(self.space, terms.top_k)
+        self.inline = problem.cheap_moves and not settings.store
+        self.ledger = ledger.new_ledger(self.space, settings.top_k)
         self.tally = self.ledger.tally
-        self.brake, self._pinned = Brake(self.tally), ledger.PinnedLedger(self.ledger)
-        self._exact_values = ExactValues(problem, workers, self.brake)
+        self.stop_flag, self._pinned = StopFlag(self.tally), ledger.PinnedLedger(self.ledger)
+        self._exact_values = ExactValues(problem, workers, self.stop_flag)
         self.starts_used = 0
         self.forks: list[Evaluator] = []
         self.checked = CheckedProblem(problem)
@@ -73,34 +75,34 @@ class Evaluator:
         """The best solutions that were scored in full after the search."""
 
         entries = _NOISY_ENTRIES if problem.noisy else MAX_ENTRIES
-        if terms.budget.name == "evaluations" or terms.budget.name == "steps":
-            entries = min(entries, int(terms.budget.limit) + 1024)
-        self.store = empty_store(entries if terms.store else 0)
-        self.sampler = None
+        if settings.budget.name == "evaluations" or settings.budget.name == "steps":
+            entries = min(entries, int(settings.budget.limit) + 1024)
+        self.cache = empty_cache(entries if settings.store else 0)
+        self.replicator = None
         if problem.noisy:
-            self.sampler = Sampler(
-                problem, terms.noise, terms.stream, self.ledger, self.store, workers, self.brake
+            self.replicator = Replicator(
+                problem, settings.noise, settings.stream, self.ledger, self.cache, workers, self.stop_flag
             )
             self.tally.best_value = math.inf  # No single estimate counts as a record.
         self.open_budget()
 
     @cached_property
-    def _callbacks(self) -> Callbacks:
-        parts = self.checked, self.ledger, self.store, self.workers, self.sampler, self.brake
-        return Callbacks(self.problem, *parts, self._affords_deltas)
+    def _bridge(self) -> ObjectiveBridge:
+        parts = self.checked, self.ledger, self.cache, self.workers, self.replicator, self.stop_flag
+        return ObjectiveBridge(self.problem, *parts, self._affords_deltas)
 
     @cached_property
     def _checks_needed(self) -> int:
         """The most calls that checking deltas takes: during the search, and after it."""
-        return int(self.terms.budget.limit).bit_length() + self.terms.top_k + 1
+        return int(self.settings.budget.limit).bit_length() + self.settings.top_k + 1
 
     @cached_property
     def _affords_deltas(self) -> bool:
-        budget = self.terms.budget
+        budget = self.settings.budget
         is_small = (
             budget.name == "evaluations" and budget.limit < _LEAST_BUDGET_PER_CHECK * self._checks_needed
         )
-        return has_deltas(self.problem, self.store) and not is_small
+        return has_deltas(self.problem, self.cache) and not is_small
 
     @property
     def by_deltas(self) -> bool:
@@ -114,8 +116,8 @@ class Evaluator:
         return int(self.tally.evaluations + checks)
 
     @cached_property
-    def _batches(self) -> Batches:
-        return Batches(self._callbacks.box, self.ledger)
+    def _pinned_batch(self) -> PinnedBatch:
+        return PinnedBatch(self._bridge.buffers, self.ledger)
 
     @property
     def running(self) -> bool:
@@ -133,18 +135,18 @@ class Evaluator:
         return min(ledger.read(self._pinned)[2], 1.0)
 
     @property
-    def edition(self) -> int:
+    def estimate_version(self) -> int:
         """Goes up when noisy estimates are out of date. Scoring a solution again then gives its new one."""
-        return int(self.store.usage.edition)
+        return int(self.cache.usage.estimate_version)
 
     @property
     def discoveries(self) -> int:
         """Goes up with each solution that is evaluated for the first time."""
-        return len(self.sampler.pool) if self.sampler else int(self.tally.evaluations)
+        return len(self.replicator.pool) if self.replicator else int(self.tally.evaluations)
 
     def sample(self, count: int) -> Array:
         """Solutions to start from: the user's own first, then random ones, feasible where they can be found."""
-        given = self.terms.starts[self.starts_used : self.starts_used + count]
+        given = self.settings.starts[self.starts_used : self.starts_used + count]
         self.starts_used += len(given)
         return np.concatenate([given, self.draw(count - len(given))], dtype=self.space.dtype)
 
@@ -178,20 +180,20 @@ class Evaluator:
 
         Rows that are infeasible, that give NaN, or that the budget does not reach get minus infinity.
         """
-        if self.terms.check_solutions:
+        if self.settings.check_solutions:
             self.space.checked(solutions, "An operator or algorithm")
         values = np.full(len(solutions), -np.inf)
         problem = self.problem
-        if self.terms.store or problem.noisy or problem.constrained or problem.value or problem.delta:
-            box = self._callbacks.box
-            for start in range(0, len(solutions), len(box.rows)):
-                rows = solutions[start : start + len(box.rows)]
-                box.rows[: len(rows)] = rows
-                self._callbacks.staged[: len(rows), 0] = 0
-                settle_batch(self._batches, len(rows))
-                np.fmax(box.values[: len(rows)], -np.inf, out=values[start : start + len(rows)])
+        if self.settings.store or problem.noisy or problem.constrained or problem.value or problem.delta:
+            buffers = self._bridge.buffers
+            for start in range(0, len(solutions), len(buffers.rows)):
+                rows = solutions[start : start + len(buffers.rows)]
+                buffers.rows[: len(rows)] = rows
+                self._bridge.staged[: len(rows), 0] = 0
+                score_pinned_batch(self._pinned_batch, len(rows))
+                np.fmax(buffers.values[: len(rows)], -np.inf, out=values[start : start + len(rows)])
                 if problem.constrained:
-                    rows[:] = box.rows[: len(rows)]
+                    rows[:] = buffers.rows[: len(rows)]
         elif allowed := min(len(solutions), ledger.read(self._pinned)[3]):
             rows, done = np.ascontiguousarray(solutions[:allowed], self.space.dtype), 0
             for piece in self._exact_values(rows):
@@ -206,12 +208,12 @@ class Evaluator:
 
         Each row is one step. Rows come back short, or empty, once the budget is spent.
         """
-        assert self.sampler
-        if self.terms.check_solutions:
+        assert self.replicator
+        if self.settings.check_solutions:
             self.space.checked(solutions, "An operator or algorithm")
         steps = 0 if self.stopped else min(len(solutions), self.tally.max_steps - self.tally.steps)
         rows = np.ascontiguousarray(solutions, self.space.dtype)
-        samples = self.sampler.replicates(rows, [*counts[:steps], *[0] * (len(rows) - steps)])
+        samples = self.replicator.replicates(rows, [*counts[:steps], *[0] * (len(rows) - steps)])
         ledger.pay(self.tally, 0, steps)
         return samples
 
@@ -226,13 +228,13 @@ class Evaluator:
             self.open_budget()
         return new_walker(self.scorer(), self.ledger, grid, self.rng)
 
-    def scorer(self) -> Inline | Whole:
+    def scorer(self) -> DeltaScorer | FullScorer:
         """What holds a new walker's solution, and scores its moves."""
         if not self.inline:
-            callbacks = self._callbacks
-            return Whole(np.zeros(self.space.length), callbacks.box, callbacks.origin, callbacks.staged)
+            bridge = self._bridge
+            return FullScorer(np.zeros(self.space.length), bridge.buffers, bridge.origin, bridge.staged)
         landscape = checked_landscape(self.problem.landscape(), self.space)
-        return Inline(landscape.x, landscape, self.sign, self.space.kind == "bits")
+        return DeltaScorer(landscape.x, landscape, self.sign, self.space.kind == "bits")
 
     @contextmanager
     def until(self, step: int = ledger.UNLIMITED, progress: float = math.inf) -> Iterator[None]:
@@ -266,13 +268,13 @@ class Evaluator:
 
     def carry_on(self) -> None:
         """Go on after stalling or finishing, as far as the budget allows."""
-        self.brake.release()
+        self.stop_flag.release()
         self.tally.last_paid_step = self.tally.steps
         ledger.pay(self.tally, 0, 0)
 
     def fork(self, count: int) -> list["Evaluator"]:
-        """Share the budget out among evaluators that can work side by side. Each has its own store."""
-        budget = self.terms.budget
+        """Share the budget out among evaluators that can work side by side. Each has its own cache."""
+        budget = self.settings.budget
         count = count if budget.timed else min(count, int(budget.limit))
         for index, seed in enumerate(self.rng.integers(2**63, size=count)):
             share = (
@@ -280,15 +282,15 @@ class Evaluator:
                 if budget.timed
                 else budget.replace(limit=(int(budget.limit) + count - 1 - index) // count)
             )
-            terms = replace(self.terms, budget=share, starts=self.terms.starts[index::count])
+            settings = replace(self.settings, budget=share, starts=self.settings.starts[index::count])
             workers = Workers(1, self.workers.executor)
-            self.forks.append(Evaluator(self.problem, terms, np.random.default_rng(seed), workers))
+            self.forks.append(Evaluator(self.problem, settings, np.random.default_rng(seed), workers))
         self.open_budget()
         return self.forks
 
     def open_budget(self) -> None:
-        """Write the budget into the books, at the start and again after a checkpoint is read over them."""
-        tally, budget = self.tally, self.terms.budget
+        """Write the budget into the ledger, at the start and again after a checkpoint is read over them."""
+        tally, budget = self.tally, self.settings.budget
         reserve = sum(member._checks_needed for member in self.family() if member.by_deltas)
         tally.max_evaluations = (
             max(budget.limit - reserve, 0) if budget.name == "evaluations" else ledger.UNLIMITED
@@ -297,7 +299,7 @@ class Evaluator:
         tally.base_progress = 0
         tally.progress_per_evaluation = (budget.name == "evaluations") / budget.limit
         tally.progress_per_step = (budget.name == "steps") / budget.limit
-        tally.max_free_steps = ledger.UNLIMITED if budget.name == "steps" else self.terms.free_steps
+        tally.max_free_steps = ledger.UNLIMITED if budget.name == "steps" else self.settings.free_steps
         tally.target = math.nan if budget.target is None else self.sign * budget.target
         reached = tally.stop == ledger.TARGET and not self.problem.noisy and tally.best_value >= tally.target
         if tally.stop not in (ledger.FINISHED, ledger.STALLED) and not reached:
@@ -308,7 +310,7 @@ class Evaluator:
 
     def halt(self, reason: int) -> None:
         """Stop from outside, in the middle of a step if need be. Any thread may call this."""
-        self.brake.halt(reason)
+        self.stop_flag.halt(reason)
         for fork in self.forks:
             fork.halt(reason)
 

@@ -12,8 +12,22 @@ from hyopt.migrations.format import Content, Format
 AS_STARTED = object()
 """In place of a value: the entry, and all below it, stays as a new run starts it."""
 
-RENAMED: dict[str, str] = {}
-"""The new last name of a path, such as `{"thermostat/dial": "state"}`. What lies below it moves along."""
+RENAMED: dict[str, str] = {
+    "_pacer": "_timer",
+    "store": "cache",
+    "sampler": "replicator",
+    "pool/luck": "shared_offsets",
+    "rule/handful": "max_inline_count",
+    "walker/here": "cursor",
+    "scorer/box": "buffers",
+    "thermostat/dial": "state",
+    "edition": "estimate_version",
+    "litters": "brood_factor",
+    "scout": "screening",
+    "scouting": "screening_share",
+    "belief": "surrogate",
+}
+"""The new last name of a path. What lies below it moves along."""
 ADDED: dict[str, dict[str, Any]] = {
     "ledger/top": {"top/solutions": lambda top: top},
     "tally/steps": {"peak": 0.0, "checks": 0},

@@ -182,7 +182,7 @@ def test_a_temperature_of_zero_is_greedy_and_a_tiny_one_is_safe(proposal, accept
     problem = hyopt.Function(lambda x: x @ ([1e6, -1e6] * 5), hyopt.Bits(10))
     values, schedule = [], {"name": "constant", "temperature": temperature}
     algorithm = build("algo", "sa", schedule=schedule, proposal=proposal, acceptance=acceptance)
-    hooks = Hooks(callback=lambda _: values.append(run._state.walker.here.value), callback_every=1)
+    hooks = Hooks(callback=lambda _: values.append(run._state.walker.cursor.value), callback_every=1)
     run = RunLoop(problem, algorithm, Steps(limit=300), hooks=hooks)
     assert run.execute().value == 5e6
     assert temperature or np.all(np.diff(values) >= 0)

@@ -160,7 +160,7 @@ def test_the_other_hybrids_run_their_own_inner_methods():
     accepted, temperatures = zip(
         *watch(
             "gsa",
-            lambda s: (s.inner.thermostat.dial.accepted, s.inner.thermostat.dial.temperature),
+            lambda s: (s.inner.thermostat.state.accepted, s.inner.thermostat.state.temperature),
             3000,
             every=300,
         ),
@@ -284,7 +284,7 @@ def test_chains_meet_at_their_best_and_independent_searches_do_not(name):
 def test_switching_hands_the_cooling_to_one_chain():
     states = watch(
         "switching",
-        lambda state: (state.switched, state.single.thermostat.dial.level),
+        lambda state: (state.switched, state.single.thermostat.state.level),
         40_000,
         np.sum,
         40,

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import hyopt
-from hyopt.core.noise.replicates import Pool
+from hyopt.core.noise.replicates import ReplicatePool
 from hyopt.core.noise.replicator import shared_replicates
 
 PLACES = 2 ** np.arange(6)
@@ -44,10 +44,10 @@ def test_the_optimum_survives_and_every_failure_is_counted(algo, share, settings
 
 
 def test_a_pool_estimates_from_the_usable_replicates_and_keeps_their_places():
-    pool, luck = Pool(hyopt.Bits(1), shared=True), np.array([30.0, -10, -20])
+    pool, luck = ReplicatePool(hyopt.Bits(1), shared=True), np.array([30.0, -10, -20])
     entries = pool.entries(np.array([[0], [1]]))
     pool.add(entries, np.array([3, 3]), np.array([*(5 + luck), np.nan, *(4 + luck[1:])]))
-    copy = Pool(hyopt.Bits(1), shared=True)
+    copy = ReplicatePool(hyopt.Bits(1), shared=True)
     copy.restore(pool.saved())
     assert pool.estimates().tolist() == copy.estimates().tolist() == [5, 4]
     assert copy.samples(entries)[1].tolist() == (4 + luck).tolist()

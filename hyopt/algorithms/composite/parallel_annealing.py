@@ -26,13 +26,13 @@ class Chains(Team):
 
     def meet(self, state: TeamState, evaluator: Evaluator) -> None:
         walkers = [chain.walker for chain in state.members if chain.walker.placed]
-        best = max(walkers, key=lambda walker: walker.here.value, default=None)
+        best = max(walkers, key=lambda walker: walker.cursor.value, default=None)
         restarts = [
             partial(chain.walker.place, best.x)
             for chain, fork in zip(state.members, evaluator.forks, strict=True)
             if best and chain.walker is not best and not fork.stopped
         ]
-        list(evaluator.workers.together(restarts, evaluator.brake.is_halted))
+        list(evaluator.workers.together(restarts, evaluator.stop_flag.is_halted))
 
 
 @dataclass
@@ -59,18 +59,18 @@ class Switching(Chains):
         elif state.single.walker.placed:
             self.member.advance(state.single, evaluator)
         else:
-            chain = max(state.members, key=lambda chain: chain.walker.here.value)
+            chain = max(state.members, key=lambda chain: chain.walker.cursor.value)
             state.single.hot, state.single.cold = chain.hot, chain.cold
             state.single.precooling = chain.precooling
             state.single.walker.place(chain.walker.x)
-            self.member.follow_schedule(state.single, evaluator, int(chain.thermostat.dial.level))
+            self.member.follow_schedule(state.single, evaluator, int(chain.thermostat.state.level))
 
     def meet(self, state: SwitchingState, evaluator: Evaluator) -> None:  # type: ignore[override]
         super().meet(state, evaluator)
-        accepted = int(sum(chain.thermostat.dial.accepted for chain in state.members))
+        accepted = int(sum(chain.thermostat.state.accepted for chain in state.members))
         steps = int(sum(fork.tally.steps for fork in evaluator.forks))
         cooling = all(
-            not math.isnan(chain.limit) and chain.thermostat.dial.level > 0 for chain in state.members
+            not math.isnan(chain.limit) and chain.thermostat.state.level > 0 for chain in state.members
         )
         state.switched = cooling and accepted - state.accepted < self.switch_at * (steps - state.steps)
         state.accepted, state.steps = accepted, steps

@@ -58,7 +58,7 @@ class Team(Algorithm):
             tasks = [
                 partial(self._work, member, fork) for member, fork in zip(state.members, forks, strict=True)
             ]
-            list(evaluator.workers.together(tasks, evaluator.brake.is_halted))
+            list(evaluator.workers.together(tasks, evaluator.stop_flag.is_halted))
             if all(fork.stopped or ledger.progress(fork.tally) >= end for fork in forks):
                 reasons = {fork.tally.stop for fork in forks}
                 if ledger.TARGET in reasons or ledger.RUNNING not in reasons:
@@ -69,11 +69,11 @@ class Team(Algorithm):
             for count in ("evaluations", "steps", "failed"):
                 evaluator.tally[count] = sum(fork.tally[count] for fork in forks)
             evaluator.tally.last_paid_step = evaluator.tally.steps  # Only workers can stall.
-        if any(fork.brake.error for fork in forks):
+        if any(fork.stop_flag.error for fork in forks):
             evaluator.halt(ledger.INTERRUPTED)
 
     def _end_epoch(self, state: TeamState, evaluator: Evaluator) -> None:
-        budget, started = evaluator.terms.budget, clock.wall()
+        budget, started = evaluator.settings.budget, clock.wall()
         self.meet(state, evaluator)
         state.epoch += 1
         if budget.timed:  # On a large problem, so many meetings could take all the time.
@@ -94,7 +94,7 @@ def _share_slice(evaluator: Evaluator, fork: Evaluator, end: float) -> None:
     whole, part, count = evaluator.tally, fork.tally, len(evaluator.forks)
     part.pause_step = part.steps - (whole.steps - whole.pause_step) // count
     part.pause_progress = end
-    if evaluator.terms.budget.timed:
+    if evaluator.settings.budget.timed:
         part.progress_per_evaluation = whole.progress_per_evaluation * count
         part.base_progress = ledger.progress(whole) - part.evaluations * part.progress_per_evaluation
 

@@ -91,7 +91,7 @@ class Annealing(LocalMethod):
         super().advance(state, evaluator)
         if evaluator.tally.stop == STALLED and not math.isnan(state.limit):
             # A frozen chain spends nothing, so it would never reach the next cooling by itself.
-            cooled = int(state.thermostat.dial.level) // self.schedule.levels + 1
+            cooled = int(state.thermostat.state.level) // self.schedule.levels + 1
             if cooled < self.coolings:
                 evaluator.carry_on()
                 self.follow_schedule(state, evaluator, cooled * self.schedule.levels)
@@ -103,14 +103,14 @@ class Annealing(LocalMethod):
         if math.isnan(state.hot):
             self._calibrate(state, evaluator)
             return False
-        if state.limit != evaluator.terms.budget.limit:  # At first, and when resumed with a larger budget.
+        if state.limit != evaluator.settings.budget.limit:  # At first, and when resumed with a larger budget.
             self.follow_schedule(state, evaluator)
         walk(state.walker, state.proposer, state.thermostat, state.patience)
         return False
 
     def follow_schedule(self, state: AnnealingState, evaluator: Evaluator, level: int = 0) -> None:
         """Lay the schedule, from `level` on, over the budget that is left."""
-        state.limit = evaluator.terms.budget.limit
+        state.limit = evaluator.settings.budget.limit
         state.patience.left = state.patience.renewal = UNLIMITED
         cooling = self.schedule.cooling(state.hot, state.cold)
         temperatures = np.tile(precooled(cooling.temperatures, state.precooling), self.coolings)

@@ -12,7 +12,7 @@ from hyopt.core.evaluation.ledger import RUNNING, UNLIMITED, progress, running
 from hyopt.core.evaluator import Evaluator
 from hyopt.core.jit.decorators import kernel, record
 from hyopt.core.jit.references import local_copy
-from hyopt.core.local.walker import Walker, catch_up, rest, take
+from hyopt.core.local.walker import Walker, catch_up, flush, take
 from hyopt.core.problem import Problem
 from hyopt.core.registry import build, slot
 from hyopt.core.spaces import Space
@@ -41,7 +41,7 @@ class LocalMethod(Algorithm):
 
     def advance(self, state: Any, evaluator: Evaluator) -> None:
         if not state.walker.placed:
-            guess = evaluator.guess() if self.heuristic_start and not len(evaluator.terms.starts) else None
+            guess = evaluator.guess() if self.heuristic_start and not len(evaluator.settings.starts) else None
             self.begin(state, evaluator.sample(1)[0] if guess is None else guess)
         elif self.proceed(state, evaluator) and not evaluator.stopped:
             self.start_again(state, evaluator)
@@ -65,10 +65,10 @@ def new_patience() -> Any:
 def walk(walker: Walker, proposer: Proposer, thermostat: Thermostat, patience: Any) -> None:
     """Propose and accept moves until the slice ends or patience runs out. At T = 0 this is local search."""
     walker, thermostat = local_copy(walker), local_copy(thermostat)
-    tally, here, dial = walker.ledger.tally, walker.here, thermostat.dial
+    tally, cursor, state = walker.ledger.tally, walker.cursor, thermostat.state
     follow_state(thermostat, walker)
     while patience.left > 0 and running(tally):
-        if progress(tally) >= dial.level_end:
+        if progress(tally) >= state.level_end:
             next_level(thermostat, walker)
             follow_state(thermostat, walker)
         catch_up(walker)
@@ -76,13 +76,13 @@ def walk(walker: Walker, proposer: Proposer, thermostat: Thermostat, patience: A
         while tally.steps < last_step and patience.left > 0 and tally.stop == RUNNING:
             tries = min(last_step - tally.steps, patience.left)
             move, value, accepted, used = proposer.propose(walker, thermostat, tries)
-            loss = here.value - value
+            loss = cursor.value - value
             patience.left = patience.renewal if accepted and loss < 0 else patience.left - used
             if accepted:
                 take(walker, move, value)
-                dial.accepted += 1
-            if dial.watchful:
+                state.accepted += 1
+            if state.watchful:
                 observe(thermostat, walker, loss, accepted)
-        if dial.accepted - dial.level_accepted >= dial.quota and not dial.record_every:
-            dial.level_end = -1.0
-    rest(walker)
+        if state.accepted - state.level_accepted >= state.quota and not state.record_every:
+            state.level_end = -1.0
+    flush(walker)

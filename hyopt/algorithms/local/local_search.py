@@ -12,7 +12,7 @@ from hyopt.core.evaluation.ledger import RUNNING, progress
 from hyopt.core.evaluator import Evaluator
 from hyopt.core.jit.decorators import kernel
 from hyopt.core.jit.references import local_copy
-from hyopt.core.local.walker import Walker, random_move, rest, return_to_best, score, set_stage, take
+from hyopt.core.local.walker import Walker, flush, random_move, return_to_best, score, set_stage, take
 from hyopt.core.problem import Problem
 from hyopt.core.registry import register, slot
 from hyopt.core.rng import below, draw
@@ -92,16 +92,16 @@ def _perturb(walker: Walker, most: int) -> bool:
     return_to_best(walker)
     # Where perturbations find nothing that is not stored, they are caught in one basin.
     caught = tally.steps - tally.last_paid_step > 20 * len(walker.grid.kinds) * len(walker.best)
-    if not most or caught or walker.here.best_value == -math.inf:
+    if not most or caught or walker.cursor.best_value == -math.inf:
         return False
-    for _ in range(1 + below(draw(walker.here), most)):
+    for _ in range(1 + below(draw(walker.cursor), most)):
         if tally.stop != RUNNING:
             break
         move = random_move(walker)
         value = score(walker, move)
         if value > -math.inf:
             take(walker, move, value)
-    rest(walker)
+    flush(walker)
     return True
 
 
@@ -130,13 +130,13 @@ class VariableNeighborhood(LocalSearch):
 
     def renew(self, state: ClimbState, stage: int = 0) -> None:
         grid = state.walker.grid
-        state.walker.here.stage = stage
+        state.walker.cursor.stage = stage
         state.patience.left = math.ceil(self.failures * state.round * grid.size_at(stage) / grid.cells)
         # A success in a wider neighborhood ends the walk at once, with a patience of -1.
         state.patience.renewal = -1 if stage else state.patience.left
 
     def proceed(self, state: ClimbState, evaluator: Evaluator) -> bool:
-        exhausted, wider = super().proceed(state, evaluator), state.walker.here.stage + 1
+        exhausted, wider = super().proceed(state, evaluator), state.walker.cursor.stage + 1
         if exhausted and wider == len(state.walker.grid.cumulative):
             return True
         if state.patience.left <= 0:

@@ -24,7 +24,7 @@ MAX_GENES = 2**28
 class Population:
     members: Array
     values: Floats
-    edition: int = field(default=0, kw_only=True)
+    estimate_version: int = field(default=0, kw_only=True)
 
 
 class PopulationMethod(Algorithm):
@@ -62,9 +62,9 @@ class PopulationMethod(Algorithm):
         return 100 * self.population
 
     def catch_up(self, state: Population, evaluator: Evaluator) -> None:
-        """Read noisy values again once they have more replicates, or lucky members would stay for good."""
-        if state.edition != evaluator.edition:
-            state.edition, values = evaluator.edition, self.score(state.members, evaluator)
+        """Read noisy values again once they have more replicates, or overrated members would stay for good."""
+        if state.estimate_version != evaluator.estimate_version:
+            state.estimate_version, values = evaluator.estimate_version, self.score(state.members, evaluator)
             state.values = state.values if evaluator.stopped else values
 
     def newcomers(self, count: int, evaluator: Evaluator) -> tuple[Array, Floats]:

@@ -22,7 +22,7 @@ from hyopt.operators.genetic.selections import Selection
 
 _CROSSOVERS = {"bits": "uniform", "permutations": "pmx", "integers": "uniform", "reals": "blend"}
 _MUTATIONS = {"bits": "flip", "permutations": "shift", "integers": "step", "reals": "step"}
-_MAX_LITTERS, _MAX_BROOD_GENES = 32, 2**16
+_MAX_BROOD_FACTOR, _MAX_BROOD_GENES = 32, 2**16
 
 
 @dataclass
@@ -33,8 +33,8 @@ class Generation(Population):
     parents: Ints
     repetition: int = 0
     generation: int = 0
-    litters: int = 1
-    """How many times the usual number of children the next brood has."""
+    brood_factor: int = 1
+    """How many times the replacement's number of children the next brood has."""
 
 
 @register("algo", "ga")
@@ -71,12 +71,12 @@ class GeneticAlgorithm(PopulationMethod):
         known = evaluator.discoveries
         self.conceive(state, evaluator)
         self.admit(state, evaluator)
-        if self.replacement.any_brood and evaluator.terms.budget.name != "steps":
+        if self.replacement.any_brood and evaluator.settings.budget.name != "steps":
             new = (evaluator.discoveries - known) / self.population
             if new > 0.5:
-                state.litters = max(state.litters // 2, 1)
-            elif new < 0.25 and state.litters * state.members.size < _MAX_BROOD_GENES:
-                state.litters = min(2 * state.litters, _MAX_LITTERS)
+                state.brood_factor = max(state.brood_factor // 2, 1)
+            elif new < 0.25 and state.brood_factor * state.members.size < _MAX_BROOD_GENES:
+                state.brood_factor = min(2 * state.brood_factor, _MAX_BROOD_FACTOR)
 
     def conceive(self, state: Generation, evaluator: Evaluator) -> None:
         """Make and score a brood: newcomers for the free places, or else children."""
@@ -86,7 +86,7 @@ class GeneticAlgorithm(PopulationMethod):
         if repetition > state.repetition:
             kept = best_first(state.values)[: math.ceil(self.keep * self.population - 1e-9)]
             state.members, state.values = state.members[kept], state.values[kept]
-            state.repetition, state.litters = repetition, 1
+            state.repetition, state.brood_factor = repetition, 1
         if free := self.population - len(state.members):
             state.brood, state.brood_values = self.newcomers(free, evaluator)
         else:
@@ -108,7 +108,10 @@ class GeneticAlgorithm(PopulationMethod):
         state.generation += 1
 
     def _children(self, state: Generation, evaluator: Evaluator) -> Array:
-        context, count = self.context(evaluator), state.litters * self.replacement.children(self.population)
+        context, count = (
+            self.context(evaluator),
+            state.brood_factor * self.replacement.children(self.population),
+        )
         pairs = -(-count // 2)
         parents = self.selection(state.members, state.values, 2 * pairs, context)
         odds = self.rates(state.members, parents, context)

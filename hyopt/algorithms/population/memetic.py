@@ -28,7 +28,7 @@ class MemeticState(Generation):
 class Memetic(GeneticAlgorithm):
     """All inner evaluations come out of the one budget."""
 
-    usual_improver: ClassVar[dict[str, Any]]
+    default_improver: ClassVar[dict[str, Any]]
 
     population: int = Field(10, ge=2, le=1_000_000, description="The members.")
     improver: LocalMethod = slot(description="The single-solution method.")
@@ -39,7 +39,7 @@ class Memetic(GeneticAlgorithm):
     period: int = Field(1, ge=1, description="Improve in one generation out of so many.")
 
     def default_for(self, key: str, problem: Problem, space: Space) -> Any:
-        return self.usual_improver if key == "improver" else super().default_for(key, problem, space)
+        return self.default_improver if key == "improver" else super().default_for(key, problem, space)
 
     def space_of(self, key: str, space: Space, earlier: Any) -> Space:
         return space if key == "improver" else super().space_of(key, space, earlier)
@@ -69,7 +69,7 @@ class Memetic(GeneticAlgorithm):
             over = self.improver.proceed(state.inner, evaluator)
         if over or evaluator.tally.steps >= state.last_step:
             state.brood[child] = self.coding.encode(walker.best[None], space)[0]
-            state.brood_values[child] = walker.here.best_value
+            state.brood_values[child] = walker.cursor.best_value
             state.waiting, state.last_step = state.waiting - 1, 0
 
 
@@ -78,7 +78,7 @@ class GeneticLocalSearch(Memetic):
     """Genetic local search: each child climbs to a local optimum. `algo.improver.share` makes that partial."""
 
     source = "Fouskakis and Draper, Algorithm 4"
-    usual_improver: ClassVar[dict[str, Any]] = {"name": "ls"}
+    default_improver: ClassVar[dict[str, Any]] = {"name": "ls"}
 
 
 @register("algo", "gsa")
@@ -86,7 +86,7 @@ class GeneticAnnealing(Memetic):
     """Genetic annealing: each child is annealed at a constant, moderate temperature, and its best state kept."""
 
     source = "Fouskakis and Draper, section 4.4.10"
-    usual_improver: ClassVar[dict[str, Any]] = {"name": "sa", "schedule": "constant"}
+    default_improver: ClassVar[dict[str, Any]] = {"name": "sa", "schedule": "constant"}
 
 
 @register("algo", "gts")
@@ -94,7 +94,7 @@ class GeneticTabuSearch(Memetic):
     """A genetic algorithm in which each child is improved by a short tabu search."""
 
     source = "Fouskakis and Draper, section 7"
-    usual_improver: ClassVar[dict[str, Any]] = {"name": "tabu"}
+    default_improver: ClassVar[dict[str, Any]] = {"name": "tabu"}
 
 
 @register("algo", "gbit")

@@ -1,4 +1,4 @@
-"""The solutions that a race has scouted."""
+"""The solutions that a race has screened."""
 
 from dataclasses import dataclass, fields
 

@@ -23,7 +23,7 @@ _MAX_CELLS = 2**22
 
 
 @dataclass
-class Scout:
+class Screening:
     """What has been learnt of the readings, and which solutions have had one."""
 
     effects: Floats
@@ -35,7 +35,7 @@ class Scout:
     salts: Array
 
     @classmethod
-    def new(cls, problem: Problem) -> "Scout":
+    def new(cls, problem: Problem) -> "Screening":
         length = problem.space.length
         prices = problem.costs(np.eye(length, dtype=np.int8)) if length <= _MAX_PRICED else np.zeros(length)
         salts = np.random.default_rng(0).integers(2**64, size=-(-length // 8), dtype=np.uint64) | np.uint64(1)
@@ -49,12 +49,12 @@ class Scout:
         tries = max(16, min(4 * count + 200, _MAX_CELLS // len(self.effects)))
         if not len(entrants):
             proposals = evaluator.repair(
-                evaluator.sample(max(min(count, tries), len(evaluator.terms.starts)))
+                evaluator.sample(max(min(count, tries), len(evaluator.settings.starts)))
             )
             proposals = np.vstack([proposals, problem.promising()])
             return proposals[self._usable(proposals, problem)]
 
-        leaders = entrants.best(5 * evaluator.terms.top_k)
+        leaders = entrants.best(5 * evaluator.settings.top_k)
         # The r-th best is a parent with a chance in proportion to 1 / r.
         parents, mates = leaders[((len(leaders) + 1) ** rng.random((2, tries))).astype(int) - 1]
         effects, origins = self.effects + corrections, entrants.solutions.take(parents, axis=0)

@@ -25,7 +25,7 @@ _FEWEST_REPLICATES, _MOST_REPLICATES = 4, 2**14
 
 
 @dataclass
-class Belief:
+class Surrogate:
     """The latest posterior trend, and the variances that have been learnt."""
 
     effects: Floats

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hyopt.core.arrays import Floats, Ints
-from hyopt.core.evaluation.cache import Store, clear, key_of, make_room, slot_of
+from hyopt.core.evaluation.cache import ValueCache, clear, key_of, make_room, slot_of
 from hyopt.core.evaluation.ledger import RUNNING, Ledger, enter, pay, progress
 from hyopt.core.jit.calls import call_back, call_routine, call_value
 from hyopt.core.jit.decorators import copy_into, inlined, kernel, subroutine
@@ -17,7 +17,7 @@ _SHIFTER = np.float64(1.5 * 2**52)
 _SHIFTER_BITS = _SHIFTER.view(np.int64)
 
 
-class BlackBox(NamedTuple):
+class BatchBuffers(NamedTuple):
     """Buffers shared with Python callbacks. Rows are floats in every space, so kernels compile once."""
 
     rows: Floats
@@ -25,119 +25,122 @@ class BlackBox(NamedTuple):
     values: Floats
     """Their values: minus infinity if infeasible, and NaN if the search stopped first."""
     slots: Ints
-    asked: Ints
-    """The rows that the store could not answer."""
-    questions: Floats
+    misses: Ints
+    """The rows that the cache has no value for."""
+    inputs: Floats
     """Copies of those rows. Unless `real`, the memory holds integers."""
-    answers: Floats
-    store: Store
+    outputs: Floats
+    cache: ValueCache
     bits: bool
     real: bool
     noisy: bool
     sign: float
     repair: int
     """A callback that repairs so many rows and marks the infeasible, or 0."""
-    answer: int
-    """A callback that answers so many questions, and returns how many it did."""
+    objective: int
+    """A callback that scores so many inputs, and returns how many it did."""
     estimate: Routine
     """What takes its place for a noisy objective."""
     native: int
 
     @property
     def checkpointed(self) -> tuple[str, ...]:
-        return ("store",)
+        return ("cache",)
 
 
 @subroutine
-def settle(box: BlackBox, ledger: Ledger, count: int, steps_each: int) -> None:
+def score_batch(buffers: BatchBuffers, ledger: Ledger, count: int, steps_each: int) -> None:
     """Find the values of the first `count` rows, as far as the budget goes."""
     tally = ledger.tally
     for row in range(count):
-        box.values[row] = math.nan
-    if tally.stop != RUNNING or (box.repair and not call_back(box.repair, count)):
+        buffers.values[row] = math.nan
+    if tally.stop != RUNNING or (buffers.repair and not call_back(buffers.repair, count)):
         return
-    stored = len(box.store.keys) > 0
-    make_room(box.store, count)
-    if box.noisy and progress(tally) >= box.store.usage.expiry:  # So that the noise rule gets a say.
-        box.store.usage.expiry = progress(tally) + 0.02
-        clear(box.store)
-    seen = asked = 0
+    cached = len(buffers.cache.keys) > 0
+    make_room(buffers.cache, count)
+    if buffers.noisy and progress(tally) >= buffers.cache.usage.expiry:  # So that the noise rule gets a say.
+        buffers.cache.usage.expiry = progress(tally) + 0.02
+        clear(buffers.cache)
+    seen = misses = 0
     while (
-        seen < min(count, tally.max_steps - tally.steps) and asked < tally.max_evaluations - tally.evaluations
+        seen < min(count, tally.max_steps - tally.steps)
+        and misses < tally.max_evaluations - tally.evaluations
     ):
         row = seen
         seen += 1
-        box.slots[row] = -1
-        if box.values[row] == -math.inf:
+        buffers.slots[row] = -1
+        if buffers.values[row] == -math.inf:
             continue
-        if stored:
-            entries = box.store.usage.entries
-            box.slots[row] = slot_of(box.store, key_of(box.rows[row], box.bits))
-            box.values[row] = box.store.values[box.slots[row]]
-            known = not math.isnan(box.values[row])
-            if known or (entries == box.store.usage.entries and _is_asked(box, asked, box.slots[row])):
+        if cached:
+            entries = buffers.cache.usage.entries
+            buffers.slots[row] = slot_of(buffers.cache, key_of(buffers.rows[row], buffers.bits))
+            buffers.values[row] = buffers.cache.values[buffers.slots[row]]
+            known = not math.isnan(buffers.values[row])
+            if known or (
+                entries == buffers.cache.usage.entries and _is_missed(buffers, misses, buffers.slots[row])
+            ):
                 continue
-        _ask(box, asked, row)
-        asked += 1
+        _add_input(buffers, misses, row)
+        misses += 1
 
-    answered = _answer(box, tally, asked) if asked else 0
-    for question in range(answered):
-        row, value = box.asked[question], box.answers[question]
-        if not box.noisy:  # The pool keeps the books of replicates.
-            value = enter(ledger, box.rows[row], box.sign * value, tally.evaluations + question + 1)
-        box.values[row] = value
-        if stored:
-            box.store.values[box.slots[row]] = value
+    scored = _call_objective(buffers, tally, misses) if misses else 0
+    for miss in range(scored):
+        row, value = buffers.misses[miss], buffers.outputs[miss]
+        if not buffers.noisy:  # The pool counts replicates itself.
+            value = enter(ledger, buffers.rows[row], buffers.sign * value, tally.evaluations + miss + 1)
+        buffers.values[row] = value
+        if cached:
+            buffers.cache.values[buffers.slots[row]] = value
     for row in range(seen):
-        if math.isnan(box.values[row]) and box.slots[row] >= 0:  # A twin of a row that was asked.
-            box.values[row] = box.store.values[box.slots[row]]
-    done = seen if answered == asked else box.asked[answered]
-    pay(tally, 0 if box.noisy else answered, done * steps_each)
+        if math.isnan(buffers.values[row]) and buffers.slots[row] >= 0:  # A duplicate of a missed row.
+            buffers.values[row] = buffers.cache.values[buffers.slots[row]]
+    done = seen if scored == misses else buffers.misses[scored]
+    pay(tally, 0 if buffers.noisy else scored, done * steps_each)
 
 
 @dataclass(eq=False)
-class Batches(Pinned):
+class PinnedBatch(Pinned):
     """Where Python hands whole batches in."""
 
-    box: BlackBox
+    buffers: BatchBuffers
     ledger: Ledger
 
 
 @kernel()
-def settle_batch(batches: Batches, count: int) -> None:
-    settle(batches.box, batches.ledger, count, 1)
+def score_pinned_batch(pinned: PinnedBatch, count: int) -> None:
+    score_batch(pinned.buffers, pinned.ledger, count, 1)
 
 
 @inlined
-def _is_asked(box: BlackBox, asked: int, slot: int) -> bool:
-    for question in range(asked):
-        if box.slots[box.asked[question]] == slot:
+def _is_missed(buffers: BatchBuffers, misses: int, slot: int) -> bool:
+    for miss in range(misses):
+        if buffers.slots[buffers.misses[miss]] == slot:
             return True
     return False
 
 
 @inlined
-def _ask(box: BlackBox, question: int, row: int) -> None:
-    box.asked[question] = row
-    if box.real:
-        copy_into(box.questions[question], box.rows[row])
+def _add_input(buffers: BatchBuffers, miss: int, row: int) -> None:
+    buffers.misses[miss] = row
+    if buffers.real:
+        copy_into(buffers.inputs[miss], buffers.rows[row])
     else:
         # Added to this float, a whole number lands in its low bits. Unlike a conversion, that vectorises.
-        x, wholes = box.rows[row], box.questions[question].view(np.int64)
+        x, wholes = buffers.rows[row], buffers.inputs[miss].view(np.int64)
         for index in range(len(x)):
             wholes[index] = np.float64(x[index] + _SHIFTER).view(np.int64) - _SHIFTER_BITS
 
 
 @inlined
-def _answer(box: BlackBox, tally: Any, asked: int) -> int:
-    if box.noisy:
-        return call_routine(box.estimate, asked)
-    if not box.native:
-        return call_back(box.answer, asked)
-    for question in range(asked):
+def _call_objective(buffers: BatchBuffers, tally: Any, misses: int) -> int:
+    if buffers.noisy:
+        return call_routine(buffers.estimate, misses)
+    if not buffers.native:
+        return call_back(buffers.objective, misses)
+    for miss in range(misses):
         if tally.stop != RUNNING:
-            return question
-        box.answers[question] = call_value(box.native, box.questions[question])
-        if math.isnan(box.answers[question]) and call_back(box.answer, -1 - question) == 0:
-            return question  # NaN may stand for an exception, which only a call from Python can raise.
-    return asked
+            return miss
+        buffers.outputs[miss] = call_value(buffers.native, buffers.inputs[miss])
+        if math.isnan(buffers.outputs[miss]) and call_back(buffers.objective, -1 - miss) == 0:
+            return miss  # NaN may stand for an exception, which only a call from Python can raise.
+    return misses

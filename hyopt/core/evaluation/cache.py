@@ -1,4 +1,4 @@
-"""A bounded store of the values of solutions, so that none is evaluated twice."""
+"""A bounded cache of the values of solutions, so that none is evaluated twice."""
 
 import math
 from typing import Any, NamedTuple
@@ -13,7 +13,7 @@ MAX_ENTRIES = 2**20
 _ODD = np.uint64(0xD1342543DE82EF95)
 
 
-class Store(NamedTuple):
+class ValueCache(NamedTuple):
     """An open hash table from 64-bit digests of solutions to values. It starts afresh when half full.
 
     Both arrays view one table, in which each value follows its key, so that a look-up misses the cache only once.
@@ -26,25 +26,25 @@ class Store(NamedTuple):
 
     def saved(self) -> dict[str, Array]:
         used = 2 * np.flatnonzero(self.keys[::2])
-        dates = np.array([self.usage.edition, self.usage.expiry])
+        dates = np.array([self.usage.estimate_version, self.usage.expiry])
         return {"keys": self.keys[used], "values": self.values[used], "dates": dates}
 
     def restore(self, saved: dict[str, Array]) -> None:
         refill(self, saved["keys"], saved["values"])
-        self.usage.edition, self.usage.expiry = saved["dates"]
+        self.usage.estimate_version, self.usage.expiry = saved["dates"]
 
 
-def empty_store(entries: int) -> Store:
+def empty_cache(entries: int) -> ValueCache:
     """Make room for `entries` solutions."""
     slots = 1 << (2 * entries - 1).bit_length() if entries else 0
     table = np.zeros(2 * slots, np.uint64)
-    return Store(table, table.view(float)[1:], record(entries=0, edition=0, expiry=0.0))
+    return ValueCache(table, table.view(float)[1:], record(entries=0, estimate_version=0, expiry=0.0))
 
 
-def outdate(store: Store) -> None:
+def outdate(cache: ValueCache) -> None:
     """Forget noisy estimates, and tell those who hold some to read them again."""
-    store.keys[::2] = store.usage.entries = 0
-    store.usage.edition += 1
+    cache.keys[::2] = cache.usage.entries = 0
+    cache.usage.estimate_version += 1
 
 
 @inlined
@@ -69,35 +69,35 @@ def _packed(words: Array) -> Any:
 
 
 @inlined
-def slot_of(store: Store, key: Any) -> int:
+def slot_of(cache: ValueCache, key: Any) -> int:
     """Find a key's slot. A new key is given one, with the value NaN."""
-    mask = len(store.keys) - 2
+    mask = len(cache.keys) - 2
     slot = int(np.int64(key >> np.uint64(1)) & mask)
-    while store.keys[slot] != key:
-        if store.keys[slot] == 0:
-            store.keys[slot] = key
-            store.values[slot] = math.nan
-            store.usage.entries += 1
+    while cache.keys[slot] != key:
+        if cache.keys[slot] == 0:
+            cache.keys[slot] = key
+            cache.values[slot] = math.nan
+            cache.usage.entries += 1
         else:
             slot = (slot + 2) & mask
     return slot
 
 
 @inlined
-def make_room(store: Store, entries: int) -> None:
-    if 4 * (store.usage.entries + entries) > len(store.keys) and store.usage.entries:
-        clear(store)
+def make_room(cache: ValueCache, entries: int) -> None:
+    if 4 * (cache.usage.entries + entries) > len(cache.keys) and cache.usage.entries:
+        clear(cache)
 
 
 @inlined
-def clear(store: Store) -> None:
-    for slot in range(len(store.keys)):
-        store.keys[slot] = 0
-    store.usage.entries = 0
+def clear(cache: ValueCache) -> None:
+    for slot in range(len(cache.keys)):
+        cache.keys[slot] = 0
+    cache.usage.entries = 0
 
 
 @kernel()
-def refill(store: Store, keys: Array, values: Floats) -> None:
+def refill(cache: ValueCache, keys: Array, values: Floats) -> None:
     for entry in range(len(keys)):
-        make_room(store, 1)
-        store.values[slot_of(store, keys[entry])] = values[entry]
+        make_room(cache, 1)
+        cache.values[slot_of(cache, keys[entry])] = values[entry]

@@ -17,7 +17,7 @@ class CheckedProblem:
         self._problem, self._space = problem, problem.space
         methods = problem.sample, problem.repair, problem.feasible, problem.space.sample
         self._trusted = all(str(getattr(method, "__module__", "")).startswith("hyopt.") for method in methods)
-        self.screened = self.refused = 0
+        self.proposed = self.refused = 0
 
     def sample(self, rng: np.random.Generator, count: int) -> Array:
         return self._checked(self._problem.sample(rng, count), count, "sample")
@@ -29,14 +29,14 @@ class CheckedProblem:
     def repair(self, solutions: Array) -> Array:
         return self._checked(self._problem.repair(solutions), len(solutions), "repair")
 
-    def screen(self, rows: Floats, values: Floats, count: int) -> None:
+    def repair_rows(self, rows: Floats, values: Floats, count: int) -> None:
         """Repair the first rows in place, and give those that stay infeasible the value minus infinity."""
         rows[:count] = repaired = self.repair(rows[:count].astype(self._space.dtype))
         feasible = self._problem.feasible(repaired)
         if not self._trusted:
             feasible = one_number_each(feasible, count, self._name("feasible")) != 0
         values[:count][~feasible] = -np.inf
-        self.screened += count
+        self.proposed += count
         self.refused += count - int(np.count_nonzero(feasible))
 
     def _checked(self, solutions: Any, count: int, method: str) -> Array:

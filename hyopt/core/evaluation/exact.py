@@ -5,7 +5,7 @@ from functools import cached_property, partial
 
 from hyopt.core.arrays import Array, Floats
 from hyopt.core.evaluation.returns import one_number_each
-from hyopt.core.evaluation.stopping import Brake
+from hyopt.core.evaluation.stopping import StopFlag
 from hyopt.core.evaluation.threads import Workers
 from hyopt.core.problem import Problem
 
@@ -13,19 +13,19 @@ from hyopt.core.problem import Problem
 class ExactValues:
     """Scores a short batch at once, and spreads a long one over the workers."""
 
-    def __init__(self, problem: Problem, workers: Workers, brake: Brake) -> None:
-        self._problem, self._workers, self._brake = problem, workers, brake
+    def __init__(self, problem: Problem, workers: Workers, stop_flag: StopFlag) -> None:
+        self._problem, self._workers, self._stop_flag = problem, workers, stop_flag
 
     def __call__(self, solutions: Array) -> Iterator[Floats]:
         """The values, piece by piece until the search is halted."""
         problem, workers = self._problem, self._workers
-        if len(solutions) <= workers.handful() or (problem.whole_batches and not workers.parallel):
+        if len(solutions) <= workers.max_inline_count() or (problem.whole_batches and not workers.parallel):
             return iter([one_number_each(self._score_at_once(solutions), len(solutions), "values")])
         score = problem.values if workers.executor else partial(_score_piece, problem)
         return workers.spread_numbers(
             len(solutions),
             lambda start, end: partial(score, solutions[start:end]),
-            self._brake.is_halted,
+            self._stop_flag.is_halted,
             "values",
         )
 

@@ -28,7 +28,7 @@ _Request = tuple[Array, ...]
 """The arguments of `Problem.values` or `proxy`, or the four of `replicates`."""
 
 
-class Evaluations(NamedTuple):
+class Calls(NamedTuple):
     """One row for each value of the objective, in the problem's own sign."""
 
     solutions: Array
@@ -37,7 +37,7 @@ class Evaluations(NamedTuple):
     values: Floats
 
     @classmethod
-    def requested(cls, request: _Request) -> "Evaluations":
+    def requested(cls, request: _Request) -> "Calls":
         """The rows that a request asks for, with NaN for their values."""
         if len(request) == 1:
             count = len(solutions := request[0])
@@ -49,12 +49,12 @@ class Evaluations(NamedTuple):
         )
 
     @classmethod
-    def joined(cls, space: Space, parts: list["Evaluations"]) -> "Evaluations":
+    def joined(cls, space: Space, parts: list["Calls"]) -> "Calls":
         none = cls.requested((np.empty((0, space.length), space.dtype),))
         return cls(*map(np.concatenate, zip(none, *parts, strict=True)))
 
-    def take(self, rows: Any) -> "Evaluations":
-        return Evaluations(*(column[rows] for column in self))
+    def take(self, rows: Any) -> "Calls":
+        return Calls(*(column[rows] for column in self))
 
     def request(self) -> _Request:
         """What asks for these rows, which are all replicates or none."""
@@ -68,16 +68,16 @@ class Journal:
         self._space, self._noisy = problem.space, problem.noisy
         self.singles: list[tuple[bytes, float]] = []
         self.batches: list[tuple[_Request, Floats]] = []
-        self._first = self._restored = Evaluations.joined(problem.space, [])
+        self._first = self._restored = Calls.joined(problem.space, [])
         self.unused: dict[_Key, list[int]] = {}
         """The rows of a restored journal that the run has not asked for again."""
 
-    def first(self) -> Evaluations:
+    def first(self) -> Calls:
         """The run's first few evaluations. They lie far from its best, so they show other changes to a function."""
         if len(self._first.values) < _FIRST_KEPT:
             own = (batch for batch in self.batches[:] if len(batch[0]) > 1 or not self._noisy)
             recorded = self._table(self.singles[:_FIRST_KEPT], [*islice(own, _FIRST_KEPT)])
-            self._first = Evaluations.joined(self._space, [self._first, recorded]).take(slice(_FIRST_KEPT))
+            self._first = Calls.joined(self._space, [self._first, recorded]).take(slice(_FIRST_KEPT))
         return self._first
 
     def clear(self) -> None:
@@ -96,7 +96,7 @@ class Journal:
             self._restored.take([*chain(*self.unused.values())]),
             self._table(self.singles[:], self.batches[:]),
         ]
-        tables = {"first": self.first(), "paid": Evaluations.joined(self._space, paid)}
+        tables = {"first": self.first(), "paid": Calls.joined(self._space, paid)}
         return {
             f"journal/{name}/{key}": a for name, rows in tables.items() for key, a in rows._asdict().items()
         }
@@ -104,22 +104,20 @@ class Journal:
     def restore(self, entries: Entries) -> None:
         if "journal/paid/values" in entries:
             self._first, self._restored = (
-                Evaluations(*(entries[f"journal/{name}/{key}"] for key in Evaluations._fields))
+                Calls(*(entries[f"journal/{name}/{key}"] for key in Calls._fields))
                 for name in ("first", "paid")
             )
             for row, key in enumerate(self._keys(self._restored)):
                 self.unused.setdefault(key, []).append(row)
 
     def knows_any(self, request: _Request) -> bool:
-        return bool(self.unused) and any(
-            key in self.unused for key in self._keys(Evaluations.requested(request))
-        )
+        return bool(self.unused) and any(key in self.unused for key in self._keys(Calls.requested(request)))
 
     def answer(self, call: Callable[..., Any], *request: Array) -> Floats:
         """Give what `call` would, calling it only for the values that are not yet paid for."""
         asked = tuple(array.copy() for array in request)
         if self.knows_any(request):
-            wanted = Evaluations.requested(request)
+            wanted = Calls.requested(request)
             rows = np.array([*map(self._use, self._keys(wanted))])
             values = self._restored.values[rows]
             self.batches.append((wanted.take(rows >= 0).request(), values[rows >= 0]))
@@ -145,17 +143,17 @@ class Journal:
             self.unused[key] = others
         return row
 
-    def _table(self, singles: list[Any], batches: list[Any]) -> Evaluations:
+    def _table(self, singles: list[Any], batches: list[Any]) -> Calls:
         space = self._space
         solutions = np.frombuffer(b"".join(x for x, _ in singles), space.public_dtype).reshape(
             -1, space.length
         )
         calls = [((solutions,), np.array([value for _, value in singles], float)), *batches]
-        parts = [Evaluations.requested(request)._replace(values=values) for request, values in calls]
-        table = Evaluations.joined(space, parts)
+        parts = [Calls.requested(request)._replace(values=values) for request, values in calls]
+        table = Calls.joined(space, parts)
         return table._replace(solutions=table.solutions.astype(space.dtype))
 
-    def _keys(self, rows: Evaluations) -> list[_Key]:
+    def _keys(self, rows: Calls) -> list[_Key]:
         solutions = (row.tobytes() for row in rows.solutions.astype(self._space.public_dtype))
         return [*zip(solutions, rows.streams.tolist(), rows.numbers.tolist(), strict=True)]
 

@@ -1,6 +1,6 @@
-"""The books of a search: what it has spent, whether it must stop, and the best that it has seen.
+"""What a search has spent, whether it must stop, and the best that it has seen.
 
-Kernels and Python keep the same books. Values here are always to be maximised.
+Kernels and Python share one ledger. Values here are always to be maximised.
 """
 
 import math

@@ -8,7 +8,7 @@ import numpy as np
 from hyopt.core.arrays import Floats
 from hyopt.core.errors import InputError
 
-_USUAL = (float, np.integer)
+_PLAIN_NUMBERS = (float, np.integer)
 
 
 class ReturnError(InputError, TypeError):
@@ -17,7 +17,7 @@ class ReturnError(InputError, TypeError):
 
 def one_number(returned: Any, origin: str = "The objective") -> float:
     """Accept a number of any type, or an array that holds one."""
-    if isinstance(returned, _USUAL):
+    if isinstance(returned, _PLAIN_NUMBERS):
         return float(returned)
     number = returned
     if hasattr(returned, "__array__") and (array := np.asarray(returned)).size == 1:

@@ -6,7 +6,7 @@ from typing import Any
 from hyopt.core.evaluation.ledger import INTERRUPTED, RUNNING
 
 
-class Brake:
+class StopFlag:
     """Python loops watch `halted`, and kernels the tally."""
 
     def __init__(self, tally: Any) -> None:

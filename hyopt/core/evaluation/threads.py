@@ -25,7 +25,7 @@ _MEASURE_SECONDS = 0.05
 Task = Callable[[], Any]
 
 
-class _DaemonPool:
+class _DaemonThreads:
     """Threads that start at the first task. Python would wait at exit for a standard pool's hung objective."""
 
     def __init__(self, size: int) -> None:
@@ -55,17 +55,17 @@ class Workers:
         self.threads = threads
         self.executor = executor
         self.parallel = threads > 1 or executor is not None
-        self._pool = _DaemonPool(threads - 1) if threads > 1 else None
+        self._daemons = _DaemonThreads(threads - 1) if threads > 1 else None
         self._seconds_each, self._measured_at = PIECE_SECONDS, 0.0
 
-    def handful(self) -> int:
+    def max_inline_count(self) -> int:
         """So many evaluations need no spreading. That is none if their pace is due to be measured again."""
         is_recent = clock.wall() - self._measured_at < _MEASURE_SECONDS
         return int(WORTH_SHARING_SECONDS / self._seconds_each) if is_recent and not self.executor else 0
 
     def close(self) -> None:
-        if self._pool:
-            self._pool.close()
+        if self._daemons:
+            self._daemons.close()
 
     def spread(
         self,
@@ -132,7 +132,7 @@ class Workers:
 
     def together(self, tasks: Sequence[Task], halted: Callable[[], bool]) -> Iterator[Any]:
         """Run tasks on the threads, and yield their results in order until halted."""
-        if not self._pool:
+        if not self._daemons:
             return _in_turn(tasks, halted)
         futures: list[Future] = [Future() for _ in tasks]
         queue = iter(list(zip(tasks, futures, strict=True)))
@@ -152,7 +152,7 @@ class Workers:
                         raise
 
         for _ in range(min(self.threads, len(tasks)) - 1):
-            self._pool.submit(work)
+            self._daemons.submit(work)
         work()
         return _gather(futures, lambda: False)
 

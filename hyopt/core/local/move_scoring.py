@@ -1,10 +1,10 @@
-"""The two ways to score a walker's moves: inline by a landscape's deltas, or as whole solutions."""
+"""The two ways to score a walker's moves: by a landscape's deltas, or as whole solutions."""
 
 import math
 from typing import Any, NamedTuple, Protocol
 
 from hyopt.core.arrays import Array, Floats, Ints
-from hyopt.core.evaluation.batch_kernel import BlackBox, settle
+from hyopt.core.evaluation.batch_kernel import BatchBuffers, score_batch
 from hyopt.core.evaluation.ledger import Ledger, allowance, enter, is_cancelled, pay, same
 from hyopt.core.grid import EXCHANGE, STRIDE, Grid, bit_move, flip_of, number_move, order_move
 from hyopt.core.jit.decorators import copy_into, inlined, interface, subroutine
@@ -48,14 +48,14 @@ class Scorer(Protocol):
     def go_to(self, solution: Array) -> None:
         """Return to a solution whose value is known."""
 
-    def edition(self) -> int:
+    def estimate_version(self) -> int:
         """Goes up when noisy estimates are out of date."""
 
     def revalue(self, ledger: Ledger, solution: Array, value: float) -> float:
         """The present estimate of a solution, or else its old `value`."""
 
 
-class Inline(NamedTuple):
+class DeltaScorer(NamedTuple):
     x: Array
     landscape: Landscape
     sign: float
@@ -111,16 +111,16 @@ class Inline(NamedTuple):
             copy_into(self.x, solution)
             self.landscape.refresh()
 
-    def edition(self) -> int:
+    def estimate_version(self) -> int:
         return 0
 
     def revalue(self, ledger: Ledger, solution: Array, value: float) -> float:
         return value
 
 
-class Whole(NamedTuple):
+class FullScorer(NamedTuple):
     x: Floats
-    box: BlackBox
+    buffers: BatchBuffers
     origin: Floats
     """The solution and value from which the rows were reached, if the objective has deltas in Python."""
     staged: Floats
@@ -135,18 +135,18 @@ class Whole(NamedTuple):
         return order_move(grid, self.x, position, column)
 
     def score_start(self, ledger: Ledger, steps: int) -> float:
-        _stage(self, 0, 0.0, Move(NONE, 0, 0, 0, 0.0), self.box.asked)
-        settle(self.box, ledger, 1, steps)
-        copy_into(self.x, self.box.rows[0])
-        return self.box.values[0]
+        _stage(self, 0, 0.0, Move(NONE, 0, 0, 0, 0.0), self.buffers.misses)
+        score_batch(self.buffers, ledger, 1, steps)
+        copy_into(self.x, self.buffers.rows[0])
+        return self.buffers.values[0]
 
     def score(self, ledger: Ledger, grid: Grid, current: float, move: Move) -> float:
         if move.kind == NONE:
             pay(ledger.tally, 0, 1)
             return math.nan
         _stage(self, 0, current, move, grid.picks)
-        settle(self.box, ledger, 1, 1)
-        return self.box.values[0]
+        score_batch(self.buffers, ledger, 1, 1)
+        return self.buffers.values[0]
 
     def charge(self, ledger: Ledger, scored: int, steps: int) -> None:
         pass
@@ -157,47 +157,47 @@ class Whole(NamedTuple):
     def scan(
         self, ledger: Ledger, grid: Grid, current: float, cells: Ints, salt: Any, values: Floats
     ) -> None:
-        box, steps = self.box, ledger.tally.steps
-        for first in range(0, len(cells), len(box.rows)):
-            last, rows = min(first + len(box.rows), len(cells)), 0
+        buffers, steps = self.buffers, ledger.tally.steps
+        for first in range(0, len(cells), len(buffers.rows)):
+            last, rows = min(first + len(buffers.rows), len(cells)), 0
             for index in range(first, last):
                 move = self.move_at(grid, cells[index] & POSITION, cells[index] >> 32, salt)
                 values[index] = math.nan if move.kind == NONE else rows
                 if move.kind != NONE:
                     _stage(self, rows, current, move, grid.picks)
                     rows += 1
-            settle(box, ledger, rows, 1)
+            score_batch(buffers, ledger, rows, 1)
             for index in range(first, last):
                 if not math.isnan(values[index]):
                     row = int(values[index])
-                    undone = box.repair and same(box.rows[row], self.x)
-                    values[index] = math.nan if undone else box.values[row]
+                    undone = buffers.repair and same(buffers.rows[row], self.x)
+                    values[index] = math.nan if undone else buffers.values[row]
         if ledger.tally.steps == steps and allowance(ledger.tally) > 0:
             pay(ledger.tally, 0, 1)
 
     def make(self, ledger: Ledger, grid: Grid, move: Move, value: float) -> float:
-        if not self.box.repair:
+        if not self.buffers.repair:
             _edit(self.x, move, grid.picks)
             if is_cancelled(ledger.tally, value):  # Then it was scored in full.
                 ledger.tally.peak = 0.0
             return value
-        # The value belongs to the repaired solution, which the store still has.
+        # The value belongs to the repaired solution, which the cache still has.
         _stage(self, 0, value, move, grid.picks)
-        settle(self.box, ledger, 1, 0)
-        if not math.isnan(self.box.values[0]):
-            copy_into(self.x, self.box.rows[0])
-        return self.box.values[0]
+        score_batch(self.buffers, ledger, 1, 0)
+        if not math.isnan(self.buffers.values[0]):
+            copy_into(self.x, self.buffers.rows[0])
+        return self.buffers.values[0]
 
     def go_to(self, solution: Array) -> None:
         copy_into(self.x, solution)
 
-    def edition(self) -> int:
-        return self.box.store.usage.edition
+    def estimate_version(self) -> int:
+        return self.buffers.cache.usage.estimate_version
 
     def revalue(self, ledger: Ledger, solution: Array, value: float) -> float:
-        copy_into(self.box.rows[0], solution)
-        settle(self.box, ledger, 1, 0)
-        return value if math.isnan(self.box.values[0]) else self.box.values[0]
+        copy_into(self.buffers.rows[0], solution)
+        score_batch(self.buffers, ledger, 1, 0)
+        return value if math.isnan(self.buffers.values[0]) else self.buffers.values[0]
 
 
 @inlined
@@ -221,8 +221,8 @@ def _edit(x: Floats, move: Move, picks: Ints) -> None:
 
 
 @subroutine
-def _stage(scorer: Whole, row: Any, current: float, move: Move, picks: Ints) -> None:
-    candidate = scorer.box.rows[row]
+def _stage(scorer: FullScorer, row: Any, current: float, move: Move, picks: Ints) -> None:
+    candidate = scorer.buffers.rows[row]
     copy_into(candidate, scorer.x)
     _edit(candidate, move, picks)
     if len(scorer.origin):

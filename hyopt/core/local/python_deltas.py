@@ -9,7 +9,7 @@ from hyopt.core.arrays import Array, Floats
 from hyopt.core.errors import InputError
 from hyopt.core.evaluation.ledger import Ledger, is_cancelled
 from hyopt.core.evaluation.returns import one_number
-from hyopt.core.evaluation.stopping import Brake
+from hyopt.core.evaluation.stopping import StopFlag
 from hyopt.core.moves import FLIP, NONE, REVERSE, SHIFT, STEP, SWAP, Move
 from hyopt.core.problem import Problem
 
@@ -31,8 +31,8 @@ class DeltaValues:
     evaluation. Each call is counted.
     """
 
-    def __init__(self, problem: Problem, ledger: Ledger, brake: Brake, height: int) -> None:
-        self._problem, self._ledger, self._brake = problem, ledger, brake
+    def __init__(self, problem: Problem, ledger: Ledger, stop_flag: StopFlag, height: int) -> None:
+        self._problem, self._ledger, self._stop_flag = problem, ledger, stop_flag
         self._sign, self._watched = 1.0 if problem.maximize else -1.0, 0
         self.origin = np.empty(problem.space.length + 1)
         """The solution from which the candidates were reached, and its value to be maximised."""
@@ -68,7 +68,7 @@ class DeltaValues:
                 if not agree(self._ledger, value, self._full(solutions[row]), TOLERANCE * abs(change)):
                     self._watched = _WATCHED_MOVES * len(x)  # An earlier move may be the one at fault.
             yield [value]
-            if self._brake.halted:
+            if self._stop_flag.halted:
                 return
 
     def _full(self, solution: Array) -> float:

@@ -25,7 +25,7 @@ class Walker(Pinned):
     scorer: Scorer
     ledger: Ledger
     grid: Grid
-    here: Any
+    cursor: Any
     best: Array
     """The best solution since the walker was last told to forget."""
 
@@ -35,29 +35,29 @@ class Walker(Pinned):
 
     @property
     def placed(self) -> bool:
-        return not math.isnan(self.here.value)
+        return not math.isnan(self.cursor.value)
 
     def place(self, solution: Array, *, forget: bool = False) -> None:
         """Evaluate a solution and go there. The very first is no proposal, so it costs no step."""
         self.scorer.x[:] = solution
         if forget:
-            self.here.best_value = math.nan
+            self.cursor.best_value = math.nan
         _arrive(self, int(self.ledger.tally.evaluations > 0))
 
 
 def new_walker(scorer: Scorer, ledger: Ledger, grid: Grid, rng: np.random.Generator) -> Walker:
-    here = record(
+    cursor = record(
         value=math.nan,
         best_value=math.nan,
         unsaved=False,  # Whether `x` is the best, and not yet copied. Copying at every rise would be slow.
         random=rng.integers(2**64, dtype=np.uint64),
         chance=rng.integers(2**64, dtype=np.uint64),
-        edition=0,
+        estimate_version=0,
         stage=0,
         position=0,
         column=0,
     )
-    return Walker(scorer, ledger, grid, here, scorer.x.copy())
+    return Walker(scorer, ledger, grid, cursor, scorer.x.copy())
 
 
 def first_cells(grid: Grid) -> Ints:
@@ -68,14 +68,14 @@ def first_cells(grid: Grid) -> Ints:
 
 @inlined
 def random_cell(walker: Walker) -> int:
-    bits = draw(walker.here)
-    return random_column(walker.grid, walker.here.stage, bits) << 32 | below(bits, len(walker.best))
+    bits = draw(walker.cursor)
+    return random_column(walker.grid, walker.cursor.stage, bits) << 32 | below(bits, len(walker.best))
 
 
 @inlined
 def next_cell(walker: Walker) -> int:
     """Go through all positions of one column, then of the next."""
-    cell = walker.here.column << 32 | walker.here.position
+    cell = walker.cursor.column << 32 | walker.cursor.position
     skip_cells(walker, 1)
     return cell
 
@@ -83,11 +83,11 @@ def next_cell(walker: Walker) -> int:
 @inlined
 def skip_cells(walker: Walker, count: int) -> None:
     """Move the cursor on, at most to the end of its column."""
-    here = walker.here
-    here.position += count
-    if here.position == len(walker.best):
-        here.position = 0
-        here.column = here.column + 1 if here.column + 1 < len(walker.grid.kinds) else 0
+    cursor = walker.cursor
+    cursor.position += count
+    if cursor.position == len(walker.best):
+        cursor.position = 0
+        cursor.column = cursor.column + 1 if cursor.column + 1 < len(walker.grid.kinds) else 0
 
 
 @inlined
@@ -98,12 +98,12 @@ def move_in(walker: Walker, cell: int, salt: Any) -> Move:
 @inlined
 def random_move(walker: Walker) -> Move:
     cell = random_cell(walker)
-    return move_in(walker, cell, walker.here.random)
+    return move_in(walker, cell, walker.cursor.random)
 
 
 @inlined
 def score(walker: Walker, move: Move) -> float:
-    value = walker.scorer.score(walker.ledger, walker.grid, walker.here.value, move)
+    value = walker.scorer.score(walker.ledger, walker.grid, walker.cursor.value, move)
     walker.scorer.charge(walker.ledger, int(move.kind != NONE), 1)
     return value
 
@@ -111,8 +111,8 @@ def score(walker: Walker, move: Move) -> float:
 @inlined
 def scan(walker: Walker, cells: Ints, values: Floats) -> Any:
     """Score the moves in many cells, and return the salt with which `move_in` finds them again."""
-    salt = draw(walker.here)
-    walker.scorer.scan(walker.ledger, walker.grid, walker.here.value, cells, salt, values)
+    salt = draw(walker.cursor)
+    walker.scorer.scan(walker.ledger, walker.grid, walker.cursor.value, cells, salt, values)
     return salt
 
 
@@ -123,7 +123,7 @@ def highest(walker: Walker, values: Floats) -> int:
     for index in range(len(values)):
         if values[index] >= best_value and values[index] > -math.inf:
             ties = ties + 1 if values[index] == best_value else 1
-            if ties == 1 or below(draw(walker.here), ties) == 0:
+            if ties == 1 or below(draw(walker.cursor), ties) == 0:
                 best, best_value = index, values[index]
     return best
 
@@ -131,8 +131,8 @@ def highest(walker: Walker, values: Floats) -> int:
 @inlined
 def take(walker: Walker, move: Move, value: float) -> None:
     """Make a move that was scored at `value`."""
-    here = walker.here
-    if here.unsaved and not value > here.value:
+    cursor = walker.cursor
+    if cursor.unsaved and not value > cursor.value:
         _save_best(walker)
     value = walker.scorer.make(walker.ledger, walker.grid, move, value)
     if not math.isnan(value):
@@ -141,37 +141,37 @@ def take(walker: Walker, move: Move, value: float) -> None:
 
 @inlined
 def catch_up(walker: Walker) -> None:
-    """Read noisy values again once they have more replicates, or a lucky one would hold the walker for good."""
-    here, scorer = walker.here, walker.scorer
-    if here.edition != scorer.edition():
-        here.edition = scorer.edition()
-        if here.unsaved:
+    """Read noisy values again once they have more replicates, or an overrated one would hold the walker for good."""
+    cursor, scorer = walker.cursor, walker.scorer
+    if cursor.estimate_version != scorer.estimate_version():
+        cursor.estimate_version = scorer.estimate_version()
+        if cursor.unsaved:
             _save_best(walker)
-        here.best_value = scorer.revalue(walker.ledger, walker.best, here.best_value)
-        _reach(walker, scorer.revalue(walker.ledger, scorer.x, here.value))
+        cursor.best_value = scorer.revalue(walker.ledger, walker.best, cursor.best_value)
+        _reach(walker, scorer.revalue(walker.ledger, scorer.x, cursor.value))
 
 
 @inlined
 def set_stage(walker: Walker, share: float) -> None:
     """Tell a neighborhood that changes over the run how far the run is."""
     stages = len(walker.grid.cumulative)
-    walker.here.stage = max(0, min(int(share * stages), stages - 1))
+    walker.cursor.stage = max(0, min(int(share * stages), stages - 1))
 
 
 @inlined
 def sample_for_top(walker: Walker) -> None:
     """Moves that are scored inline are too cheap to archive, so their walkers offer a state now and then."""
-    if walker.here.value > -math.inf:
-        offer(walker.ledger, walker.scorer.x, walker.here.value)
+    if walker.cursor.value > -math.inf:
+        offer(walker.ledger, walker.scorer.x, walker.cursor.value)
 
 
 @inlined
-def rest(walker: Walker) -> None:
-    """Bring the books up to date. Every kernel ends with this."""
-    if walker.here.unsaved:
+def flush(walker: Walker) -> None:
+    """Copy the best solution to the ledger. Every kernel ends with this."""
+    if walker.cursor.unsaved:
         _save_best(walker)
-    if walker.here.best_value > -math.inf:
-        keep_best(walker.ledger, walker.best, walker.here.best_value)
+    if walker.cursor.best_value > -math.inf:
+        keep_best(walker.ledger, walker.best, walker.cursor.best_value)
 
 
 @kernel()
@@ -179,15 +179,15 @@ def go_back(walker: Walker) -> None:
     """Offer the current state to the archive, and return to the best one."""
     walker = local_copy(walker)
     return_to_best(walker)
-    rest(walker)
+    flush(walker)
 
 
 @inlined
 def return_to_best(walker: Walker) -> None:
     sample_for_top(walker)
-    if walker.here.value < walker.here.best_value:
+    if walker.cursor.value < walker.cursor.best_value:
         walker.scorer.go_to(walker.best)
-        _reach(walker, walker.here.best_value)
+        _reach(walker, walker.cursor.best_value)
 
 
 @kernel()
@@ -207,20 +207,20 @@ def take_random_move(walker: Walker) -> tuple[Move, float]:
 def _arrive(walker: Walker, steps: int) -> None:
     walker = local_copy(walker)
     value = walker.scorer.score_start(walker.ledger, steps)
-    walker.here.value, walker.ledger.tally.peak = value, 0.0
+    walker.cursor.value, walker.ledger.tally.peak = value, 0.0
     if not math.isnan(value):
         _reach(walker, value)
-    rest(walker)
+    flush(walker)
 
 
 @inlined
 def _reach(walker: Walker, value: float) -> None:
-    here, ledger = walker.here, walker.ledger
-    here.value = value
+    cursor, ledger = walker.cursor, walker.ledger
+    cursor.value = value
     ledger.tally.peak = max(ledger.tally.peak, abs(value))
-    if not value <= here.best_value:
-        here.best_value = value
-        here.unsaved = True
+    if not value <= cursor.best_value:
+        cursor.best_value = value
+        cursor.unsaved = True
         if value > ledger.tally.best_value:
             note_record(ledger, value, ledger.tally.evaluations)
 
@@ -228,4 +228,4 @@ def _reach(walker: Walker, value: float) -> None:
 @inlined
 def _save_best(walker: Walker) -> None:
     copy_into(walker.best, walker.scorer.x)
-    walker.here.unsaved = False
+    walker.cursor.unsaved = False

@@ -6,7 +6,7 @@ import numpy as np
 
 from hyopt.core.arrays import Array, Floats, Ints, highest_first
 from hyopt.core.errors import InputError
-from hyopt.core.evaluation.cache import empty_store, refill
+from hyopt.core.evaluation.cache import empty_cache, refill
 from hyopt.core.jit.decorators import record
 from hyopt.core.noise.replicates_kernel import (
     PoolArrays,
@@ -22,7 +22,7 @@ _FIRST_BYTES, _FIRST_SAMPLES = 2**20, 2**17
 _BY_ENTRY = ("digests", "solutions", "counts", "failures", "on_order", "totals", "starts")
 
 
-class Pool:
+class ReplicatePool:
     """Owns `PoolArrays`, enlarges them, and reads them for Python."""
 
     def __init__(self, space: Space, shared: bool) -> None:
@@ -33,7 +33,7 @@ class Pool:
             usage=record(
                 entries=0, held=0, end=0, viable=0, sporadic=0, reference_count=0, reference_total=-math.inf
             ),
-            index=empty_store(room),
+            index=empty_cache(room),
             digests=np.zeros(room, np.uint64),
             solutions=np.zeros((room, width), np.int8),
             counts=np.zeros(room, np.int64),
@@ -42,7 +42,7 @@ class Pool:
             totals=np.zeros(room),
             starts=np.zeros(room, np.int64),
             samples=np.empty(_FIRST_SAMPLES),
-            luck=np.zeros(_FIRST_SAMPLES + 1),
+            shared_offsets=np.zeros(_FIRST_SAMPLES + 1),
             shared=shared,
         )
 
@@ -66,17 +66,17 @@ class Pool:
     def samples(self, entries: Ints) -> list[Floats]:
         """The replicates of each entry, in line with those of the others.
 
-        The place of a failed one is taken by the entry's estimate plus that replicate's luck. The estimate
+        The place of a failed one is taken by the entry's estimate plus that replicate's shared offset. The estimate
         stays the same, and NaN remains only where all have failed.
         """
         arrays, samples = self.arrays, self._stored(entries)
         for row in np.flatnonzero(arrays.failures[entries]):
             failed = np.isnan(values := samples[row])
-            luck = np.zeros(len(values))
+            offsets = np.zeros(len(values))
             paired = min(len(values), arrays.usage.reference_count)
-            luck[:paired] = np.diff(arrays.luck[: paired + 1])
+            offsets[:paired] = np.diff(arrays.shared_offsets[: paired + 1])
             if not failed.all():
-                samples[row] = np.where(failed, (values - luck)[~failed].mean() + luck, values)
+                samples[row] = np.where(failed, (values - offsets)[~failed].mean() + offsets, values)
         return samples
 
     def to_retry(self, entries: Ints) -> Ints:
@@ -111,7 +111,7 @@ class Pool:
         entries = entries[highest_first(estimates[entries], count)]
         return entries, estimates[entries]
 
-    def absorb(self, other: "Pool") -> None:
+    def absorb(self, other: "ReplicatePool") -> None:
         """Take over the replicates that another pool of the same run has beyond these."""
         theirs = np.arange(len(other))
         entries = self.entries(other.solutions(theirs))
@@ -127,7 +127,7 @@ class Pool:
                 old = getattr(arrays, name)
                 setattr(arrays, name, new := np.zeros((room, *old.shape[1:]), old.dtype))
                 new[:count] = old[:count]
-            arrays.index = empty_store(room)
+            arrays.index = empty_cache(room)
             refill(arrays.index, arrays.digests[:count], np.arange(count, dtype=float))
             arrays.pin()
 
@@ -138,15 +138,18 @@ class Pool:
 
     def saved(self) -> dict[str, Array]:
         usage = self.arrays.usage
-        luck, total = self.arrays.luck[: usage.reference_count + 1], np.array(usage.reference_total)
-        return self._contents(np.arange(len(self))) | {"luck": luck, "reference_total": total}
+        offsets, total = (
+            self.arrays.shared_offsets[: usage.reference_count + 1],
+            np.array(usage.reference_total),
+        )
+        return self._contents(np.arange(len(self))) | {"shared_offsets": offsets, "reference_total": total}
 
     def restore(self, saved: dict[str, Array]) -> None:
         self._refill(saved)
         # The samples do not tell which was the reference: it may have an equal.
-        usage, luck = self.arrays.usage, saved["luck"]
-        self.arrays.luck[: len(luck)] = luck
-        usage.reference_count, usage.reference_total = max(len(luck) - 1, 0), saved["reference_total"]
+        usage, offsets = self.arrays.usage, saved["shared_offsets"]
+        self.arrays.shared_offsets[: len(offsets)] = offsets
+        usage.reference_count, usage.reference_total = max(len(offsets) - 1, 0), saved["reference_total"]
 
     def _contents(self, entries: Ints) -> dict[str, Array]:
         samples, counts = _joined(self._stored(entries)), self.arrays.counts[entries]
@@ -157,8 +160,8 @@ class Pool:
         # Kernels check no bounds, and these may come from a file.
         if solutions.shape != (len(counts), self.space.length) or counts.min(initial=0) < 0:
             raise ValueError("These are not the contents of a pool.")
-        empty = Pool(self.space, self.arrays.shared).arrays
-        for name in PoolArrays._fields:  # In place, since an estimator has their address.
+        empty = ReplicatePool(self.space, self.arrays.shared).arrays
+        for name in PoolArrays._fields:  # In place, since compiled code has their address.
             setattr(self.arrays, name, getattr(empty, name))
         self.arrays.pin()
         self.add(self.entries(solutions), counts.astype(np.int64), samples.astype(float))
@@ -166,11 +169,11 @@ class Pool:
     def _repack(self, room: int) -> None:
         """Move all replicates to new memory, without the gaps that topping up leaves."""
         arrays, count = self.arrays, len(self)
-        kept, counts, luck = self._stored(np.arange(count)), arrays.counts[:count], arrays.luck
+        kept, counts, offsets = self._stored(np.arange(count)), arrays.counts[:count], arrays.shared_offsets
         room = max(room, len(arrays.samples))
-        arrays.samples, arrays.luck = np.empty(room), np.zeros(room + 1)
+        arrays.samples, arrays.shared_offsets = np.empty(room), np.zeros(room + 1)
         np.concatenate(kept, out=arrays.samples[: arrays.usage.held])
-        arrays.luck[: arrays.usage.reference_count] = luck[: arrays.usage.reference_count]
+        arrays.shared_offsets[: arrays.usage.reference_count] = offsets[: arrays.usage.reference_count]
         arrays.starts[:count], arrays.usage.end = np.cumsum(counts) - counts, arrays.usage.held
         arrays.pin()
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from hyopt.core.arrays import Array, Floats, Ints
-from hyopt.core.evaluation.cache import Store, key_of, slot_of
+from hyopt.core.evaluation.cache import ValueCache, key_of, slot_of
 from hyopt.core.jit.decorators import inlined, kernel, subroutine
 from hyopt.core.jit.structs import Pinned
 
@@ -15,15 +15,15 @@ MAX_BYTES = 2**27
 _BYTES_PER_ENTRY = 200
 MOST_ATTEMPTS = 8
 _RISK_OF_LOSS = 1e-3
-"""The chance with which a solution may be given up for failures that were only bad luck."""
+"""The chance with which a solution may be given up for failures that were mere chance."""
 
 
 @dataclass(eq=False)
 class PoolArrays(Pinned):
     """Entries are numbered in the order in which solutions first came. Values are to be maximised.
 
-    With shared random numbers, the first few replicates are lucky or unlucky for all solutions alike.
-    Estimates take that luck out, as measured on a reference: the best of the most replicated solutions.
+    With shared random numbers, the first few replicates are too high or too low for all solutions alike.
+    Estimates take that shared offset out, as measured on a reference: the best of the most replicated solutions.
     A replicate that gave NaN keeps its place among the samples, and is left out of every estimate.
     """
 
@@ -32,7 +32,7 @@ class PoolArrays(Pinned):
 
     Among entries with a usable replicate, `sporadic` of `viable` replicates have failed.
     """
-    index: Store
+    index: ValueCache
     """From a solution's digest to its entry."""
     digests: Array
     solutions: Array
@@ -46,7 +46,7 @@ class PoolArrays(Pinned):
     starts: Ints
     """Where each entry's replicates begin in `samples`."""
     samples: Floats
-    luck: Floats
+    shared_offsets: Floats
     """The running total of the reference's deviations from its mean, from 0."""
     shared: bool
 
@@ -106,8 +106,8 @@ def add(pool: PoolArrays, entry: int, values: Floats) -> None:
         usage.reference_count, usage.reference_total = count, level
         for number in range(count - 1):
             deviation = 0.0 if math.isnan(samples[number]) else samples[number] - total / usable
-            pool.luck[number + 1] = pool.luck[number] + deviation
-        pool.luck[count] = 0.0
+            pool.shared_offsets[number + 1] = pool.shared_offsets[number] + deviation
+        pool.shared_offsets[count] = 0.0
 
 
 @inlined
@@ -123,11 +123,11 @@ def mean_of(pool: PoolArrays, entry: int) -> float:
     """NaN for an entry without a usable replicate."""
     count, failures = pool.counts[entry], pool.failures[entry]
     paired = min(count, pool.usage.reference_count)
-    luck = pool.luck[paired]
+    offsets = pool.shared_offsets[paired]
     for number in range(paired if failures else 0):
         if math.isnan(pool.samples[pool.starts[entry] + number]):
-            luck -= pool.luck[number + 1] - pool.luck[number]
-    return (pool.totals[entry] - luck) / (count - failures) if count > failures else math.nan
+            offsets -= pool.shared_offsets[number + 1] - pool.shared_offsets[number]
+    return (pool.totals[entry] - offsets) / (count - failures) if count > failures else math.nan
 
 
 @inlined
@@ -138,12 +138,12 @@ def unit_of(magnitude: float) -> float:
 
 @inlined
 def stderr_of(pool: PoolArrays, entry: int) -> float:
-    count, mean, luck = pool.counts[entry], mean_of(pool, entry), pool.luck
+    count, mean, offsets = pool.counts[entry], mean_of(pool, entry), pool.shared_offsets
     samples, squares = pool.samples[pool.starts[entry] :], 0.0
-    unit = unit_of(abs(mean) + abs(luck[1]) + (0.0 if math.isnan(samples[0]) else abs(samples[0])))
+    unit = unit_of(abs(mean) + abs(offsets[1]) + (0.0 if math.isnan(samples[0]) else abs(samples[0])))
     for number in range(count):
-        lucky = luck[number + 1] - luck[number] if count <= pool.usage.reference_count else 0.0
-        squares += 0.0 if math.isnan(samples[number]) else ((samples[number] - lucky - mean) / unit) ** 2
+        offset = offsets[number + 1] - offsets[number] if count <= pool.usage.reference_count else 0.0
+        squares += 0.0 if math.isnan(samples[number]) else ((samples[number] - offset - mean) / unit) ** 2
     usable = count - pool.failures[entry]
     return unit * math.sqrt(squares / usable / max(usable - 1, 1))
 

@@ -10,20 +10,20 @@ from itertools import accumulate
 import numpy as np
 
 from hyopt.core.arrays import Array, Floats, Ints
-from hyopt.core.evaluation.cache import Store, outdate
+from hyopt.core.evaluation.cache import ValueCache, outdate
 from hyopt.core.evaluation.ledger import TARGET, Ledger, allowance, pay, progress
 from hyopt.core.evaluation.returns import one_number_each
-from hyopt.core.evaluation.stopping import Brake
+from hyopt.core.evaluation.stopping import StopFlag
 from hyopt.core.evaluation.threads import Task, Workers
 from hyopt.core.jit.decorators import record
 from hyopt.core.jit.structs import Routine
-from hyopt.core.noise.replicates import Pool
+from hyopt.core.noise.replicates import ReplicatePool
 from hyopt.core.noise.replicates_kernel import MOST_ATTEMPTS
-from hyopt.core.noise.replicator_kernel import Estimator, estimate, pay_for, place_orders
+from hyopt.core.noise.replicator_kernel import ReplicatorArrays, estimate, pay_for, place_orders
 from hyopt.core.noise.rules import Noise
 from hyopt.core.problem import Problem
 
-_MAX_HANDFUL = 4096
+_MAX_INLINE_COUNT = 4096
 _FITTING_ROUNDS = 20
 _RULE_INTERVAL = 0.01
 """The noise rule is asked again once the progress, or the share of evaluations, has grown by so much."""
@@ -64,7 +64,7 @@ def shared_replicates(
 def fill_failures(values: Floats) -> Floats:
     """Put in the place of each NaN what its row and its column suggest. A row of nothing but NaN stays so.
 
-    Merely to skip it would compare solutions on different random numbers, whose luck may outweigh all else.
+    Merely to skip it would compare solutions on different random numbers, whose noise may outweigh all else.
     """
     if not (failed := np.isnan(values)).any():
         return values
@@ -89,7 +89,7 @@ def fresh_replicates(
     return np.concatenate(pieces).reshape(len(solutions), count)
 
 
-class Sampler:
+class Replicator:
     """Keeps the pool of a search. Values are to be maximised."""
 
     checkpointed = ("pool", "rule", "leaders", "led_since")
@@ -100,18 +100,18 @@ class Sampler:
         noise: Noise,
         stream: int,
         ledger: Ledger,
-        store: Store,
+        cache: ValueCache,
         workers: Workers,
-        brake: Brake,
+        stop_flag: StopFlag,
     ) -> None:
-        self._problem, self._noise, self._stream, self._store = problem, noise, stream, store
-        self._tally, self._top_k, self._workers, self._brake = (
+        self._problem, self._noise, self._stream, self._cache = problem, noise, stream, cache
+        self._tally, self._top_k, self._workers, self._stop_flag = (
             ledger.tally,
             len(ledger.top_values),
             workers,
-            brake,
+            stop_flag,
         )
-        self.pool = Pool(problem.space, noise.shared)
+        self.pool = ReplicatePool(problem.space, noise.shared)
         self.rule = record(
             opening=0,
             ceiling=0,
@@ -122,43 +122,43 @@ class Sampler:
             drift=0.0,  # Keeps new estimates comparable with those that an algorithm holds from a lower ceiling.
             bar=-math.inf,  # The k-th best estimate.
             leader=np.uint64(0),  # The digest of the best solution.
-            handful=0,  # The most replicates that compiled code fetches by itself.
+            max_inline_count=0,  # The most replicates that compiled code fetches by itself.
         )
         self.leaders = np.empty((0, problem.space.length), problem.space.dtype)
         """Each solution that has led, and in `led_since` the evaluation at which it took the lead."""
         self.led_since = np.empty(0, np.int64)
 
-    def estimator(self, questions: Floats, answers: Floats) -> Routine:
-        """The routine that answers a `BlackBox`'s questions."""
-        orders = np.empty((4, len(answers)), np.int64)
-        sampler = weakref.proxy(self)  # A cycle would keep the user's objective in memory after the run.
+    def routine(self, inputs: Floats, outputs: Floats) -> Routine:
+        """The routine that fills the outputs of `BatchBuffers`."""
+        orders = np.empty((4, len(outputs)), np.int64)
+        replicator = weakref.proxy(self)  # A cycle would keep the user's objective in memory after the run.
         actions: list[Callable[[int], None]] = [
-            lambda questions: sampler._prepare(questions),
-            lambda placed: sampler._buy(orders[:, :placed]),
-            lambda entry: sampler._crown_entry(entry),
+            lambda inputs: replicator._prepare(inputs),
+            lambda placed: replicator._buy(orders[:, :placed]),
+            lambda entry: replicator._note_leading_entry(entry),
         ]
-        self._callbacks = [self._brake.guarding(action) for action in actions]
-        self._estimator = Estimator(
+        self._callbacks = [self._stop_flag.guarding(action) for action in actions]
+        self._arrays = ReplicatorArrays(
             self.pool.arrays,
             self._tally,
             self.rule,
             self._stream,
             1.0 if self._problem.maximize else -1.0,
-            questions,
-            answers,
-            np.empty((3, len(answers)), np.int64),
+            inputs,
+            outputs,
+            np.empty((3, len(outputs)), np.int64),
             orders,
-            np.empty(_MAX_HANDFUL),
+            np.empty(_MAX_INLINE_COUNT),
             np.empty(self._top_k),
             self._problem.compiled_replicates() or Routine(),
             *map(id, self._callbacks),
         )
-        return Routine.of(estimate, self._estimator)
+        return Routine.of(estimate, self._arrays)
 
     def replicates(self, solutions: Array, counts: Sequence[int] | Ints) -> list[Floats]:
         """All replicates of each solution, topped up to its count as far as the budget goes.
 
-        A solution whose replicates have all failed gets a few more. See `Pool.samples` for other failures.
+        A solution whose replicates have all failed gets a few more. See `ReplicatePool.samples` for other failures.
         """
         self.pool.trim()
         entries = self.pool.entries(solutions)
@@ -177,14 +177,14 @@ class Sampler:
         pieces = self._workers.spread_numbers(
             count,
             lambda start, end: partial(self._problem.proxy, solutions[start:end]),
-            self._brake.is_halted,
+            self._stop_flag.is_halted,
             "proxy",
         )
         values = np.concatenate([np.empty(0), *pieces])
         pay(self._tally, len(values), len(values))
         return values if self._problem.maximize else -values
 
-    def crown(self, solution: Array, value: float) -> None:
+    def note_leader(self, solution: Array, value: float) -> None:
         """Name the solution that leads now, and stop if it meets the target."""
         if not len(self.leaders) or self.leaders[-1].tobytes() != solution.tobytes():
             self.leaders = np.vstack([self.leaders, solution])
@@ -192,19 +192,19 @@ class Sampler:
         if value >= self._tally.target:
             self._tally.stop = TARGET
 
-    def _crown_entry(self, entry: int) -> None:
-        self.crown(self.pool.solutions([entry])[0], self.pool.estimates()[entry])
+    def _note_leading_entry(self, entry: int) -> None:
+        self.note_leader(self.pool.solutions([entry])[0], self.pool.estimates()[entry])
 
-    def _prepare(self, questions: int) -> None:
+    def _prepare(self, inputs: int) -> None:
         self.pool.trim()
-        self.pool.make_room(questions)
+        self.pool.make_room(inputs)
         rule, evaluations, share = self.rule, int(self._tally.evaluations), float(progress(self._tally))
         if evaluations >= rule.due_evaluations or share >= rule.due_progress:
             rule.due_evaluations = int(evaluations * (1 + _RULE_INTERVAL)) + 1
             rule.due_progress = share + _RULE_INTERVAL
             if (ceiling := self._noise.ceiling(evaluations, share)) > rule.ceiling:
                 self._raise_ceiling(ceiling)
-        self._size_handful()
+        self._update_inline_count()
 
     def _raise_ceiling(self, ceiling: int) -> None:
         rule = self.rule
@@ -213,7 +213,7 @@ class Sampler:
         self._top_up(leading, [ceiling] * len(leading))
         if len(leading) and math.isfinite(drift := np.mean(before - self.pool.estimates()[leading])):
             rule.drift += drift
-        outdate(self._store)
+        outdate(self._cache)
 
     def _top_up(self, entries: Ints, counts: Sequence[int] | Ints) -> None:
         orders = np.empty((4, len(entries)), np.int64)
@@ -224,11 +224,11 @@ class Sampler:
     def _buy(self, orders: Ints) -> None:
         entries, streams, first, counts = orders.copy()
         request = self.pool.solutions(entries), streams, first, counts
-        pieces = _replicate(self._problem, self._workers, request, self._brake.is_halted)
+        pieces = _replicate(self._problem, self._workers, request, self._stop_flag.is_halted)
         values = np.concatenate([np.empty(0), *pieces])
         self.pool.add(entries, counts, values if self._problem.maximize else -values)
         pay_for(self._tally, len(values), int(np.count_nonzero(np.isnan(values))))
-        self._size_handful()
+        self._update_inline_count()
 
-    def _size_handful(self) -> None:
-        self.rule.handful = self._workers.handful()
+    def _update_inline_count(self) -> None:
+        self.rule.max_inline_count = self._workers.max_inline_count()

@@ -1,4 +1,4 @@
-"""The compiled half of a sampler: which replicates to order, and the estimates that follow from them."""
+"""The compiled half of a replicator: which replicates to order, and the estimates that follow from them."""
 
 import math
 from dataclasses import dataclass
@@ -27,19 +27,19 @@ ENTRY, STREAM, FIRST, COUNT = range(4)
 
 
 @dataclass(eq=False)
-class Estimator(Pinned):
-    """What it takes to answer a `BlackBox`'s questions about a noisy objective."""
+class ReplicatorArrays(Pinned):
+    """What it takes to fill the outputs of `BatchBuffers` for a noisy objective."""
 
     pool: PoolArrays
     tally: Any
     rule: Any
-    """Where the noise rule stands: see `Sampler`."""
+    """Where the noise rule stands: see `Replicator`."""
     stream: int
     sign: float
-    questions: Floats
-    answers: Floats
+    inputs: Floats
+    outputs: Floats
     scratch: Ints
-    """Three rows: the entries of the questions, those that still contend, and the replicates they want."""
+    """Three rows: the entries of the inputs, those that still contend, and the replicates they want."""
     orders: Ints
     delivery: Floats
     leading: Floats
@@ -47,32 +47,32 @@ class Estimator(Pinned):
     objective: Routine
     """The problem's `compiled_replicates`, or zeros."""
     prepare: int
-    """A callback that makes room for so many questions, and follows the noise rule."""
+    """A callback that makes room for so many inputs, and follows the noise rule."""
     buy: int
     """A callback that fills so many orders."""
-    crown: int
+    note_leader: int
     """A callback that is told the leading entry."""
 
 
 @kernel(no_cfunc_wrapper=False)
-def estimate(estimator: Estimator, count: int) -> int:
-    """Estimate the first questions by the noise rule, and return how many were answered before a stop."""
-    pool, tally, rule = estimator.pool, estimator.tally, estimator.rule
+def estimate(arrays: ReplicatorArrays, count: int) -> int:
+    """Estimate the first inputs by the noise rule, and return how many were answered before a stop."""
+    pool, tally, rule = arrays.pool, arrays.tally, arrays.rule
     due = tally.evaluations >= rule.due_evaluations or progress(tally) >= rule.due_progress
     cramped = pool.usage.entries + count > len(pool.counts) or is_overfull(pool)
-    if (due or cramped) and not call_back(estimator.prepare, count):
+    if (due or cramped) and not call_back(arrays.prepare, count):
         return 0
-    entries, pending, wanted = estimator.scratch[0], estimator.scratch[1], estimator.scratch[2]
+    entries, pending, wanted = arrays.scratch[0], arrays.scratch[1], arrays.scratch[2]
     for row in range(count):
-        entries[row] = pending[row] = entry_of(pool, estimator.questions[row])
+        entries[row] = pending[row] = entry_of(pool, arrays.inputs[row])
     waiting, replicates, bar_may_move = count, rule.opening, False
     while waiting:
         for row in range(waiting):
             retry = needs_retry(pool, pending[row])
             wanted[row] = max(replicates, pool.counts[pending[row]] + 1) if retry else replicates
-        placed = _place(pool, tally, estimator.stream, pending[:waiting], wanted, estimator.orders)
-        if placed and not _fill_directly(estimator, placed):
-            call_back(estimator.buy, placed)
+        placed = _place(pool, tally, arrays.stream, pending[:waiting], wanted, arrays.orders)
+        if placed and not _fill_directly(arrays, placed):
+            call_back(arrays.buy, placed)
         contenders = 0
         for entry in pending[:waiting]:
             shortfall = rule.bar - mean_of(pool, entry)
@@ -83,12 +83,12 @@ def estimate(estimator: Estimator, count: int) -> int:
                 contenders += 1
         waiting, replicates = contenders * (tally.stop == RUNNING), min(4 * replicates, rule.ceiling)
     if bar_may_move or rule.raised:
-        _review(estimator)
+        _review(arrays)
     for row in range(count):
         if not pool.counts[entries[row]]:
             return row
         mean = mean_of(pool, entries[row])
-        estimator.answers[row] = -math.inf if math.isnan(mean) else mean + rule.drift
+        arrays.outputs[row] = -math.inf if math.isnan(mean) else mean + rule.drift
     return count
 
 
@@ -126,39 +126,39 @@ def pay_for(tally: Any, replicates: int, failed: int) -> None:
 
 
 @inlined
-def _fill_directly(estimator: Estimator, placed: int) -> bool:
+def _fill_directly(arrays: ReplicatorArrays, placed: int) -> bool:
     """Fill orders that are too small to be worth threads, or a trip through Python. Return False to leave them."""
-    pool, orders, total, moved = estimator.pool, estimator.orders, 0, 0
+    pool, orders, total, moved = arrays.pool, arrays.orders, 0, 0
     for order in range(placed):
         total += orders[COUNT, order]
         moved += orders[FIRST, order]
-    most = min(estimator.rule.handful, len(estimator.delivery)) if estimator.objective.function else 0
+    most = min(arrays.rule.max_inline_count, len(arrays.delivery)) if arrays.objective.function else 0
     if total > most or pool.usage.end + moved + total > len(pool.samples):
         return False
     done = 0
     for order in range(placed):
         solution = pool.solutions[orders[ENTRY, order]]
-        values = estimator.delivery[done : done + orders[COUNT, order]]
+        values = arrays.delivery[done : done + orders[COUNT, order]]
         if not call_replicates(
-            estimator.objective, solution, orders[STREAM, order], orders[FIRST, order], values
+            arrays.objective, solution, orders[STREAM, order], orders[FIRST, order], values
         ):
             return False
         done += len(values)
     done = failed = 0
     for number in range(total):
-        estimator.delivery[number] *= estimator.sign
-        failed += math.isnan(estimator.delivery[number])
+        arrays.delivery[number] *= arrays.sign
+        failed += math.isnan(arrays.delivery[number])
     for order in range(placed):
-        add(pool, orders[ENTRY, order], estimator.delivery[done : done + orders[COUNT, order]])
+        add(pool, orders[ENTRY, order], arrays.delivery[done : done + orders[COUNT, order]])
         done += orders[COUNT, order]
-    pay_for(estimator.tally, total, failed)
+    pay_for(arrays.tally, total, failed)
     return True
 
 
 @inlined
-def _review(estimator: Estimator) -> None:
+def _review(arrays: ReplicatorArrays) -> None:
     """Find the bar, which is the k-th best estimate, and the leader."""
-    pool, rule, leading, leader, best = estimator.pool, estimator.rule, estimator.leading, -1, -math.inf
+    pool, rule, leading, leader, best = arrays.pool, arrays.rule, arrays.leading, -1, -math.inf
     for place in range(len(leading)):
         leading[place] = -math.inf
     for entry in range(pool.usage.entries):
@@ -168,9 +168,9 @@ def _review(estimator: Estimator) -> None:
             if mean > best:
                 leader, best = entry, mean
     rule.bar, rule.raised = leading[0], False
-    if leader >= 0 and (pool.digests[leader] != rule.leader or best >= estimator.tally.target):
+    if leader >= 0 and (pool.digests[leader] != rule.leader or best >= arrays.tally.target):
         rule.leader = pool.digests[leader]
-        call_back(estimator.crown, leader)
+        call_back(arrays.note_leader, leader)
 
 
 @inlined

@@ -36,7 +36,7 @@ def verified(evaluator: Evaluator, solutions: Array, summed: Floats, error: Base
     try:
         return _checked_sums(evaluator, solutions, summed)
     except BaseException as failure:
-        evaluator.brake.fail(failure)
+        evaluator.stop_flag.fail(failure)
         raise
 
 
@@ -52,7 +52,9 @@ def _checked_sums(evaluator: Evaluator, solutions: Array, summed: Floats) -> Flo
 
 
 def _score_in_time(evaluator: Evaluator, solutions: Array) -> Floats:
-    hurried = evaluator.terms.budget.timed or evaluator.brake.halted or evaluator.tally.stop == INTERRUPTED
+    hurried = (
+        evaluator.settings.budget.timed or evaluator.stop_flag.halted or evaluator.tally.stop == INTERRUPTED
+    )
     deadline, values = clock.wall() + (_HURRIED_SECONDS if hurried else math.inf), []
     for solution in solutions:
         values.append(evaluator.sign * evaluator.problem.values(solution[None])[0])

@@ -1,4 +1,4 @@
-"""From an evaluator's books to the solutions, values and curve that a result reports."""
+"""From an evaluator's ledger to the solutions, values and curve that a result reports."""
 
 import logging
 import math
@@ -10,7 +10,7 @@ from hyopt.core.arrays import Array, Floats, Ints
 from hyopt.core.errors import InputError
 from hyopt.core.evaluation.threads import Workers
 from hyopt.core.evaluator import Evaluator
-from hyopt.core.noise.replicates import Pool
+from hyopt.core.noise.replicates import ReplicatePool
 from hyopt.core.noise.replicates_kernel import unit_of
 from hyopt.core.noise.replicator import fill_failures, fresh_replicates
 from hyopt.core.problem import Problem
@@ -26,23 +26,26 @@ def leader(evaluator: Evaluator) -> tuple[Array | None, float]:
     best: tuple[Array | None, float] = (None, math.nan)
     for member in evaluator.family():
         solution, value = member.ledger.best, member.tally.kept_value
-        if member.sampler:
-            entries, estimates = member.sampler.pool.best(1)
-            solution, value = member.sampler.pool.solutions(entries).ravel(), max(estimates, default=math.nan)
+        if member.replicator:
+            entries, estimates = member.replicator.pool.best(1)
+            solution, value = (
+                member.replicator.pool.solutions(entries).ravel(),
+                max(estimates, default=math.nan),
+            )
         if not math.isnan(value) and not value <= best[1]:
             best = solution.astype(evaluator.space.public_dtype), float(value)
     return best
 
 
-def standings(evaluator: Evaluator) -> tuple[Array, Floats]:
+def ranking(evaluator: Evaluator) -> tuple[Array, Floats]:
     """The best distinct solutions and their values, to be maximised, best first."""
-    problem, top_k = evaluator.problem, evaluator.terms.top_k
+    problem, top_k = evaluator.problem, evaluator.settings.top_k
     if problem.noisy:
         pool = _joint_pool(evaluator)
         entries, values = pool.best(top_k)
         return pool.solutions(entries), values
     found: dict[bytes, tuple[Array, float]] = {}
-    error = next((member.brake.error for member in evaluator.family() if member.brake.error), None)
+    error = next((member.stop_flag.error for member in evaluator.family() if member.stop_flag.error), None)
     for member in evaluator.family():
         if not math.isnan(member.tally.kept_value):
             for solution, value in _archived(member, error):
@@ -61,7 +64,7 @@ def _archived(evaluator: Evaluator, error: BaseException | None) -> list[tuple[A
     values = np.append(ledger.tally.kept_value, ledger.top_values[:count])
     if evaluator.by_deltas:  # Each costs a call, so only those that will be listed.
         rows = {solutions[row].tobytes(): row for row in np.argsort(-values, kind="stable")}
-        chosen = [*rows.values()][: evaluator.terms.top_k]
+        chosen = [*rows.values()][: evaluator.settings.top_k]
         solutions, values = solutions[chosen], values[chosen]
     values = verified(evaluator, solutions, values, error)
     return [pair for pair in zip(solutions, values.tolist(), strict=False) if not math.isnan(pair[1])]
@@ -69,14 +72,14 @@ def _archived(evaluator: Evaluator, error: BaseException | None) -> list[tuple[A
 
 def warn_if_confined(evaluator: Evaluator) -> None:
     """Explain a search whose moves were nearly all refused."""
-    screened = sum(member.checked.screened for member in evaluator.family())
+    proposed = sum(member.checked.proposed for member in evaluator.family())
     refused = sum(member.checked.refused for member in evaluator.family())
-    if screened >= _CONFINED_PROPOSALS and refused > _CONFINED_SHARE * screened:
+    if proposed >= _CONFINED_PROPOSALS and refused > _CONFINED_SHARE * proposed:
         logging.getLogger("hyopt").warning(
             "%s of %s proposals were infeasible, so the search could hardly move. "
             "Give a repair rule, or a neighborhood whose moves keep the constraints.",
             f"{refused:,}",
-            f"{screened:,}",
+            f"{proposed:,}",
         )
 
 
@@ -97,9 +100,9 @@ def curve(evaluator: Evaluator) -> tuple[Ints, Floats]:
     counts, values = [], []
     for member in evaluator.family():
         pace = 1 if member is evaluator else len(evaluator.forks)  # Forks keep level with each other.
-        if pool is not None and member.sampler:  # The latest estimates are the least flattering.
-            entries = pool.entries(member.sampler.leaders)
-            counts.append(pace * member.sampler.led_since)
+        if pool is not None and member.replicator:  # The latest estimates are the least flattering.
+            entries = pool.entries(member.replicator.leaders)
+            counts.append(pace * member.replicator.led_since)
             values.append(pool.estimates()[entries])
         else:
             counts.append(pace * member.ledger.curve_evaluations)
@@ -144,12 +147,12 @@ def candidate(problem: Problem, solution: Array, value: float, stderr: float | N
     return Candidate(public, float(value) + 0.0, stderr, problem.describe(public))
 
 
-def _joint_pool(evaluator: Evaluator) -> Pool:
-    assert evaluator.sampler
+def _joint_pool(evaluator: Evaluator) -> ReplicatePool:
+    assert evaluator.replicator
     if not evaluator.forks:
-        return evaluator.sampler.pool
-    pool = Pool(evaluator.space, evaluator.terms.noise.shared)
+        return evaluator.replicator.pool
+    pool = ReplicatePool(evaluator.space, evaluator.settings.noise.shared)
     for member in evaluator.family():
-        assert member.sampler
-        pool.absorb(member.sampler.pool)
+        assert member.replicator
+        pool.absorb(member.replicator.pool)
     return pool

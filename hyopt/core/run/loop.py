@@ -15,18 +15,17 @@ from hyopt.core.errors import InputError
 from hyopt.core.evaluation import ledger
 from hyopt.core.evaluation.journal import Journal, RecordedExecutor, recorded_problem
 from hyopt.core.evaluation.threads import Workers
-from hyopt.core.evaluator import Evaluator, Terms
+from hyopt.core.evaluator import Evaluator, EvaluatorSettings
 from hyopt.core.noise.rules import AdaptiveReplicates, FixedReplicates
 from hyopt.core.options import Hooks, RunOptions, Status, available_cores
 from hyopt.core.problem import Problem
 from hyopt.core.result import Candidate, Curve, Result, Spent, StopReason
 from hyopt.core.rng import stream_key
-from hyopt.core.run import clock, rescoring, resuming
-from hyopt.core.run import finalists as standings
+from hyopt.core.run import clock, finalists, rescoring, resuming
 from hyopt.core.run.checkpoint import Checkpoint, Identity
 from hyopt.core.run.saving import Saver
 from hyopt.core.run.signals import Interrupted, Signals
-from hyopt.core.run.slices import Pacer
+from hyopt.core.run.slices import SliceTimer
 
 MIN_RANKING = 20
 TRUTH_RANKING = 200
@@ -62,7 +61,7 @@ def _attach(result: Result | None, error: Exception) -> None:
 class RunLoop:
     """One search. Making it checks the settings and evaluates nothing."""
 
-    checkpointed = ("_evaluator", "_pacer", "_state")
+    checkpointed = ("_evaluator", "_timer", "_state")
 
     def __init__(
         self,
@@ -96,7 +95,7 @@ class RunLoop:
         if problem.has_polish and not (algorithm.truth_replicates() or self._rescoring_in_budget):
             self.settings["polish"] = options.polish
         starts = np.empty((0, space.length), space.dtype)
-        self._terms = Terms(
+        self._evaluator_settings = EvaluatorSettings(
             budget=rescoring.search_budget(self.budget, options.top_k)
             if self._rescoring_in_budget
             else self.budget,
@@ -133,9 +132,11 @@ class RunLoop:
         self._workers = Workers(
             options.threads or (available_cores() if problem.thread_safe else 1), executor
         )
-        self._evaluator = Evaluator(searched, self._terms, np.random.default_rng(options.seed), self._workers)
+        self._evaluator = Evaluator(
+            searched, self._evaluator_settings, np.random.default_rng(options.seed), self._workers
+        )
         self._state = self.algorithm.start(self._evaluator)
-        self._pacer, self._in_step = Pacer(self._evaluator), False
+        self._timer, self._in_step = SliceTimer(self._evaluator), False
         if stored:
             stored.restore(self)
             self._journal.restore(stored.entries)
@@ -169,28 +170,28 @@ class RunLoop:
         raise Interrupted(signals.received or signal.SIGINT, result or self._salvage(_HURRIED_SECONDS))
 
     def _break_off(self) -> None:
-        self._evaluator.brake.fail(KeyboardInterrupt())  # The signal's own may be lost inside a kernel.
+        self._evaluator.stop_flag.fail(KeyboardInterrupt())  # The signal's own may be lost inside a kernel.
         self._evaluator.halt(ledger.INTERRUPTED)
 
     def _search(self, signals: Signals) -> None:
-        evaluator, pacer, hooks = self._evaluator, self._pacer, self.hooks
+        evaluator, timer, hooks = self._evaluator, self._timer, self.hooks
         every = hooks.callback_every or (100_000 if evaluator.inline else 100)
         if self._saver:
             self._saver.start(self._identity, self)
-        pacer.start_clock()
-        timer = clock.alarm(pacer.time_left, lambda: evaluator.halt(ledger.BUDGET))
-        with timer if self.budget.timed else nullcontext(), self._saver or nullcontext():
+        timer.start_clock()
+        alarm = clock.alarm(timer.time_left, lambda: evaluator.halt(ledger.BUDGET))
+        with alarm if self.budget.timed else nullcontext(), self._saver or nullcontext():
             while not evaluator.stopped and not signals.received:
                 due = (evaluator.tally.steps // every + 1) * every if hooks.callback else ledger.UNLIMITED
                 self._in_step = True
-                pacer.open_slice(due)
+                timer.open_slice(due)
                 try:
                     evaluator.run_slice(self.algorithm.advance, self._state)
                 finally:
-                    pacer.close_slice()
+                    timer.close_slice()
                 for member in evaluator.family():
-                    if member.brake.error:
-                        raise member.brake.error
+                    if member.stop_flag.error:
+                        raise member.stop_flag.error
                 self._in_step = False
                 if hooks.watch:
                     hooks.watch(self._status())
@@ -202,9 +203,9 @@ class RunLoop:
 
     def _status(self) -> Status:
         evaluator, tally = self._evaluator, self._evaluator.tally
-        solution, value = standings.leader(evaluator)
+        solution, value = finalists.leader(evaluator)
         value = value if self.problem.maximize else -value
-        seconds, progress = self._pacer.seconds, evaluator.progress
+        seconds, progress = self._timer.seconds, evaluator.progress
         return Status(solution, value, int(tally.evaluations), int(tally.steps), seconds, progress)
 
     def _new_identity(self) -> Identity:
@@ -216,8 +217,8 @@ class RunLoop:
             limit=self.budget.limit,
             rescoring_in_budget=self._rescoring_in_budget,
             seed=self.options.seed,
-            top_k=self._terms.top_k,
-            start=digest(self._terms.starts),
+            top_k=self._evaluator_settings.top_k,
+            start=digest(self._evaluator_settings.starts),
         )
 
     def _save_broken_off(self) -> None:
@@ -234,21 +235,21 @@ class RunLoop:
         return None
 
     def _result(self, rescoring_seconds: float | None = None) -> Result:
-        evaluator, tally, pacer = self._evaluator, self._evaluator.tally, self._pacer
-        solutions, values = self.algorithm.ranking(self._state, evaluator) or standings.standings(evaluator)
-        standings.require_any(solutions, evaluator)
-        standings.warn_if_confined(evaluator)
+        evaluator, tally, timer = self._evaluator, self._evaluator.tally, self._timer
+        solutions, values = self.algorithm.ranking(self._state, evaluator) or finalists.ranking(evaluator)
+        finalists.require_any(solutions, evaluator)
+        finalists.warn_if_confined(evaluator)
         sign = 1 if self.problem.maximize else -1
         top, rescored, failed = self._finalists(solutions, sign * values, rescoring_seconds)
-        evaluations, best = standings.curve(evaluator)
+        evaluations, best = finalists.curve(evaluator)
         counts = evaluator.spent, int(tally.steps), rescored, int(tally.failed) + failed
         return Result(
             top=top,
             ranking=solutions.astype(self.problem.space.public_dtype),
             ranking_values=sign * values,
             stop_reason=_REASONS.get(tally.stop, "interrupted"),
-            spent=Spent(*counts, pacer.seconds, pacer.cpu_seconds),
-            curve=Curve(evaluations, pacer.seconds_at(evaluations), sign * best),
+            spent=Spent(*counts, timer.seconds, timer.cpu_seconds),
+            curve=Curve(evaluations, timer.seconds_at(evaluations), sign * best),
             seed=self.options.seed,
             settings=self.settings,
         )
@@ -256,18 +257,18 @@ class RunLoop:
     def _finalists(
         self, solutions: Array, values: Floats, seconds: float | None
     ) -> tuple[list[Candidate], int, int]:
-        options, pacer, truth = self.options, self._pacer, self.algorithm.truth_replicates()
+        options, timer, truth = self.options, self._timer, self.algorithm.truth_replicates()
         solutions, evaluations = solutions[: options.top_k], int(self._evaluator.tally.evaluations)
         granted = int(evaluations / max(self._evaluator.progress, 0.001))  # A search may stop early.
-        size, calls = options.rescore or truth or rescoring.usual_size(granted, len(solutions)), None
+        size, calls = options.rescore or truth or rescoring.default_size(granted, len(solutions)), None
         if self._rescoring_in_budget and not options.rescore:
-            spent = pacer.cpu_seconds if self.budget.name == "cpu" else pacer.seconds
+            spent = timer.cpu_seconds if self.budget.name == "cpu" else timer.seconds
             calls = rescoring.calls_left(self.budget, evaluations, spent)
         if seconds is None and self.settings.get("polish"):
             winner_only = self.hooks.winner_only
             return rescoring.polished(self.problem, self._workers, solutions, size, options.seed, winner_only)
         if seconds is not None:
-            in_time = int(seconds * evaluations / max(pacer.seconds, 1e-9))
+            in_time = int(seconds * evaluations / max(timer.seconds, 1e-9))
             size = min(size, in_time // (2 * len(solutions)))
         purposes = ("ordering",) if self.hooks.winner_only else ("ordering", "reporting")
         seed, purposes = (None, ("reporting",)) if truth else (options.seed, purposes)

@@ -9,7 +9,7 @@ from hyopt.core.budget import Budget
 from hyopt.core.evaluation.threads import Workers
 from hyopt.core.problem import Problem
 from hyopt.core.result import Candidate
-from hyopt.core.run import finalists as standings
+from hyopt.core.run import finalists
 
 _FEWEST, _MOST = 4, 200
 """The replicates of a finalist in one batch."""
@@ -38,36 +38,36 @@ def polished(
     problem: Problem, workers: Workers, solutions: Array, size: int, seed: int, winner_only: bool
 ) -> tuple[list[Candidate], int, int]:
     """What `Rescoring.run` gives, where the problem orders the finalists itself."""
-    finalists, polishing = problem.polish(solutions, workers, seed, size, winner_only)
-    plan = Rescoring(1 if winner_only else len(finalists), size, seed, ("reporting",))
-    top, calls, failed = plan.run(problem, workers, finalists, np.empty(0))
+    ordered, polishing = problem.polish(solutions, workers, seed, size, winner_only)
+    plan = Rescoring(1 if winner_only else len(ordered), size, seed, ("reporting",))
+    top, calls, failed = plan.run(problem, workers, ordered, np.empty(0))
     return top, polishing + calls, failed
 
 
-def usual_size(evaluations: int, finalists: int) -> int:
+def default_size(evaluations: int, count: int) -> int:
     """The size of batches that together take about so many evaluations."""
-    return min(max(evaluations // (2 * finalists), _FEWEST), _MOST)
+    return min(max(evaluations // (2 * count), _FEWEST), _MOST)
 
 
 @dataclass(frozen=True)
 class Rescoring:
-    """One batch of fresh replicates for each of the `purposes`, which `standings.rescore` explains."""
+    """One batch of fresh replicates for each of the `purposes`, which `finalists.rescore` explains."""
 
-    finalists: int
+    count: int
     size: int
     seed: int | None
     purposes: tuple[str, ...]
 
     @classmethod
     def plan(
-        cls, finalists: int, size: int, calls: int | None, seed: int | None, purposes: tuple[str, ...]
+        cls, count: int, size: int, calls: int | None, seed: int | None, purposes: tuple[str, ...]
     ) -> "Rescoring":
         """Fit within so many calls: first by smaller batches, and then by fewer finalists."""
         if calls is not None:
-            finalists = max(1, min(finalists, calls // (len(purposes) * _FEWEST)))
-        purposes = ("reporting",) if finalists == 1 else purposes
-        size = size if calls is None else min(size, calls // (len(purposes) * finalists))
-        return cls(finalists, size, seed, purposes)
+            count = max(1, min(count, calls // (len(purposes) * _FEWEST)))
+        purposes = ("reporting",) if count == 1 else purposes
+        size = size if calls is None else min(size, calls // (len(purposes) * count))
+        return cls(count, size, seed, purposes)
 
     def run(
         self, problem: Problem, workers: Workers, solutions: Array, values: Floats
@@ -77,6 +77,6 @@ class Rescoring:
         calls = failed = 0
         if problem.noisy and self.size >= 2:
             batches = self.size, self.seed, self.purposes
-            top, calls, failed = standings.rescore(problem, workers, solutions[: self.finalists], *batches)
-        top = top or [standings.candidate(problem, *pair) for pair in zip(solutions, values, strict=False)]
+            top, calls, failed = finalists.rescore(problem, workers, solutions[: self.count], *batches)
+        top = top or [finalists.candidate(problem, *pair) for pair in zip(solutions, values, strict=False)]
         return top, calls, failed

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from hyopt.core.errors import InputError
-from hyopt.core.evaluation.journal import Evaluations
+from hyopt.core.evaluation.journal import Calls
 from hyopt.core.evaluation.returns import one_number_each
 from hyopt.core.evaluator import Evaluator
 from hyopt.core.problem import Problem
@@ -82,12 +82,12 @@ def continued_traits(stored: Checkpoint, problem: Problem, traits: list[str]) ->
     return [*ours, *changing]
 
 
-def check_values(stored: Checkpoint, problem: Problem, evaluator: Evaluator, first: Evaluations) -> None:
+def check_values(stored: Checkpoint, problem: Problem, evaluator: Evaluator, first: Calls) -> None:
     """Refuse a restored run whose first and best solutions no longer score as they did."""
     if problem.noisy:
-        known = Evaluations.joined(problem.space, [_best_replicates(evaluator), first])
+        known = Calls.joined(problem.space, [_best_replicates(evaluator), first])
     else:
-        known = Evaluations.joined(problem.space, [*map(_best_values, evaluator.family()), first])
+        known = Calls.joined(problem.space, [*map(_best_values, evaluator.family()), first])
     if not len(known.values):
         return
     known = known.take(most_varied(known.solutions))
@@ -101,21 +101,21 @@ def check_values(stored: Checkpoint, problem: Problem, evaluator: Evaluator, fir
         )
 
 
-def _best_values(evaluator: Evaluator) -> Evaluations:
+def _best_values(evaluator: Evaluator) -> Calls:
     ledger = evaluator.ledger
     values = ledger.top_values[: ledger.tally.top_count]
-    rows = Evaluations.requested((ledger.top.solutions().astype(evaluator.space.dtype),))
+    rows = Calls.requested((ledger.top.solutions().astype(evaluator.space.dtype),))
     return rows._replace(values=evaluator.sign * values).take(np.argsort(-values))
 
 
-def _best_replicates(evaluator: Evaluator) -> Evaluations:
+def _best_replicates(evaluator: Evaluator) -> Calls:
     """The first replicate of each leader, where its stream and number are known."""
     parts = []
     for member in evaluator.family():
-        if member.sampler and member.terms.noise.shared and not member.tally.failed:
-            pool = member.sampler.pool
+        if member.replicator and member.settings.noise.shared and not member.tally.failed:
+            pool = member.replicator.pool
             entries = pool.best(SOLUTIONS)[0]
             values = member.sign * np.array([samples[0] for samples in pool.samples(entries)])
-            streams, numbers = np.full(len(entries), member.terms.stream), np.zeros(len(entries), int)
-            parts.append(Evaluations(pool.solutions(entries), streams, numbers, values))
-    return Evaluations.joined(evaluator.space, parts)
+            streams, numbers = np.full(len(entries), member.settings.stream), np.zeros(len(entries), int)
+            parts.append(Calls(pool.solutions(entries), streams, numbers, values))
+    return Calls.joined(evaluator.space, parts)

@@ -11,13 +11,13 @@ _MAX_WHOLE_STEPS = 2**14
 """After many quick look-ups, slow evaluations may follow."""
 
 
-class Pacer:
+class SliceTimer:
     """Keeps a run's time, and sizes its slices. Under an evaluation budget, slices never affect a result."""
 
     checkpointed = ("seconds", "cpu_seconds", "marks")
 
     def __init__(self, evaluator: Evaluator) -> None:
-        self._evaluator, self._budget = evaluator, evaluator.terms.budget
+        self._evaluator, self._budget = evaluator, evaluator.settings.budget
         self.seconds = self.cpu_seconds = 0.0
         self.marks = np.zeros((1, 2))
         """Evaluations and seconds at some ends of slices."""

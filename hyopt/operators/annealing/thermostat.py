@@ -22,30 +22,30 @@ _LOSSES = 2048
 
 @dataclass(eq=False)
 class Thermostat(Pinned):
-    dial: Any
+    state: Any
     tolerances: Floats
     temperatures: Floats
     portions: Floats
     """Each level's share of the budget that is left when it begins."""
     by_state: Floats
     losses: Floats
-    """A ring of the latest losses proposed, while `dial.record_every` is set."""
+    """A ring of the latest losses proposed, while `state.record_every` is set."""
 
     def follow(self, cooling: Cooling, level: int = 0) -> None:
         """Enter a schedule, and begin at `level` with the next proposal."""
-        dial = self.dial
+        state = self.state
         self.temperatures[:] = np.minimum(cooling.temperatures, HOTTEST)
-        dial.temperature = self.temperatures[0]
-        dial.cool, dial.heat, dial.record_every = cooling.cool, cooling.heat, 0
-        dial.level, dial.level_end = level - 1, -math.inf
-        dial.watchful = bool(cooling.cool or len(self.by_state))
+        state.temperature = self.temperatures[0]
+        state.cool, state.heat, state.record_every = cooling.cool, cooling.heat, 0
+        state.level, state.level_end = level - 1, -math.inf
+        state.watchful = bool(cooling.cool or len(self.by_state))
 
 
 def new_thermostat(
     acceptance: Acceptance, lengths: Floats, quota: int, by_state: Floats, *, ties: bool = True
 ) -> Thermostat:
     """A thermostat at temperature 0, until it is told to follow a schedule."""
-    dial = record(
+    state = record(
         temperature=0.0,
         ties=ties,
         level=0,
@@ -63,7 +63,7 @@ def new_thermostat(
     portions = constant(lengths / np.cumsum(lengths[::-1])[::-1], float)
     by_state = constant(np.minimum(by_state, HOTTEST), float)
     return Thermostat(
-        dial, tolerance_table(acceptance), np.zeros(len(lengths)), portions, by_state, np.zeros(_LOSSES)
+        state, tolerance_table(acceptance), np.zeros(len(lengths)), portions, by_state, np.zeros(_LOSSES)
     )
 
 
@@ -73,8 +73,8 @@ def greedy_thermostat(acceptance: Acceptance, ties: bool) -> Thermostat:
 
 def record_losses(thermostat: Thermostat, proposals: int) -> None:
     """Keep a sample of the losses among the latest so many proposals."""
-    thermostat.dial.record_every = 1 + proposals // _LOSSES
-    thermostat.dial.watchful = True
+    thermostat.state.record_every = 1 + proposals // _LOSSES
+    thermostat.state.watchful = True
 
 
 def recorded_losses(thermostat: Thermostat) -> Floats:
@@ -83,66 +83,66 @@ def recorded_losses(thermostat: Thermostat) -> Floats:
 
 @inlined
 def accepts(thermostat: Thermostat, walker: Walker, value: float) -> bool:
-    here, dial = walker.here, thermostat.dial
-    here.chance = following(here.chance)
-    loss = 0.0 if value == here.value else here.value - value  # Both may be minus infinity.
-    return tolerates(thermostat.tolerances, here.chance, dial.temperature, loss, dial.ties)
+    cursor, state = walker.cursor, thermostat.state
+    cursor.chance = following(cursor.chance)
+    loss = 0.0 if value == cursor.value else cursor.value - value  # Both may be minus infinity.
+    return tolerates(thermostat.tolerances, cursor.chance, state.temperature, loss, state.ties)
 
 
 @inlined
 def steady_steps(thermostat: Thermostat, walker: Walker) -> int:
     """How many steps can be made before anything but the walker needs attention."""
-    tally, dial = walker.ledger.tally, thermostat.dial
-    if dial.watchful or walker.scorer.bulk() == 1:
+    tally, state = walker.ledger.tally, thermostat.state
+    if state.watchful or walker.scorer.bulk() == 1:
         return 1
     steps = min(walker.scorer.bulk(), tally.pause_step - tally.steps, allowance(tally))
-    horizon = min(dial.level_end, tally.pause_progress) - progress(tally)
+    horizon = min(state.level_end, tally.pause_progress) - progress(tally)
     pace = tally.progress_per_evaluation + tally.progress_per_step
     if horizon < steps * pace:
         steps = int(horizon / pace) - 1  # One short, so that rounding never makes a result depend on slices.
-    return max(1, min(steps, dial.quota - dial.accepted + dial.level_accepted))
+    return max(1, min(steps, state.quota - state.accepted + state.level_accepted))
 
 
 @inlined
 def next_level(thermostat: Thermostat, walker: Walker) -> None:
-    dial, now = thermostat.dial, progress(walker.ledger.tally)
+    state, now = thermostat.state, progress(walker.ledger.tally)
     last = len(thermostat.temperatures) - 1
     # A level that ran its course hands over at its planned end, so that short budgets skip levels.
-    dial.level_start = dial.level_end if 0 <= dial.level_end < now else now
-    while dial.level < last:
-        dial.level += 1
-        dial.level_end = dial.level_start + (1 - dial.level_start) * thermostat.portions[dial.level]
-        if dial.level_end > now:
+    state.level_start = state.level_end if 0 <= state.level_end < now else now
+    while state.level < last:
+        state.level += 1
+        state.level_end = state.level_start + (1 - state.level_start) * thermostat.portions[state.level]
+        if state.level_end > now:
             break
-        dial.level_start = dial.level_end
-    if dial.level == last:
-        dial.level_end = math.inf
-    dial.level_accepted = dial.accepted
-    if not dial.cool:
-        dial.temperature = thermostat.temperatures[dial.level]
-    set_stage(walker, (dial.level + 0.5) / (last + 1))
+        state.level_start = state.level_end
+    if state.level == last:
+        state.level_end = math.inf
+    state.level_accepted = state.accepted
+    if not state.cool:
+        state.temperature = thermostat.temperatures[state.level]
+    set_stage(walker, (state.level + 0.5) / (last + 1))
     sample_for_top(walker)
 
 
 @inlined
 def follow_state(thermostat: Thermostat, walker: Walker) -> None:
     if len(thermostat.by_state):
-        state = 0
+        total = 0
         for position in range(len(walker.best)):
-            state += int(walker.scorer.x[position]) - int(walker.grid.low[position])
-        thermostat.dial.temperature = thermostat.by_state[state]
+            total += int(walker.scorer.x[position]) - int(walker.grid.low[position])
+        thermostat.state.temperature = thermostat.by_state[total]
 
 
 @inlined
 def observe(thermostat: Thermostat, walker: Walker, loss: float, accepted: bool) -> None:
     """Let a proposal's fate change the temperature, or the sample of losses."""
-    dial = thermostat.dial
-    if dial.record_every:
+    state = thermostat.state
+    if state.record_every:
         if 0 < loss < math.inf:
-            thermostat.losses[dial.losses // dial.record_every % _LOSSES] = loss
-            dial.losses += 1
-    elif dial.cool:
-        beta = 1 / dial.temperature + (dial.cool if accepted else -dial.heat)
-        dial.temperature = 1 / max(beta, 1 / thermostat.temperatures[0])
+            thermostat.losses[state.losses // state.record_every % _LOSSES] = loss
+            state.losses += 1
+    elif state.cool:
+        beta = 1 / state.temperature + (state.cool if accepted else -state.heat)
+        state.temperature = 1 / max(beta, 1 / thermostat.temperatures[0])
     elif accepted:
         follow_state(thermostat, walker)

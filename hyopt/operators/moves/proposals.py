@@ -71,10 +71,10 @@ class _FlipSweep(NamedTuple):
 @inlined
 def _until_accepted(walker: Walker, thermostat: Thermostat, tries: int, cyclic: bool, flips: bool) -> Verdict:
     """The innermost loop of annealing. It writes to no memory, so that all it needs stays in registers."""
-    here, grid, scorer = walker.here, walker.grid, walker.scorer
-    current, chance, temperature = here.value, here.chance, thermostat.dial.temperature
-    position, column, length = here.position - 1, here.column, len(walker.best)
-    tries = min(tries, length - here.position) if cyclic else tries
+    cursor, grid, scorer = walker.cursor, walker.grid, walker.scorer
+    current, chance, temperature = cursor.value, cursor.chance, thermostat.state.temperature
+    position, column, length = cursor.position - 1, cursor.column, len(walker.best)
+    tries = min(tries, length - cursor.position) if cyclic else tries
     used = skipped = 0
     while True:
         used += 1
@@ -84,15 +84,15 @@ def _until_accepted(walker: Walker, thermostat: Thermostat, tries: int, cyclic: 
         if not flips and (
             not cyclic or len(grid.cumulative) > 1
         ):  # Changing weights cannot be taken in turn.
-            column = random_column(grid, here.stage, salt)
+            column = random_column(grid, cursor.stage, salt)
         move = flip_of(position) if flips else scorer.move_at(grid, position, column, salt)
         skipped += move.kind == NONE
         value = scorer.score(walker.ledger, grid, current, move)
         loss = 0.0 if not flips and value == current else current - value  # Both may be minus infinity.
-        accepted = tolerates(thermostat.tolerances, chance, temperature, loss, thermostat.dial.ties)
+        accepted = tolerates(thermostat.tolerances, chance, temperature, loss, thermostat.state.ties)
         if accepted or used == tries:
             break
-    here.chance = chance
+    cursor.chance = chance
     scorer.charge(walker.ledger, used - skipped, used)
     skip_cells(walker, used if cyclic else 0)
     return move, value, accepted, used
@@ -159,17 +159,17 @@ class _Weighted(NamedTuple):
     def propose(self, walker: Walker, thermostat: Thermostat, tries: int) -> Verdict:
         salt, chosen, total = _scan_some(self, walker), -1, 0.0
         for index in range(len(self.cells)):
-            loss = walker.here.value - self.values[index]
+            loss = walker.cursor.value - self.values[index]
             weight = (
-                1.0 if loss <= 0 else chance_of(thermostat.tolerances, loss / thermostat.dial.temperature)
+                1.0 if loss <= 0 else chance_of(thermostat.tolerances, loss / thermostat.state.temperature)
             )
             total += weight
-            if weight > 0 and fraction(draw(walker.here)) * total < weight:
+            if weight > 0 and fraction(draw(walker.cursor)) * total < weight:
                 chosen = index
         if chosen < 0:  # Every weight has underflowed, and in that limit the least loss takes all.
             chosen = max(highest(walker, self.values), 0)
         value = self.values[chosen]
-        forced = value > -math.inf and thermostat.dial.temperature > 0
+        forced = value > -math.inf and thermostat.state.temperature > 0
         accepted = forced or accepts(thermostat, walker, value)
         return move_in(walker, self.cells[chosen], salt), value, accepted, 1
 
@@ -241,11 +241,11 @@ class _Guided(NamedTuple):
             cell = random_cell(walker)
             bit = np.uint64(cell & POSITION)
             is_on = walker.scorer.x[bit] == 1
-            if (fraction(draw(walker.here)) < self.appeals[bit]) != is_on:
+            if (fraction(draw(walker.cursor)) < self.appeals[bit]) != is_on:
                 break
-        move = move_in(walker, cell, walker.here.random)
+        move = move_in(walker, cell, walker.cursor.random)
         value = score(walker, move)
-        gain = walker.here.value - value if is_on else value - walker.here.value
+        gain = walker.cursor.value - value if is_on else value - walker.cursor.value
         if move.kind == FLIP and math.isfinite(gain):
             self.gains[bit] += (gain - self.gains[bit]) * (0.3 if self.gains[bit] else 1.0)
             benefit = self.gains[bit] + self.costs[bit]

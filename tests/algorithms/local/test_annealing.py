@@ -25,7 +25,7 @@ def linear(weights=WEIGHTS):
 
 
 def temperature(state):
-    return state.thermostat.dial.temperature
+    return state.thermostat.state.temperature
 
 
 def constant(temperature):
@@ -80,7 +80,7 @@ def test_sampled_proposals_take_the_best_or_the_first_accepted(proposal, mean):
             Hooks(start=[0] * 10),
         )
         run.execute()
-        moves.append(run._state.walker.here.value)
+        moves.append(run._state.walker.cursor.value)
     assert np.mean(moves) == pytest.approx(mean, abs=0.6)
 
 
@@ -133,7 +133,7 @@ def test_coolings_repeat_the_schedule():
 def test_dowsland_settles_at_its_acceptance_rate():
     schedule = {"name": "dowsland", "start": 5, "ratio": 4, "rate": 0.05}
     accepted = trace(
-        linear(np.ones(10)), lambda s: s.thermostat.dial.accepted, 40_000, 10_000, schedule=schedule
+        linear(np.ones(10)), lambda s: s.thermostat.state.accepted, 40_000, 10_000, schedule=schedule
     )
     assert (accepted[-1] - accepted[0]) / 30_000 == pytest.approx(1 / 5, rel=0.03)
 
@@ -151,14 +151,14 @@ def test_a_time_budget_is_cooled_to_the_end():
     problem = build("problem", "maxcut", n=100).load()
     run = RunLoop(problem, build("algo", "sa"), build("budget", "cpu", limit=0.3), RunOptions(threads=1))
     run.execute()
-    assert run._state.thermostat.dial.level >= 90
+    assert run._state.thermostat.state.level >= 90
 
 
 @pytest.mark.filterwarnings("error")
 def test_extreme_temperatures_are_safe():
     assert hyopt.maximize(lambda x: 3, hyopt.Bits(9), "sa", steps=500).value == 3
     for cold in (0, 1e-300):
-        values = trace(linear([1e6, -1e6] * 5), lambda s: s.walker.here.value, 300, schedule=constant(cold))
+        values = trace(linear([1e6, -1e6] * 5), lambda s: s.walker.cursor.value, 300, schedule=constant(cold))
         assert np.all(np.diff(values) >= 0) and values[-1] == 5e6
 
 

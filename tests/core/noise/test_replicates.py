@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 import hyopt
 from hyopt.core.noise import replicates_kernel as pool_arrays
-from hyopt.core.noise.replicates import Pool
+from hyopt.core.noise.replicates import ReplicatePool
 from hyopt.testing import SPACES
 
 
@@ -31,7 +31,7 @@ def contents(pool):
 
 @given(st.sampled_from(list(SPACES)), st.integers(0, 2**32))
 def test_estimates_take_out_the_luck_of_the_best_of_the_most_replicated(kind, seed):
-    pool = Pool(SPACES[kind], shared=True)
+    pool = ReplicatePool(SPACES[kind], shared=True)
     expected = fill(pool, np.random.default_rng(seed), 4, 30, 9)
     assert contents(pool) == expected
     reference = np.array(max(expected.values(), key=lambda values: (len(values), sum(values))))
@@ -41,7 +41,7 @@ def test_estimates_take_out_the_luck_of_the_best_of_the_most_replicated(kind, se
 
 
 def test_nothing_is_lost_as_the_pool_grows_and_is_saved():
-    pool, copy = Pool(hyopt.Bits(14), shared=True), Pool(hyopt.Bits(14), shared=True)
+    pool, copy = ReplicatePool(hyopt.Bits(14), shared=True), ReplicatePool(hyopt.Bits(14), shared=True)
     first_sizes = len(pool.arrays.counts), len(pool.arrays.samples)
     expected = fill(pool, np.random.default_rng(0), 12, 2000, 30)
     assert len(pool) > first_sizes[0] and pool.arrays.usage.held > first_sizes[1]
@@ -51,7 +51,7 @@ def test_nothing_is_lost_as_the_pool_grows_and_is_saved():
 
 
 def test_an_overfull_pool_keeps_its_better_half(monkeypatch):
-    pool = Pool(hyopt.Bits(40), shared=False)
+    pool = ReplicatePool(hyopt.Bits(40), shared=False)
     expected = fill(pool, np.random.default_rng(0), 1, 100, 9)
     monkeypatch.setattr(pool_arrays, "MAX_BYTES", 1000)
     pool.trim()

@@ -19,7 +19,7 @@ class Snapshot:
 
     @classmethod
     def of(cls, walker: Walker, memory: Memory) -> "Snapshot":
-        return cls(walker.x.copy(), memory.clock.moves - memory.since, float(walker.here.value))
+        return cls(walker.x.copy(), memory.clock.moves - memory.since, float(walker.cursor.value))
 
     def return_to(self, walker: Walker, memory: Memory) -> None:
         walker.place(self.solution)
@@ -48,7 +48,7 @@ class Fan:
         if self.moves == 1:
             self.root.ages[[memory.clock.last_first, memory.clock.last_second]] = 1
         if self.moves == self.depth:
-            if self.trajectory == 0 or walker.here.value > self.best_end.value:
+            if self.trajectory == 0 or walker.cursor.value > self.best_end.value:
                 self.best_end = Snapshot.of(walker, memory)
             self.trajectory, self.moves = (self.trajectory + 1) % self.width, 0
             (self.root if self.trajectory else self.best_end).return_to(walker, memory)

@@ -11,7 +11,7 @@ from hyopt.core.evaluation.ledger import running
 from hyopt.core.jit.decorators import inlined, kernel, record
 from hyopt.core.jit.references import local_copy
 from hyopt.core.jit.structs import Pinned
-from hyopt.core.local.walker import Walker, catch_up, move_in, rest, sample_for_top, scan, take
+from hyopt.core.local.walker import Walker, catch_up, flush, move_in, sample_for_top, scan, take
 from hyopt.core.moves import FLIP, FLIPS, REVERSE, STEP, SWAP, Move
 from hyopt.core.rng import below, draw
 from hyopt.core.spaces import Space
@@ -47,7 +47,7 @@ def new_memory(space: Space) -> Memory:
 def make_moves(walker: Walker, memory: Memory, shortlist: Shortlist, until_record: bool) -> None:
     """Move to the best neighbor that is not tabu, or that beats the best so far, `clock.left` times."""
     walker, memory = local_copy(walker), local_copy(memory)
-    clock, here = memory.clock, walker.here
+    clock, cursor = memory.clock, walker.cursor
     while clock.left > 0 and clock.window < len(memory.windows) and running(walker.ledger.tally):
         catch_up(walker)
         count = draw_up(shortlist, walker)
@@ -60,16 +60,16 @@ def make_moves(walker: Walker, memory: Memory, shortlist: Shortlist, until_recor
             if not values[index] >= chosen_value:
                 continue
             age = _tabu_age(memory, walker.scorer.x, move_in(walker, cells[index], salt))
-            if age and not values[index] > here.best_value:
+            if age and not values[index] > cursor.best_value:
                 if age > oldest_age and values[index] > -math.inf:
                     oldest, oldest_age = index, age
-            elif values[index] > -math.inf or here.value == -math.inf:
+            elif values[index] > -math.inf or cursor.value == -math.inf:
                 ties = ties + 1 if values[index] == chosen_value else 1
-                if ties == 1 or below(draw(here), ties) == 0:
+                if ties == 1 or below(draw(cursor), ties) == 0:
                     chosen, chosen_value = index, values[index]
         chosen = chosen if chosen >= 0 else oldest
 
-        record_value = here.best_value
+        record_value = cursor.best_value
         if chosen >= 0:
             move = move_in(walker, cells[chosen], salt)
             clock.aspirations += (
@@ -78,7 +78,7 @@ def make_moves(walker: Walker, memory: Memory, shortlist: Shortlist, until_recor
             clock.last_first, clock.last_second = _attributes(walker.scorer.x, move, len(memory.since), False)
             for attribute in _attributes(walker.scorer.x, move, len(memory.since), True):
                 memory.since[attribute] = clock.moves
-                memory.improved[attribute] = values[chosen] > here.value
+                memory.improved[attribute] = values[chosen] > cursor.value
                 memory.frequency[attribute] += 1
             take(walker, move, values[chosen])
             sample_for_top(walker)
@@ -86,9 +86,9 @@ def make_moves(walker: Walker, memory: Memory, shortlist: Shortlist, until_recor
         clock.moves += 1
         clock.window += 1
         clock.left -= 1
-        if until_record and here.best_value > record_value:
+        if until_record and cursor.best_value > record_value:
             break
-    rest(walker)
+    flush(walker)
 
 
 @inlined

@@ -73,13 +73,13 @@ class TabuSearch(LocalMethod):
         if state.left == 0:
             return self._next_phase(state, evaluator)
 
-        record, first_move = walker.here.best_value, clock.moves
+        record, first_move = walker.cursor.best_value, clock.moves
         restartable = state.phase == "intensification" and state.restarts < self.restarts
         clock.left = min(state.left, state.fan.prepare(walker, state.memory))
         make_moves(walker, state.memory, state.shortlist, restartable)
         state.left -= int(clock.moves - first_move)
         state.fan.moves += int(clock.moves - first_move)
-        if restartable and walker.here.best_value > record:
+        if restartable and walker.cursor.best_value > record:
             state.restarts += 1
             self._intensify(state, evaluator)
         return False
