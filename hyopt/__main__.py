@@ -10,7 +10,7 @@ def run() -> int:
     try:
         with lasting_objects():
             from hyopt.app.cli import main
-            from hyopt.app.plugins import load_components
+            from hyopt.app.components import load_components
 
             load_components()
     except KeyboardInterrupt:

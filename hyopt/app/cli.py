@@ -11,22 +11,25 @@ from contextlib import chdir, contextmanager, nullcontext
 from pathlib import Path
 
 import yaml
-from hydra._internal.utils import get_args_parser
 from hydra.core.override_parser.types import Override
 from hydra.errors import HydraException
 from omegaconf.errors import OmegaConfBaseException
 
-from hyopt.app.config.compose import Composer, Point
+from hyopt.app.components import load_components
+from hyopt.app.config.compose import Composer, SweepPoint
+from hyopt.app.config.hydra_internals import get_args_parser
+from hyopt.app.config.keys import check_keys
 from hyopt.app.config.overrides import as_typed, with_names_kept
-from hyopt.app.config.run_spec import Setting, check_keys, check_use, forget_problems
+from hyopt.app.config.plugins import users_code
+from hyopt.app.config.problems import forget_problems
+from hyopt.app.folders import OWN_NAMES, refuse_taken
 from hyopt.app.help import usage
-from hyopt.app.plugins import load_components, users_code
-from hyopt.app.runs.folders import OWN_NAMES, refuse_taken
 from hyopt.app.runs.job import Job
 from hyopt.app.runs.resume import SavedRun
 from hyopt.app.runs.single import run_single
+from hyopt.app.runs.spec import RunSpec, check_use
 from hyopt.app.sweeps import plan
-from hyopt.app.sweeps.driver import Batch
+from hyopt.app.sweeps.driver import SweepDriver
 from hyopt.app.tracking import secrets
 from hyopt.app.tracking.record import versions
 from hyopt.core.errors import InputError
@@ -86,9 +89,9 @@ def _saved_run(typed: list[Override], multirun: bool) -> SavedRun | None:
 
 
 def _run_sweep(composer: Composer, command: str) -> int:
-    lines = plan.settle(composer)
-    about = {"plan": plan.digest_of(lines), "command": command, "version": versions()["hyopt"]}
-    return Batch(*plan.sweep_jobs(composer, lines, about)).run(composer.master, about)
+    planned = plan.plan_settings(composer)
+    about = {"plan": plan.digest_of(planned), "command": command, "version": versions()["hyopt"]}
+    return SweepDriver(*plan.sweep_jobs(composer, planned, about)).run(composer.master, about)
 
 
 def _run_setting(composer: Composer, saved: SavedRun | None) -> int:
@@ -102,22 +105,22 @@ def _run_setting(composer: Composer, saved: SavedRun | None) -> int:
         raise InputError("A launcher runs the jobs of a sweep. Add -m.")
     config = composer.config(typed)
     check_keys(config)
-    setting = Setting(config)
-    check_use(composer.must_be_used(Point(config, typed, None)), [setting])
+    spec = RunSpec(config)
+    check_use(composer.must_be_used(SweepPoint(config, typed, None)), [spec])
     if saved:
-        job = saved.job(config, setting)
-    elif setting.command.sweep and setting.task.tracked:
+        job = saved.job(config, spec)
+    elif spec.command.sweep and spec.task.tracked:
         raise InputError("sweep names a sweep. Add -m.")
     else:
-        seeds, folder = list(setting.command.seeds), composer.folder("run", config)
+        seeds, folder = list(spec.command.seeds), composer.folder("run", config)
         refuse_taken(folder, [*OWN_NAMES, *(f"seed_{seed}" for seed in seeds if len(seeds) > 1)])
-        identity = setting.key, setting.fingerprint, users_code(config)
-        job = Job(config, setting.label, str(folder), seeds, len(seeds) > 1, *identity)
+        identity = spec.key, spec.fingerprint, users_code(config)
+        job = Job(config, spec.label, str(folder), seeds, len(seeds) > 1, *identity)
     if len(job.seeds) == 1:
-        return run_single(job, setting)
-    if not setting.task.tracked:
-        raise InputError(f"repeats is not used by {setting.task.label()}. Remove it.")
-    return Batch([(job, setting)], Path(job.folder)).run(composer.master, {})
+        return run_single(job, spec)
+    if not spec.task.tracked:
+        raise InputError(f"repeats is not used by {spec.task.label()}. Remove it.")
+    return SweepDriver([(job, spec)], Path(job.folder)).run(composer.master, {})
 
 
 def _inform(flags: Namespace, composer: Composer) -> bool:

@@ -14,46 +14,47 @@ import pytest
 
 import hyopt
 from hyopt.app.cli import main
-from hyopt.app.plugins import load_components
-from hyopt.app.tracking.settings import MLFLOW_ENVIRONMENT, Mlflow
+from hyopt.app.components import load_components
+from hyopt.app.tracking.connection import MLFLOW_ENVIRONMENT, connect
+from hyopt.app.tracking.settings import Mlflow
 from hyopt.core import registry
 
-WORKSHOP = ["plugins=workshop.py", "problem=binary", "algo=guess", "budget.limit=60"]
+PLUGIN = ["plugins=plugin.py", "problem=binary", "algo=guess", "budget.limit=60"]
 
 
-class Ended(NamedTuple):
+class Completed(NamedTuple):
     status: int
     out: str
     err: str
 
 
-class Desk:
-    """An empty working directory that holds the plug-in workshop.py, and ways to run hyopt in it."""
+class Project:
+    """An empty working directory that holds the plug-in plugin.py, and ways to run hyopt in it."""
 
     def __init__(self, folder, capfd):
         self.folder, self.capfd = folder, capfd
-        shutil.copy(Path(__file__).with_name("workshop.py"), folder)
+        shutil.copy(Path(__file__).with_name("plugin.py"), folder)
 
     def hyopt(self, *words):
         """In this process, which saves seconds of imports."""
-        return Ended(main(list(map(str, words))), *self.capfd.readouterr())
+        return Completed(main(list(map(str, words))), *self.capfd.readouterr())
 
     def guess(self, *words):
-        return self.hyopt(*WORKSHOP, *words)
+        return self.hyopt(*PLUGIN, *words)
 
     def edit_plugin(self, old, new):
         """The next command imports it anew, as another process would."""
-        Path("workshop.py").write_text(Path("workshop.py").read_text().replace(old, new) + "# edited\n")
-        del sys.modules["workshop"]
+        Path("plugin.py").write_text(Path("plugin.py").read_text().replace(old, new) + "# edited\n")
+        del sys.modules["plugin"]
 
     def start(self, *words, prefix=(), **options):
-        """The workshop's command in a process of its own."""
-        command = [*prefix, sys.executable, "-m", "hyopt", *WORKSHOP, *words]
+        """The plugin's command in a process of its own."""
+        command = [*prefix, sys.executable, "-m", "hyopt", *PLUGIN, *words]
         return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options)
 
     def finish(self, process):
         out, err = process.communicate(timeout=600)
-        return Ended(process.returncode, out, err)
+        return Completed(process.returncode, out, err)
 
     def records(self, under="outputs"):
         paths = sorted(Path(under).rglob("result.json"))
@@ -70,7 +71,7 @@ class Desk:
         }
 
     def logged(self, uri="", outputs="outputs"):
-        store = Mlflow(uri=uri).located(Path(outputs)).connect()
+        store = connect(Mlflow(uri=uri).located(Path(outputs)))
         return store.client.search_runs([store.experiment_id])
 
     def wait_for(self, condition):
@@ -115,15 +116,15 @@ class Desk:
 
 
 @pytest.fixture
-def desk(tmp_path, monkeypatch, capfd):
+def project(tmp_path, monkeypatch, capfd):
     load_components()
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", sys.path.copy())
     monkeypatch.setenv("PYTHONPATH", str(Path(hyopt.__file__).parents[1]))
     monkeypatch.setenv("MLFLOW_TRACKING_URI", "")
     known = {group: dict(members) for group, members in registry._registered.items()}
-    yield Desk(tmp_path, capfd)
-    sys.modules.pop("workshop", None)
+    yield Project(tmp_path, capfd)
+    sys.modules.pop("plugin", None)
     registry._registered.clear()
     registry._registered.update(known)
 
@@ -139,8 +140,8 @@ def blank_database(tmp_path_factory):
 
 
 @pytest.fixture
-def tracked(desk, blank_database):
-    """A desk whose outputs already have a database, which takes seconds to create."""
+def tracked(project, blank_database):
+    """A project whose outputs already have a database, which takes seconds to create."""
     Path("outputs").mkdir()
     shutil.copy(blank_database, "outputs/mlflow.db")
-    return desk
+    return project

@@ -12,17 +12,17 @@ ROOT = Path(__file__).parents[2]
 
 
 @pytest.mark.parametrize("page", ["analysts.md", "engineers.md", "extending.md"])
-def test_the_examples_run(desk, page):
+def test_the_examples_run(project, page):
     blocks = re.findall(r"^```(python|sh)\n(.*?)^```", (ROOT / "docs" / page).read_text("utf-8"), re.M | re.S)
     assert len(blocks) > 3
-    sys.path.insert(0, str(desk.folder))
+    sys.path.insert(0, str(project.folder))
     session = {"__name__": "__main__"}
     for language, code in blocks:
         if language == "sh":
             for command in code.replace("\\\n", "").splitlines():
                 folder = next(Path().rglob("rule.json"), Path()).parent
                 words = shlex.split(command.partition("hyopt ")[2].replace("RUN_FOLDER", str(folder)))
-                ended = desk.hyopt(*words, "tracking=none")
+                ended = project.hyopt(*words, "tracking=none")
                 assert ended.status == 0, ended.err
         elif file := re.match(r"# (\w+\.py)\n", code):
             Path(file[1]).write_text(code, "utf-8")

@@ -14,6 +14,7 @@ from pathlib import Path
 import pytest
 
 from hyopt.app.cli import main
+from hyopt.app.tracking.connection import connect
 from hyopt.app.tracking.settings import Mlflow
 
 
@@ -84,7 +85,7 @@ def test_a_sweep_gives_its_old_defaults_to_the_settings_that_it_gains(capfd):
 
 
 def test_the_store_finds_every_artifact():
-    store = Mlflow().located(Path("outputs")).connect()
+    store = connect(Mlflow().located(Path("outputs")))
     logged = [store.record(run) for run in store.client.search_runs([store.experiment_id])]
     saved = [record for folder in Path("outputs/sweeps").iterdir() for record in records(folder).values()]
     assert len(logged) == 10 and sorted(logged, key=str) == sorted(saved, key=str)

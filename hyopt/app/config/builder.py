@@ -8,7 +8,7 @@ from hyopt.core.errors import InputError, unknown_name
 from hyopt.core.registry import Component, choices, slots
 
 
-class Given:
+class ComponentBuilder:
     """Builds the components of a config, and notes which of its keys were used.
 
     A setting that only a sibling has is skipped, since a mixed sweep may use it elsewhere.

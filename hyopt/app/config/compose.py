@@ -3,22 +3,17 @@
 import copy
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from hydra import version
-from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
-from hydra._internal.hydra import Hydra
-from hydra._internal.utils import create_config_search_path
-from hydra.core.config_search_path import SearchPathQuery
 from hydra.core.config_store import ConfigStore
-from hydra.core.global_hydra import GlobalHydra
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.override_parser.types import Override
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf, open_dict
 
+from hyopt.app.config import hydra_internals
 from hyopt.app.config.overrides import Config, apply, as_typed, escaped, merged, parsed, with_names_kept
-from hyopt.app.plugins import load_plugins
+from hyopt.app.config.plugins import load_plugins
 from hyopt.app.tracking import secrets
 from hyopt.core import registry
 from hyopt.core.errors import InputError, unknown_name
@@ -28,7 +23,7 @@ PRESET_GROUPS = ("task", "problem", "algo", "tracking")
 MAX_POINTS = 1_000_000
 
 
-class Point(NamedTuple):
+class SweepPoint(NamedTuple):
     """One combination of a sweep's overrides."""
 
     config: Config
@@ -54,8 +49,12 @@ class Composer:
         load_plugins(next((each.value() for each in fixed if each.key_or_group == "plugins"), None))
         self.typed, self.name, self._saved = [*map(with_names_kept, typed)], name, escaped(saved)
         self.fixed = fixed = [each for each in self.typed if not each.is_sweep_override()]
-        self.hydra = _start_hydra(folder)
-        self._loader: Any = self.hydra.config_loader
+        if folder and not folder.is_dir():
+            raise InputError(f"The config folder {folder} does not exist.")
+        open_groups = [{group: None} for group in registry.groups() if group not in PRESET_GROUPS]
+        ConfigStore.instance().store("open_groups", {"defaults": open_groups})
+        self.hydra = hydra_internals.start(folder)
+        self._loader = self.hydra.config_loader
         self._groups = set(self._loader.list_groups("")) - {"hydra"}
         self._compositions: dict[tuple[str, ...], tuple[DictConfig, Config]] = {}
         self._plain: dict[tuple[str, str], bool] = {}
@@ -71,7 +70,7 @@ class Composer:
     def is_sweep(self) -> bool:
         return bool(self.shared.get("grids")) or self.master.hydra.mode == RunMode.MULTIRUN
 
-    def points(self) -> Iterator[Point]:
+    def points(self) -> Iterator[SweepPoint]:
         """Every combination of every grid. An override that is typed wins over a grid's."""
         params = OmegaConf.to_container(self.master.hydra.sweeper.get("params") or OmegaConf.create())
         assert isinstance(params, dict)
@@ -85,9 +84,9 @@ class Composer:
                     size *= sum(1 for _ in zip(range(MAX_POINTS + 1), each.sweep_iterator(), strict=False))
             if size > MAX_POINTS:
                 raise InputError(f"This sweep has over {MAX_POINTS:,} combinations. Split it into grids.")
-            for lines in BasicSweeper.split_arguments(overrides, None)[0]:
+            for lines in hydra_internals.combinations(overrides):
                 chosen = [parsed(line) for line in lines]
-                yield Point(self.config(chosen), chosen, grid)
+                yield SweepPoint(self.config(chosen), chosen, grid)
 
     def config(self, overrides: Sequence[Override], resolve: bool = True) -> Config:
         """The config for overrides of which none is a sweep."""
@@ -114,7 +113,7 @@ class Composer:
             tracking["uri"] = secrets.conceal(str(tracking["uri"]))
         return config | {"grids": {}} if resolve else config
 
-    def must_be_used(self, point: Point) -> list[str]:
+    def must_be_used(self, point: SweepPoint) -> list[str]:
         """The keys that are an error if nothing uses them.
 
         What a config file sets may go unused once the command line makes a choice of its own.
@@ -162,7 +161,7 @@ class Composer:
     def _is_plain(self, group: str, option: str) -> bool:
         """Whether an option only names a component. That of a plug-in has no file at all."""
         if (group, option) not in self._plain:
-            found = self._loader.repository.load_config(f"{group}/{option}")
+            found = hydra_internals.load_file(self.hydra, f"{group}/{option}")
             if found is None and option not in registry.choices(group):
                 known = {*registry.choices(group), *self._loader.get_group_options(group)}
                 raise unknown_name(group, option, known)
@@ -170,20 +169,6 @@ class Composer:
                 not found.defaults_list and found.config == {"name": option}
             )
         return self._plain[group, option]
-
-
-def _start_hydra(folder: Path | None) -> Hydra:
-    version.setbase("1.3")
-    open_groups = [{group: None} for group in registry.groups() if group not in PRESET_GROUPS]
-    ConfigStore.instance().store("open_groups", {"defaults": open_groups})
-    path = create_config_search_path("pkg://hyopt.conf")
-    if folder is not None:
-        if not folder.is_dir():
-            raise InputError(f"The config folder {folder} does not exist.")
-        # Ahead of hyopt's own, so that a user's file with a built-in name is not silently ignored.
-        path.prepend("command-line", f"file://{folder}", SearchPathQuery(provider="main"))
-    GlobalHydra.instance().clear()
-    return Hydra.create_main_hydra2("hyopt", path)
 
 
 def _refuse_unsupported(settings: DictConfig) -> None:

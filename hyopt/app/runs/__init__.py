@@ -1,1 +1,1 @@
-"""Carrying out one setting, and its run's folder."""
+"""Carrying out one setting."""

@@ -11,23 +11,23 @@ from typing import Any
 
 from hyopt.analysis.truth import Truth, find_truth
 from hyopt.app.config.overrides import Config
-from hyopt.app.config.run_spec import Setting
-from hyopt.app.runs.folders import (
+from hyopt.app.folders import (
     CHECKPOINT,
     FOLDS,
     TRUTH,
     TRUTHS,
-    Parcel,
+    RunFiles,
     copy_missing,
     is_finished,
-    occupying,
+    locked,
     promote,
-    workplace,
+    working_folder,
 )
 from hyopt.app.runs.saved_config import SavedConfig
-from hyopt.app.tasks.base import Outcome, Run
+from hyopt.app.runs.spec import RunSpec
+from hyopt.app.tasks.base import TaskInput, TaskOutput
 from hyopt.app.tracking import secrets
-from hyopt.app.tracking.logger import Logbook
+from hyopt.app.tracking.logger import RunLogger
 from hyopt.app.tracking.record import versions
 from hyopt.core.errors import InputError
 
@@ -67,7 +67,7 @@ class Job:
     def is_done(self, seed: int) -> bool:
         return self.resume and is_finished(self.folder_of(seed), self.key, seed)
 
-    def save_config(self, setting: Setting) -> None:
+    def save_config(self, spec: RunSpec) -> None:
         folder = Path(self.folder)
         SavedConfig(
             directory=str(Path.cwd()),
@@ -77,14 +77,14 @@ class Job:
             config=(self.written or self.config) | {"resume": None},
             fingerprint=self.fingerprint,
             code=self.code,
-            in_effect=setting.in_effect,
-        ).save(workplace(folder))
+            in_effect=spec.in_effect,
+        ).save(working_folder(folder))
 
-    def record(self, seed: int, outcome: Outcome, started: float, setting: Setting | None) -> dict[str, Any]:
+    def record(self, seed: int, output: TaskOutput, started: float, spec: RunSpec | None) -> dict[str, Any]:
         """A task's record, with the settings in effect and an account of the run."""
         run = {
             "id": uuid.uuid4().hex,
-            **_ending(outcome.error),
+            **_ending(output.error),
             "task": self.config["task"]["name"],
             "sweep": self.sweep,
             "grid": self.grid,
@@ -96,81 +96,79 @@ class Job:
             "ended": time.time(),
             "versions": versions(),
         }
-        settings = (setting.in_effect if setting else {}) | outcome.record.get("settings", {})
-        return {"seed": seed} | outcome.record | {"settings": settings, "run": run}
+        settings = (spec.in_effect if spec else {}) | output.record.get("settings", {})
+        return {"seed": seed} | output.record | {"settings": settings, "run": run}
 
 
-class Worker:
+class JobRunner:
     """Carries out a job in this process."""
 
-    def __init__(self, job: Job, setting: Setting, logbook: Logbook) -> None:
-        self.job, self.setting, self.logbook = job, setting, logbook
+    def __init__(self, job: Job, spec: RunSpec, logger: RunLogger) -> None:
+        self.job, self.spec, self.logger = job, spec, logger
         self._truth = Truth.from_dict(job.truth) if job.truth else None
-        if setting.source and not self._truth:
-            self._truth = find_truth(setting.problem, setting.command.outputs / TRUTHS)
-        if setting.task.tracked:
-            with logbook.saving(Path(job.folder)):
-                job.save_config(setting)
+        if spec.source and not self._truth:
+            self._truth = find_truth(spec.problem, spec.command.outputs / TRUTHS)
+        if spec.task.tracked:
+            with logger.saving(Path(job.folder)):
+                job.save_config(spec)
 
-    def run_all(self, watch: Callable[[float], None]) -> Iterator[Parcel]:
+    def run_all(self, watch: Callable[[float], None]) -> Iterator[RunFiles]:
         """Run every seed that is missing. A failure is recorded, and only a signal stops the rest."""
         for seed in self.job.seeds:
-            with occupying(self.job.folder_of(seed), wait=True):
+            with locked(self.job.folder_of(seed), wait=True):
                 if self.job.is_done(seed):
                     continue
-                place = workplace(self.job.folder_of(seed))
-                outcome = self.attempt(seed, place, watch)
-                parcel = self.save(place, outcome)
-                if not outcome.error:
-                    parcel = self.conclude(seed, parcel)
-                self.logbook.log(parcel)
-            yield parcel
-            if isinstance(outcome.error, KeyboardInterrupt):
-                raise outcome.error
+                place = working_folder(self.job.folder_of(seed))
+                output = self.attempt(seed, place, watch)
+                run_files = self.save(place, output)
+                if not output.error:
+                    run_files = self.finish(seed, run_files)
+                self.logger.log(run_files)
+            yield run_files
+            if isinstance(output.error, KeyboardInterrupt):
+                raise output.error
 
-    def attempt(self, seed: int, place: Path, watch: Callable[[float], None] | None = None) -> Outcome:
+    def attempt(self, seed: int, place: Path, watch: Callable[[float], None] | None = None) -> TaskOutput:
         """Run one seed: the command's only one, unless there is a sweep's progress to `watch`."""
-        job, setting, started = self.job, self.setting, time.time()
+        job, spec, started = self.job, self.spec, time.time()
         if place != (folder := job.folder_of(seed)):
-            with self.logbook.saving(place):
+            with self.logger.saving(place):
                 copy_missing([CHECKPOINT, FOLDS] if job.is_done(seed) else [CHECKPOINT], folder, place)
-        run = Run(
+        inputs = TaskInput(
             config=job.config,
-            parts={"problem": setting.source, **setting.parts},
-            problem=setting.problem,
+            parts={"problem": spec.source, **spec.parts},
+            problem=spec.problem,
             seed=seed,
             folder=place,
-            tracking=setting.tracking,
-            sweep=job.sweep or setting.command.sweep,
-            outputs=setting.command.outputs,
+            tracking=spec.tracking,
+            sweep=job.sweep or spec.command.sweep,
+            outputs=spec.command.outputs,
             resume=job.resume,
             threads=job.threads,
             truth=self._truth,
         )
         try:
-            outcome = setting.task.run(replace(run, alone=False, watch=watch) if watch else run)
+            output = spec.task.run(replace(inputs, alone=False, watch=watch) if watch else inputs)
         except (Exception, SystemExit) as error:
-            outcome = Outcome(error=error)
-        if setting.task.tracked:
-            outcome.record = job.record(seed, outcome, started, setting)
-        return outcome
+            output = TaskOutput(error=error)
+        if spec.task.tracked:
+            output.record = job.record(seed, output, started, spec)
+        return output
 
-    def save(self, place: Path, outcome: Outcome) -> Parcel:
-        """Write the outcome to the folder in which it was made."""
-        files = dict(outcome.files)
-        if outcome.truth:
-            files[TRUTH] = json.dumps(outcome.truth.to_dict()).encode()
-        parcel = Parcel.of(place, outcome.record, files, self.setting.tracking)
-        self.logbook.save(parcel)
-        return parcel
+    def save(self, place: Path, output: TaskOutput) -> RunFiles:
+        """Write the output to the folder in which it was made."""
+        files = dict(output.files)
+        if output.truth:
+            files[TRUTH] = json.dumps(output.truth.to_dict()).encode()
+        return self.logger.save(RunFiles.of(place, output.record, files))
 
-    def conclude(self, seed: int, parcel: Parcel) -> Parcel:
+    def finish(self, seed: int, run_files: RunFiles) -> RunFiles:
         """Make a run that has finished the content of its folder."""
-        if parcel.folder != (folder := self.job.folder_of(seed)) and not self.logbook.unsaved:
-            with self.logbook.saving(folder):
-                promote(parcel.folder)
-                return replace(parcel, folder=folder)
-        return parcel
+        if run_files.folder != (folder := self.job.folder_of(seed)) and not self.logger.unsaved:
+            with self.logger.saving(folder):
+                promote(run_files.folder)
+                return replace(run_files, folder=folder)
+        return run_files
 
 
 def _ending(error: BaseException | None) -> dict[str, str]:

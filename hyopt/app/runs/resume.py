@@ -3,11 +3,12 @@
 import re
 from pathlib import Path
 
+from hyopt.app.config.keys import COMMAND_KEYS, CommandOptions
 from hyopt.app.config.overrides import Config, exists
-from hyopt.app.config.run_spec import COMMAND_KEYS, Command, Setting
-from hyopt.app.runs.folders import CONFIG, CONTINUED, SWEEP, latest_record, read_json
+from hyopt.app.folders import CONFIG, CONTINUED, SWEEP, latest_record, read_json
 from hyopt.app.runs.job import Job
 from hyopt.app.runs.saved_config import SavedConfig
+from hyopt.app.runs.spec import RunSpec
 from hyopt.app.tracking import secrets
 from hyopt.app.tracking.record import flattened
 from hyopt.core.errors import InputError
@@ -31,7 +32,7 @@ class SavedRun:
         is_continued = (self.folder / CONTINUED / CONFIG).exists()
         self.saved = SavedConfig.read(self.folder / CONTINUED if is_continued else self.folder)
         self.config: Config = self.saved.pinned(self.saved.config)
-        self._command = Command.of(self.config)
+        self._command = CommandOptions.of(self.config)
         in_sweep = self._command.sweep is not None or (self.folder.parent / SWEEP).exists()
         self.by_seed = self._command.repeats > 1 or in_sweep
         self._runs = sorted(self.folder.glob("seed_*")) if self.by_seed else [self.folder]
@@ -41,12 +42,12 @@ class SavedRun:
         if (moved := self._moved(outputs)) and moved != self.directory / self._command.outputs:
             self.config["outputs"] = str(moved)
 
-    def job(self, config: Config, setting: Setting) -> Job:
+    def job(self, config: Config, spec: RunSpec) -> Job:
         """The job that continues the run. Other settings or data are refused."""
-        saved, command = self.saved, setting.command
-        unchanged = Setting(self.config | {"tracking": config["tracking"]})
+        saved, command = self.saved, spec.command
+        unchanged = RunSpec(self.config | {"tracking": config["tracking"]})
         before = flattened(unchanged.in_effect) | {"seed": self._command.seed}
-        now = flattened(setting.in_effect) | {"seed": command.seed}
+        now = flattened(spec.in_effect) | {"seed": command.seed}
         before |= {key: value for key, value in flattened(saved.in_effect).items() if key in before}
         changed = [key for key in before | now if before.get(key) != now.get(key)]
         for key in changed:
@@ -62,10 +63,10 @@ class SavedRun:
             )
         if command.repeats > 1 and not self.by_seed:
             raise InputError("This run had no repeats. Start a new one for further seeds.")
-        is_same = setting.has_fingerprint(saved.fingerprint)
-        if not (is_same or (setting.source and setting.problem.has_users_code)):
+        is_same = spec.has_fingerprint(saved.fingerprint)
+        if not (is_same or (spec.source and spec.problem.has_users_code)):
             raise InputError("The problem's data have changed since this run. Start a new one.")
-        if not setting.gives_values_of(self._runs):
+        if not spec.gives_values_of(self._runs):
             raise InputError("The objective no longer gives the values of this run. Start a new one.")
         return Job(
             config,
@@ -73,8 +74,8 @@ class SavedRun:
             str(self.folder),
             list(command.seeds) if self.only_seed is None else [self.only_seed],
             self.by_seed,
-            key=setting.key if changed else saved.key,
-            fingerprint=saved.fingerprint if is_same else setting.fingerprint,
+            key=spec.key if changed else saved.key,
+            fingerprint=saved.fingerprint if is_same else spec.fingerprint,
             code=saved.code,
             sweep=command.sweep,
             resume=True,

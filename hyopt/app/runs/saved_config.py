@@ -7,7 +7,7 @@ import yaml
 from pydantic import BaseModel, ConfigDict
 
 from hyopt.app.config.overrides import Config
-from hyopt.app.runs.folders import CONFIG, write
+from hyopt.app.folders import CONFIG, write
 from hyopt.core.errors import InputError
 from hyopt.migrations.config import FORMAT
 from hyopt.migrations.format import UnknownFormat

@@ -8,87 +8,87 @@ from contextlib import nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from hyopt.app.config.run_spec import Setting
-from hyopt.app.runs.folders import (
+from hyopt.app.folders import (
     CHECKPOINT,
     CONFIG,
     CONTINUED,
     TRUTHS,
-    Parcel,
+    RunFiles,
     lacks_report,
-    occupying,
+    locked,
     refuse_taken,
-    workplace,
+    working_folder,
     write,
 )
-from hyopt.app.runs.job import Job, Worker
-from hyopt.app.tasks.base import Outcome
-from hyopt.app.tracking.logger import Logbook
+from hyopt.app.runs.job import Job, JobRunner
+from hyopt.app.runs.spec import RunSpec
+from hyopt.app.tasks.base import TaskOutput
+from hyopt.app.tracking.logger import RunLogger
 from hyopt.core.errors import InputError
 from hyopt.reports.terminal import notify, show
 
 
-def run_single(job: Job, setting: Setting) -> int:
+def run_single(job: Job, spec: RunSpec) -> int:
     """Return the exit status, or raise what cut the run short once everything is saved."""
-    (seed,), tracked, outputs = job.seeds, setting.task.tracked, setting.command.outputs
-    folder, logbook = job.folder_of(seed), Logbook(setting.tracking, outputs)
+    (seed,), tracked, outputs = job.seeds, spec.task.tracked, spec.command.outputs
+    folder, logger = job.folder_of(seed), RunLogger(spec.tracking, outputs)
     if job.is_done(seed) and not lacks_report(folder):
         show(f"The run in {folder} has already finished. To go on with it, give a larger budget.limit.")
         return 0
     if tracked:
-        logbook.probe()
-    place = workplace(folder)
-    undo = _undoing(place, workplace(Path(job.folder)) / CONFIG)
-    with occupying(folder) if tracked else nullcontext():
-        worker = Worker(job, setting, logbook)
-        outcome = worker.attempt(seed, place)
+        logger.probe()
+    place = working_folder(folder)
+    undo = _undoing(place, working_folder(Path(job.folder)) / CONFIG)
+    with locked(folder) if tracked else nullcontext():
+        runner = JobRunner(job, spec, logger)
+        output = runner.attempt(seed, place)
         try:
-            if outcome.error and (not tracked or _was_refused(outcome)):
-                raise outcome.error
-            refuse_taken(place, [] if job.resume else outcome.files)
+            if output.error and (not tracked or _was_refused(output)):
+                raise output.error
+            refuse_taken(place, [] if job.resume else output.files)
         except BaseException:
             undo()
             raise
-        parcel = worker.save(place, outcome)
-        if outcome.summary:
-            show(outcome.summary)
-        if parcel.files and not logbook.unsaved:
-            show(f"Files: {place if outcome.error else folder}")
-        if logbook.unsaved and "best" in outcome.record:  # The summary may have cut it short.
-            show(f"Not saved, so here is the answer in full: {json.dumps(outcome.record['best'])}")
-        elif outcome.truth:
+        run_files = runner.save(place, output)
+        if output.summary:
+            show(output.summary)
+        if run_files.files and not logger.unsaved:
+            show(f"Files: {place if output.error else folder}")
+        if logger.unsaved and "best" in output.record:  # The summary may have cut it short.
+            show(f"Not saved, so here is the answer in full: {json.dumps(output.record['best'])}")
+        elif output.truth:
             show(f"Later runs on this problem are scored against its most exact table in {outputs / TRUTHS}.")
-        error = outcome.error
+        error = output.error
         try:
             if not error:
-                parcel = _complete(worker, seed, parcel, outcome)
+                run_files = _complete(runner, seed, run_files, output)
         except (Exception, KeyboardInterrupt) as stop:
             error = stop
-        logbook.log(parcel)
-    if parcel.entry and logbook.tracking and not logbook.unlogged:
-        show(f"Logged to MLflow. To open it: {logbook.tracking.command('ui', outputs)}")
+        logger.log(run_files)
+    if run_files.pending and logger.tracking and not logger.unlogged:
+        show(f"Logged to MLflow. To open it: {logger.tracking.command('ui', outputs)}")
     if error:
         if tracked:
             notify(f"To continue: python -m hyopt {shlex.quote(f'resume={folder}')}")
         raise error
-    return int(logbook.unsaved or logbook.unlogged)
+    return int(logger.unsaved or logger.unlogged)
 
 
-def _complete(worker: Worker, seed: int, parcel: Parcel, outcome: Outcome) -> Parcel:
+def _complete(runner: JobRunner, seed: int, run_files: RunFiles, output: TaskOutput) -> RunFiles:
     """Add the files that the summary did not wait for."""
-    if files := outcome.slow_files():
-        refuse_taken(parcel.folder, [] if worker.job.resume else files.keys() - outcome.files.keys())
-        parcel = worker.save(parcel.folder, replace(outcome, files=outcome.files | files))
-    parcel = worker.conclude(seed, parcel)
+    if files := output.slow_files():
+        refuse_taken(run_files.folder, [] if runner.job.resume else files.keys() - output.files.keys())
+        run_files = runner.save(run_files.folder, replace(output, files=output.files | files))
+    run_files = runner.finish(seed, run_files)
     for name in files:
-        if name.endswith(".html") and not worker.logbook.unsaved:
-            show(f"Report: {parcel.folder / name}")
-    return parcel
+        if name.endswith(".html") and not runner.logger.unsaved:
+            show(f"Report: {run_files.folder / name}")
+    return run_files
 
 
-def _was_refused(outcome: Outcome) -> bool:
+def _was_refused(output: TaskOutput) -> bool:
     """Bad input that showed only at the start of the search, and so is no run to keep."""
-    return isinstance(outcome.error, InputError) and "best" not in outcome.record
+    return isinstance(output.error, InputError) and "best" not in output.record
 
 
 def _undoing(place: Path, config: Path) -> Callable[[], None]:

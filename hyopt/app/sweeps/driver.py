@@ -12,23 +12,21 @@ from typing import Any
 
 from omegaconf import DictConfig
 
-from hyopt.app.config.run_spec import Setting
-from hyopt.app.runs.folders import (
-    FAILURE,
+from hyopt.app.folders import (
     PENDING,
-    RESULT,
     SWEEP,
-    Parcel,
+    RunFiles,
     latest_record,
-    occupying,
-    workplace,
+    locked,
+    working_folder,
     write,
 )
-from hyopt.app.runs.job import Job, Worker
-from hyopt.app.sweeps.launchers import JOURNAL, Launch
-from hyopt.app.tasks.base import Outcome
-from hyopt.app.tracking.logger import Logbook, sync
-from hyopt.app.tracking.settings import NoTracking
+from hyopt.app.runs.job import Job, JobRunner
+from hyopt.app.runs.spec import RunSpec
+from hyopt.app.sweeps.launchers import PROGRESS, JobLauncher
+from hyopt.app.tasks.base import TaskOutput
+from hyopt.app.tracking.connection import connect
+from hyopt.app.tracking.logger import RunLogger, sync
 from hyopt.core.errors import InputError
 from hyopt.migrations.sweep import FORMAT
 from hyopt.reports.summary import overview
@@ -38,14 +36,14 @@ MOST_FAILURES = 30
 FIGURES = ("best", "spent", "metrics")
 
 
-class Batch:
-    """Jobs that share a folder and a store: a sweep, or the repeats of one setting."""
+class SweepDriver:
+    """Runs jobs that share a folder and a store: a sweep, or the repeats of one setting."""
 
-    def __init__(self, jobs: list[tuple[Job, Setting | InputError]], folder: Path) -> None:
+    def __init__(self, jobs: list[tuple[Job, RunSpec | InputError]], folder: Path) -> None:
         self.jobs, self.folder = jobs, folder
-        setting = next(setting for _, setting in jobs if isinstance(setting, Setting))
-        self.tracking, self.outputs = setting.tracking, setting.command.outputs
-        self.logbook = Logbook(self.tracking, self.outputs)
+        spec = next(spec for _, spec in jobs if isinstance(spec, RunSpec))
+        self.tracking, self.outputs = spec.tracking, spec.command.outputs
+        self.logger = RunLogger(self.tracking, self.outputs)
         self.name = jobs[0][0].sweep
         self.total = sum(len(job.seeds) for job, _ in jobs)
         self._attempt = uuid.uuid4().hex
@@ -53,26 +51,26 @@ class Batch:
 
     def run(self, master: DictConfig, about: dict[str, str]) -> int:
         """Do what is missing, and return the exit status."""
-        with occupying(self.folder):
-            self.logbook.probe()
+        with locked(self.folder):
+            self.logger.probe()
             launcher = master.hydra.runtime.choices["hydra/launcher"] if self.name else "basic"
             if self.name:
                 if launcher.startswith("ray") and (self.folder / SWEEP).exists():
                     self._fetch()
-                with self.logbook.saving(self.folder):
+                with self.logger.saving(self.folder):
                     content = {"format": FORMAT.version, "name": self.name, "attempt": self._attempt, **about}
                     write(self.folder / SWEEP, json.dumps(content, indent=1).encode())
             missing = [
-                (replace(job, seeds=seeds), setting) for job, setting in self.jobs if (seeds := job.missing())
+                (replace(job, seeds=seeds), spec) for job, spec in self.jobs if (seeds := job.missing())
             ]
             left = sum(len(job.seeds) for job, _ in missing)
             self._announce(left)
             try:
-                for job, setting in missing:
-                    if isinstance(setting, InputError):
-                        notify(f"{job.label} cannot run: {setting}")
-                        self._fail(job, setting)
-                runnable = [(job, setting) for job, setting in missing if isinstance(setting, Setting)]
+                for job, spec in missing:
+                    if isinstance(spec, InputError):
+                        notify(f"{job.label} cannot run: {spec}")
+                        self._fail(job, spec)
+                runnable = [(job, spec) for job, spec in missing if isinstance(spec, RunSpec)]
                 if runnable:
                     with self._progress(sum(len(job.seeds) for job, _ in runnable)) as update:
                         if launcher == "basic":
@@ -104,44 +102,43 @@ class Batch:
 
             yield count
 
-    def _run_here(self, jobs: list[tuple[Job, Setting]], update: Callable[[float], None]) -> None:
+    def _run_here(self, jobs: list[tuple[Job, RunSpec]], update: Callable[[float], None]) -> None:
         done = 0
 
         def watch(share: float) -> None:
             update(done + min(share, 0.999))
 
-        for job, setting in jobs:
-            for parcel in Worker(job, setting, self.logbook).run_all(watch):
+        for job, spec in jobs:
+            for run_files in JobRunner(job, spec, self.logger).run_all(watch):
                 done += 1
                 update(done)
-                self._keep(parcel)
+                self._keep(run_files)
 
     def _launch(
-        self, jobs: list[tuple[Job, Setting]], master: DictConfig, update: Callable[[float], None]
+        self, jobs: list[tuple[Job, RunSpec]], master: DictConfig, update: Callable[[float], None]
     ) -> None:
-        journal, over, arrived = self.folder / JOURNAL, threading.Event(), 0
-        journal.unlink(missing_ok=True)
+        progress, over, arrived = self.folder / PROGRESS, threading.Event(), 0
+        progress.unlink(missing_ok=True)
 
         def watch() -> None:
             while not over.wait(0.5):
                 with suppress(OSError):
-                    update(max(arrived, journal.stat().st_size if journal.exists() else 0))
+                    update(max(arrived, progress.stat().st_size if progress.exists() else 0))
 
         watcher = threading.Thread(target=watch, daemon=True)
         watcher.start()
         try:
-            for index, answer in Launch(master, self.folder, self._attempt, self.tracking).run(jobs):
-                job, setting = jobs[index]
+            for index, answer in JobLauncher(master, self.folder, self._attempt, self.tracking).run(jobs):
+                job, spec = jobs[index]
                 arrived += len(job.seeds)
                 if isinstance(answer, BaseException):
                     self._fail(replace(job, seeds=job.missing()), answer)
                     continue
-                for parcel in answer:
-                    self.logbook.save(parcel)
-                    self._keep(parcel)
+                for run_files in answer:
+                    self._keep(self.logger.save(run_files))
                 if answer:
-                    with self.logbook.saving(self.folder):
-                        job.save_config(setting)
+                    with self.logger.saving(self.folder):
+                        job.save_config(spec)
         except Exception as error:  # What has been saved is still reported.
             notify(f"The launcher failed: {type(error).__name__}: {error}")
         finally:
@@ -151,34 +148,32 @@ class Batch:
     def _fail(self, job: Job, error: BaseException) -> None:
         """Record runs that could not even start."""
         for seed in job.seeds:
-            record = job.record(seed, Outcome(error=error), time.time(), None)
-            parcel = Parcel.of(workplace(job.folder_of(seed)), record, {}, self.tracking)
-            self.logbook.save(parcel)
-            self._keep(parcel)
+            record = job.record(seed, TaskOutput(error=error), time.time(), None)
+            self._keep(self.logger.save(RunFiles.of(working_folder(job.folder_of(seed)), record, {})))
 
-    def _keep(self, parcel: Parcel) -> None:
-        if self.logbook.unsaved:
-            self._unsaved[parcel.folder] = json.loads(parcel.files.get(RESULT) or parcel.files[FAILURE])
+    def _keep(self, run_files: RunFiles) -> None:
+        if self.logger.unsaved:
+            self._unsaved[run_files.folder] = run_files.record
 
     def _fetch(self) -> None:
         """Workers on other disks may have finished runs that an interrupted driver never received."""
-        if self.name and (tracking := self.logbook.tracking):
+        if self.name and (tracking := self.logger.tracking):
             wanted = {
                 (job.key, str(seed)): job.folder_of(seed) for job, _ in self.jobs for seed in job.missing()
             }
-            with self.logbook.reaching(tracking, self.folder):
-                store = tracking.connect()
+            with self.logger.reaching(tracking, self.folder):
+                store = connect(tracking)
                 for run in store.runs(self.name):
                     folder = wanted.get((run.data.tags["setting_key"], run.data.params.get("seed", "")))
                     if folder and run.info.status == "FINISHED":
-                        self.logbook.save(Parcel.of(folder, store.record(run), {}, NoTracking()))
+                        self.logger.save(RunFiles.of(folder, store.record(run), {})).mark_logged()
 
     def _catch_up(self) -> None:
         """Log whatever workers did not: it may have been left to the driver, or the store may be back."""
-        if (tracking := self.logbook.tracking) and any(self.folder.rglob(PENDING)):
-            with self.logbook.reaching(tracking, self.folder):
+        if (tracking := self.logger.tracking) and any(self.folder.rglob(PENDING)):
+            with self.logger.reaching(tracking, self.folder):
                 sync(self.folder, tracking)
-                self.logbook.unlogged = False
+                self.logger.unlogged = False
 
     def _report(self) -> int:
         finished: dict[str, list[dict[str, Any]]] = {}
@@ -188,7 +183,9 @@ class Batch:
                 folder = job.folder_of(seed)
                 record = self._unsaved.get(folder) or latest_record(folder)
                 if record.get("run", {}).get("setting_key") != job.key:
-                    record = self._unsaved.get(workplace(folder)) or latest_record(workplace(folder))
+                    record = self._unsaved.get(working_folder(folder)) or latest_record(
+                        working_folder(folder)
+                    )
                 run = record.get("run", {})
                 if run.get("status") == "FINISHED":
                     figures = {key: value for key, value in record.items() if key in FIGURES}
@@ -198,9 +195,9 @@ class Batch:
         if finished:
             show(overview(finished))
         failed = sum(map(len, failures.values()))
-        files = "Some could not be saved." if self.logbook.unsaved else f"Files: {self.folder}"
+        files = "Some could not be saved." if self.logger.unsaved else f"Files: {self.folder}"
         show(f"\n{self.total - failed:,} of {self.total:,} runs finished. {files}")
-        if (tracking := self.logbook.tracking) and not self.logbook.unlogged:
+        if (tracking := self.logger.tracking) and not self.logger.unlogged:
             if self.name and all(job.config["task"]["name"] == "solve" for job, _ in self.jobs):
                 show(f"To compare them: {tracking.command('compare', self.outputs)} sweep={self.name}")
             show(f"To open MLflow: {tracking.command('ui', self.outputs)}")
@@ -210,4 +207,4 @@ class Batch:
             notify(f"  {label} seed={','.join(map(str, seeds))}: {error}")
         if len(failures) > MOST_FAILURES:
             notify(f"  ... and {len(failures) - MOST_FAILURES:,} more")
-        return int(bool(failures) or self.logbook.unsaved or self.logbook.unlogged)
+        return int(bool(failures) or self.logger.unsaved or self.logger.unlogged)

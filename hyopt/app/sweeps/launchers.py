@@ -11,34 +11,35 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from hydra._internal.callbacks import Callbacks
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.plugins import Plugins
-from hydra.types import HydraContext
 from omegaconf import DictConfig, OmegaConf, open_dict, read_write
 from threadpoolctl import threadpool_limits
 
-from hyopt.app.config.run_spec import Setting, forget_problems
-from hyopt.app.plugins import load_components, load_plugins
-from hyopt.app.runs.folders import SWEEP, Parcel, read_json
-from hyopt.app.runs.job import Job, Worker
+from hyopt.app.components import load_components
+from hyopt.app.config import hydra_internals
+from hyopt.app.config.plugins import load_plugins
+from hyopt.app.config.problems import forget_problems
+from hyopt.app.folders import SWEEP, RunFiles, read_json
+from hyopt.app.runs.job import Job, JobRunner
+from hyopt.app.runs.spec import RunSpec
 from hyopt.app.sweeps import slurm
-from hyopt.app.tracking.logger import Logbook
+from hyopt.app.tracking.logger import RunLogger
 from hyopt.app.tracking.record import versions
-from hyopt.app.tracking.settings import Mlflow, NoTracking, Tracking
+from hyopt.app.tracking.settings import Mlflow, Tracking
 from hyopt.core.arrays import digest
 from hyopt.core.errors import InputError
 from hyopt.core.options import available_cores
 from hyopt.reports.terminal import compile_notice
 
-JOURNAL = ".progress"
+PROGRESS = ".progress"
 """Workers append a byte to it for each run."""
 RUNNING = ".running"
 """Has a file for each job that a worker has begun and not ended."""
-Answer = tuple[int, list[Parcel] | BaseException]
+Answer = tuple[int, list[RunFiles] | BaseException]
 
 
-class Launch:
+class JobLauncher:
     """A launcher other than the basic one, set up so that its jobs together use each core once."""
 
     def __init__(self, master: DictConfig, folder: Path, attempt: str, tracking: Tracking) -> None:
@@ -54,13 +55,15 @@ class Launch:
         # SQLite is not safe across machines, so then the driver logs the runs as they arrive.
         logs = self.kind == "joblib" or not (isinstance(tracking, Mlflow) and tracking.database)
         self._tracking = tracking.settings()  # Workers may have another environment.
-        self._work = _Work(str(folder), attempt, logs, self.kind.startswith("submitit"), os.getpid())
+        self._function = _WorkerFunction(
+            str(folder), attempt, logs, self.kind.startswith("submitit"), os.getpid()
+        )
 
-    def run(self, planned: Sequence[tuple[Job, Setting]]) -> Iterator[Answer]:
+    def run(self, planned: Sequence[tuple[Job, RunSpec]]) -> Iterator[Answer]:
         """For each job, its index and what it could not write to the driver's disk, or what kept it from running."""
         threads, size = self._share_cores([job for job, _ in planned])
-        context = HydraContext(_Loader(), Callbacks())  # type: ignore[arg-type]
-        launcher = Plugins.instance().instantiate_launcher(context, self._work, self._config)
+        context = hydra_internals.launcher_context(_Loader())
+        launcher = Plugins.instance().instantiate_launcher(context, self._function, self._config)
         HydraConfig.instance().cfg = None  # It would travel with every job.
         jobs = [
             replace(
@@ -68,20 +71,20 @@ class Launch:
                 config=job.config | {"tracking": self._tracking},
                 written=job.written or job.config,
                 threads=threads,
-                checksum=_checksum(setting),
+                checksum=_checksum(spec),
             )
-            for job, setting in planned
+            for job, spec in planned
         ]
         batches = deque([*range(len(jobs))[first : first + size]] for first in range(0, len(jobs), size))
         while batches:
             batch = batches.popleft()
-            shutil.rmtree(Path(self._work.folder, RUNNING), ignore_errors=True)
+            shutil.rmtree(Path(self._function.folder, RUNNING), ignore_errors=True)
             try:
-                with slurm.waiting_for_every_job() if self._work.submitit else nullcontext():
+                with slurm.waiting_for_every_job() if self._function.submitit else nullcontext():
                     ended = launcher.launch([[json.dumps(vars(jobs[index]))] for index in batch], batch[0])
             except Exception as error:
                 # A worker that dies takes its pool down. To find its job, those that were running go one by one.
-                running = [index for index in batch if self._work.marker(jobs[index]).exists()]
+                running = [index for index in batch if self._function.marker(jobs[index]).exists()]
                 if not running:
                     raise
                 waiting = [index for index in batch if index not in running and jobs[index].missing()]
@@ -92,7 +95,7 @@ class Launch:
                 else:
                     batches.extend([index] for index in running)
             else:
-                yield from zip(batch, (each._return_value for each in ended), strict=True)
+                yield from zip(batch, map(hydra_internals.returned, ended), strict=True)
 
     def _share_cores(self, jobs: Sequence[Job]) -> tuple[int, int]:
         """The threads of a job that names none, and how many jobs to launch at once."""
@@ -129,7 +132,7 @@ class _Loader:
 
 
 @dataclass(frozen=True)
-class _Work:
+class _WorkerFunction:
     """The function that a launcher calls in a worker."""
 
     folder: str
@@ -139,7 +142,7 @@ class _Work:
     driver: int
     """The id of its process, in which joblib runs the jobs if there is one worker."""
 
-    def __call__(self, config: Any) -> list[Parcel]:
+    def __call__(self, config: Any) -> list[RunFiles]:
         job = Job(**json.loads(config.job))
         with suppress(OSError):
             self.marker(job).parent.mkdir(exist_ok=True)
@@ -159,31 +162,30 @@ class _Work:
     def marker(self, job: Job) -> Path:
         return Path(self.folder, RUNNING, f"{job.key}-{job.seeds[0]}")
 
-    def _run(self, job: Job) -> list[Parcel]:
+    def _run(self, job: Job) -> list[RunFiles]:
         folder = Path(self.folder)
         shares_disk = read_json(folder / SWEEP).get("attempt") == self.attempt
         load_components()
         load_plugins(job.config["plugins"])
-        if _logbooks.keys() != {self.attempt}:  # Workers can outlive a sweep.
-            _logbooks.clear()
+        if _loggers.keys() != {self.attempt}:  # Workers can outlive a sweep.
+            _loggers.clear()
             forget_problems()
-        setting = Setting(job.config)
-        if _checksum(setting) != job.checksum:
+        spec = RunSpec(job.config)
+        if _checksum(spec) != job.checksum:
             raise InputError("The worker has other data, or another version of hyopt, than the driver.")
-        tracking = setting.tracking if self.logs else NoTracking()
-        logbook = _logbooks.setdefault(self.attempt, Logbook(tracking, setting.command.outputs))
-        parcels = []
+        logger = _loggers.setdefault(self.attempt, RunLogger(spec.tracking, spec.command.outputs, self.logs))
+        unshared = []
         with threadpool_limits(job.threads), compile_notice():
-            for parcel in Worker(job, setting, logbook).run_all(lambda share: None):
-                if not shares_disk or logbook.unsaved:
-                    parcels.append(parcel)
-                with suppress(OSError), (folder / JOURNAL).open("ab") as journal:
-                    journal.write(b".")
-        return parcels
+            for run_files in JobRunner(job, spec, logger).run_all(lambda share: None):
+                if not shares_disk or logger.unsaved:
+                    unshared.append(run_files)
+                with suppress(OSError), (folder / PROGRESS).open("ab") as progress:
+                    progress.write(b".")
+        return unshared
 
 
-def _checksum(setting: Setting) -> str:
-    return digest(setting.key, versions()["hyopt"])
+def _checksum(spec: RunSpec) -> str:
+    return digest(spec.key, versions()["hyopt"])
 
 
-_logbooks: dict[str, Logbook] = {}
+_loggers: dict[str, RunLogger] = {}

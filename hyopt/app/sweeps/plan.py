@@ -11,12 +11,13 @@ from pathlib import Path
 from typing import Any
 
 from hyopt.analysis.truth import find_truth
-from hyopt.app.config.compose import Composer, Point
-from hyopt.app.config.run_spec import Command, Setting, check_keys, check_use
-from hyopt.app.plugins import users_code
-from hyopt.app.runs.folders import SWEEP, TRUTHS, read_json
+from hyopt.app.config.compose import Composer, SweepPoint
+from hyopt.app.config.keys import CommandOptions, check_keys
+from hyopt.app.config.plugins import users_code
+from hyopt.app.folders import SWEEP, TRUTHS, read_json
 from hyopt.app.runs.job import Job
-from hyopt.app.sweeps.earlier_runs import Earlier, Planned
+from hyopt.app.runs.spec import RunSpec, check_use
+from hyopt.app.sweeps.earlier_runs import EarlierRuns, PlannedJob
 from hyopt.app.tracking import secrets
 from hyopt.core.arrays import digest
 from hyopt.core.errors import InputError
@@ -26,65 +27,67 @@ from hyopt.reports.terminal import notify
 
 
 @dataclass
-class Line:
+class PlannedSetting:
     """A distinct setting, or the reason why it cannot run."""
 
-    point: Point
-    setting: Setting | InputError
+    point: SweepPoint
+    spec: RunSpec | InputError
     key: str
     jobs: list[list[int]] = field(default_factory=list)
     """The seeds of each of its jobs."""
     label: str = ""
 
 
-def settle(composer: Composer) -> list[Line]:
+def plan_settings(composer: Composer) -> list[PlannedSetting]:
     """Validate every point of a sweep, and keep one of each group of points that come out identical."""
-    lines: dict[str, Line] = {}
-    settings: list[Setting] = []
+    plan: dict[str, PlannedSetting] = {}
+    specs: list[RunSpec] = []
     seen: set[tuple[str, int]] = set()
     keys: dict[str, None] = {}
     points = list(composer.points())
     for point in points:
         check_keys(point.config)
-        setting: Setting | InputError
+        spec: RunSpec | InputError
         try:
-            setting = Setting(point.config)
-            key = setting.key
-            settings.append(setting)
+            spec = RunSpec(point.config)
+            key = spec.key
+            specs.append(spec)
             keys |= dict.fromkeys(composer.must_be_used(point))
         except InputError as error:
-            setting, key = error, digest(str(error), point.config.get("problem"), point.config.get("algo"))
-        line = lines.setdefault(key, Line(point, setting, key))
-        if seeds := [seed for seed in Command.of(point.config).seeds if (key, seed) not in seen]:
+            spec, key = error, digest(str(error), point.config.get("problem"), point.config.get("algo"))
+        planned = plan.setdefault(key, PlannedSetting(point, spec, key))
+        if seeds := [seed for seed in CommandOptions.of(point.config).seeds if (key, seed) not in seen]:
             seen.update((key, seed) for seed in seeds)
-            line.jobs.append(seeds)
-    errors = [line.setting for line in lines.values() if isinstance(line.setting, InputError)]
-    if not settings:
+            planned.jobs.append(seeds)
+    errors = [planned.spec for planned in plan.values() if isinstance(planned.spec, InputError)]
+    if not specs:
         raise errors[0] if errors else InputError("This sweep has no combinations.")
     if not errors:  # A setting that cannot run might have been the one to use an override.
-        check_use(keys, settings)
-    if not all(setting.task.tracked for setting in settings):
-        raise InputError(f"{settings[0].task.label()} cannot be swept. Run it without -m.")
-    if len({(setting.tracking, setting.command.outputs, setting.command.sweep) for setting in settings}) > 1:
+        check_use(keys, specs)
+    if not all(spec.task.tracked for spec in specs):
+        raise InputError(f"{specs[0].task.label()} cannot be swept. Run it without -m.")
+    if len({(spec.tracking, spec.command.outputs, spec.command.sweep) for spec in specs}) > 1:
         raise InputError("A sweep has one name, one store and one outputs folder. Give one value for each.")
-    _label(list(lines.values()), points)
-    return list(lines.values())
+    _label(list(plan.values()), points)
+    return list(plan.values())
 
 
-def digest_of(lines: list[Line]) -> str:
-    return digest(sorted((line.key, sorted(chain(*line.jobs))) for line in lines))
+def digest_of(plan: list[PlannedSetting]) -> str:
+    return digest(sorted((planned.key, sorted(chain(*planned.jobs))) for planned in plan))
 
 
-def sweep_jobs(composer: Composer, lines: list[Line], about: dict[str, str]) -> tuple[list[Planned], Path]:
+def sweep_jobs(
+    composer: Composer, plan: list[PlannedSetting], about: dict[str, str]
+) -> tuple[list[PlannedJob], Path]:
     """The jobs and the folder: those of an earlier start whose results still hold, or else new ones."""
-    config = lines[0].point.config
-    command = Command.of(config)
+    config = plan[0].point.config
+    command = CommandOptions.of(config)
     for name in _names(composer, command, about):
         folder = composer.folder("sweep", config | {"sweep": name})
         stored = _read_sweep(folder)
         name = command.sweep or stored.get("name", name)
-        earlier = Earlier(folder)
-        jobs = [earlier.continued(*each) for each in _jobs(lines, name, folder)]
+        earlier = EarlierRuns(folder)
+        jobs = [earlier.continued(*each) for each in _jobs(plan, name, folder)]
         is_named = command.sweep or folder == composer.folder("sweep", config | {"sweep": f"{name}-other"})
         if not (is_named or not stored or stored["plan"] == about["plan"] or earlier.is_within(jobs)):
             continue
@@ -96,10 +99,10 @@ def sweep_jobs(composer: Composer, lines: list[Line], about: dict[str, str]) -> 
                 f"The results in {folder} are out of date: {change}. Start afresh with a new {key}."
             )
         notify(f"The sweep {name} is not continued: {change}.")
-    return _by_seeds(lines, jobs), folder
+    return _by_seeds(plan, jobs), folder
 
 
-def _names(composer: Composer, command: Command, about: dict[str, str]) -> Iterator[str]:
+def _names(composer: Composer, command: CommandOptions, about: dict[str, str]) -> Iterator[str]:
     """The names to try: the given one, or those of this command's earlier sweeps and then unused ones."""
     if command.sweep:
         yield command.sweep
@@ -144,33 +147,33 @@ def _read_sweep(folder: Path) -> dict[str, Any]:
         raise InputError(f"Cannot continue from {folder / SWEEP}: {reason}. Choose another folder.") from None
 
 
-def _jobs(lines: list[Line], name: str, folder: Path) -> Iterator[Planned]:
+def _jobs(plan: list[PlannedSetting], name: str, folder: Path) -> Iterator[PlannedJob]:
     """Each setting's folder is named by its content, so a sweep that is extended finds what it has done."""
     code: dict[str, dict[str, str]] = {}
-    for line in lines:
-        words = _slug("-".join(word.partition("=")[2] for word in line.label.split()))
-        place, config = folder / f"{words}-{line.key[:8]}", line.point.config | {"sweep": name}
+    for planned in plan:
+        words = _slug("-".join(word.partition("=")[2] for word in planned.label.split()))
+        place, config = folder / f"{words}-{planned.key[:8]}", planned.point.config | {"sweep": name}
         if (problem := str(config.get("problem"))) not in code:
             code[problem] = users_code(config)
-        fingerprint = line.setting.fingerprint if isinstance(line.setting, Setting) else None
-        job = Job(config, line.label, str(place), [], True, line.key, fingerprint, code[problem])
-        yield replace(job, sweep=name, grid=line.point.grid, resume=True), line.setting
+        fingerprint = planned.spec.fingerprint if isinstance(planned.spec, RunSpec) else None
+        job = Job(config, planned.label, str(place), [], True, planned.key, fingerprint, code[problem])
+        yield replace(job, sweep=name, grid=planned.point.grid, resume=True), planned.spec
 
 
-def _by_seeds(lines: list[Line], wholes: list[Planned]) -> list[Planned]:
+def _by_seeds(plan: list[PlannedSetting], wholes: list[PlannedJob]) -> list[PlannedJob]:
     """Each setting's jobs, with the truth table that workers on other disks could not find."""
     jobs, truths = [], {}
-    for line, (whole, setting) in zip(lines, wholes, strict=True):
-        if isinstance(setting, Setting) and setting.source:
-            if setting.fingerprint not in truths:
-                found = find_truth(setting.problem, setting.command.outputs / TRUTHS)
-                truths[setting.fingerprint] = found.to_dict() if found else None
-            whole = replace(whole, truth=truths[setting.fingerprint])
-        jobs += [(replace(whole, seeds=seeds), setting) for seeds in line.jobs]
+    for planned, (whole, spec) in zip(plan, wholes, strict=True):
+        if isinstance(spec, RunSpec) and spec.source:
+            if spec.fingerprint not in truths:
+                found = find_truth(spec.problem, spec.command.outputs / TRUTHS)
+                truths[spec.fingerprint] = found.to_dict() if found else None
+            whole = replace(whole, truth=truths[spec.fingerprint])
+        jobs += [(replace(whole, seeds=seeds), spec) for seeds in planned.jobs]
     return jobs
 
 
-def _label(lines: list[Line], points: list[Point]) -> None:
+def _label(plan: list[PlannedSetting], points: list[SweepPoint]) -> None:
     """Name each setting by those of its overrides that have an effect and vary in the sweep."""
     values: dict[str, list[str | None]] = {}
     for each in chain.from_iterable(point.overrides for point in points):
@@ -178,20 +181,20 @@ def _label(lines: list[Line], points: list[Point]) -> None:
     varying = {key for key, given in values.items() if len(set(given)) > 1}
     in_some_grids = {key for key, given in values.items() if len(given) < len(points)}
     for keys in (varying, varying | in_some_grids):
-        for line in lines:
-            line.label = _name(line, keys - {"seed", "repeats"})
-        if len({line.label for line in lines}) == len(lines):
+        for planned in plan:
+            planned.label = _name(planned, keys - {"seed", "repeats"})
+        if len({planned.label for planned in plan}) == len(plan):
             break
 
 
-def _name(line: Line, keys: set[str]) -> str:
-    setting = line.setting if isinstance(line.setting, Setting) else None
+def _name(planned: PlannedSetting, keys: set[str]) -> str:
+    spec = planned.spec if isinstance(planned.spec, RunSpec) else None
     words = [
         f"{each.key_or_group}={'null' if each.value() is None else each.value()}"
-        for each in line.point.overrides
-        if each.key_or_group in keys and (not setting or each.is_add() or setting.uses(each.key_or_group))
+        for each in planned.point.overrides
+        if each.key_or_group in keys and (not spec or each.is_add() or spec.uses(each.key_or_group))
     ]
-    return " ".join(words) or (setting.label if setting else "invalid")
+    return " ".join(words) or (spec.label if spec else "invalid")
 
 
 def _slug(text: str) -> str:

@@ -6,8 +6,7 @@ from contextlib import contextmanager
 from types import FrameType
 from typing import Any
 
-from hydra.core.utils import JobReturn, JobStatus
-
+from hyopt.app.config.hydra_internals import failed_job
 from hyopt.core.errors import InputError
 
 MAX_ARRAY = 1000
@@ -26,7 +25,7 @@ def waiting_for_every_job() -> Iterator[None]:
             return results(job)
         except submitit.core.utils.UncompletedJobError:
             error = InputError(f"submitit's job {job.job_id} ended without a result. See {job.paths.stderr}.")
-            return [JobReturn(status=JobStatus.FAILED, _return_value=error)]
+            return [failed_job(error)]
 
     submitit.Job.results = results_or_failure
     try:

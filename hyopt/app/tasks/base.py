@@ -9,15 +9,15 @@ from typing import Any, ClassVar
 from rich.console import RenderableType
 
 from hyopt.analysis.truth import Truth
-from hyopt.app.config.builder import Given
+from hyopt.app.config.builder import ComponentBuilder
 from hyopt.app.tracking.settings import Tracking
 from hyopt.core.problem import Problem
 from hyopt.core.registry import Component
 
 
 @dataclass(frozen=True)
-class Run:
-    """One setting with one seed."""
+class TaskInput:
+    """What a task gets for one run: one setting with one seed."""
 
     config: dict[str, Any]
     """The config as it was written."""
@@ -43,8 +43,8 @@ class Run:
 
 
 @dataclass
-class Outcome:
-    """What a run leaves behind. The app saves it, prints the summary, and then logs it."""
+class TaskOutput:
+    """What a task gives back. The app saves it, prints the summary, and then logs it."""
 
     record: dict[str, Any] = field(default_factory=dict)
     """The content of result.json. Its `metrics` go to MLflow."""
@@ -68,10 +68,10 @@ class Task(Component):
     tracked: ClassVar[bool] = True
     """Whether its runs are logged to MLflow."""
 
-    def choose(self, given: Given, problem: Problem | None) -> dict[str, Any]:
+    def choose(self, builder: ComponentBuilder, problem: Problem | None) -> dict[str, Any]:
         """The components and values in effect, which become the `parts` of each run."""
-        return {group: given.build(group) for group in self.uses if given.is_mentioned(group)}
+        return {group: builder.build(group) for group in self.uses if builder.is_mentioned(group)}
 
     @abstractmethod
-    def run(self, run: Run) -> Outcome:
+    def run(self, inputs: TaskInput) -> TaskOutput:
         """Do the work."""

@@ -7,7 +7,8 @@ from pydantic import Field
 from rich.console import Group
 from rich.text import Text
 
-from hyopt.app.tasks.base import Outcome, Run, Task
+from hyopt.app.tasks.base import Task, TaskInput, TaskOutput
+from hyopt.app.tracking.connection import connect
 from hyopt.core.errors import InputError, unknown_name
 from hyopt.core.registry import register
 from hyopt.migrations.settings import from_format_1
@@ -31,23 +32,23 @@ class Compare(Task):
     )
     part: int | None = Field(None, ge=1, description="Which problem and budget, if the sweep has several.")
 
-    def run(self, run: Run) -> Outcome:
+    def run(self, inputs: TaskInput) -> TaskOutput:
         from hyopt.analysis.comparison.best_known import score_against_pool
         from hyopt.analysis.comparison.summary import compare
-        from hyopt.app.config.run_spec import is_outdated, load_problem
-        from hyopt.app.tracking import query as sweep_runs
-        from hyopt.reports.comparison import summary as tables
+        from hyopt.app.config.problems import is_outdated, load_problem
+        from hyopt.app.tracking import query
         from hyopt.reports.comparison.page import comparison_files
+        from hyopt.reports.comparison.summary import algorithm_sheets, headline, ranking_sheet
 
-        store = run.tracking.connect()
-        sweep = run.sweep or store.latest_sweep()
-        runs, unfinished = sweep_runs.finished(store.runs(sweep))
+        store = connect(inputs.tracking.mlflow())
+        sweep = inputs.sweep or store.latest_sweep()
+        runs, unfinished = query.finished(store.runs(sweep))
         if not runs:
             raise InputError(
                 f"The sweep {sweep!r} has no finished search to compare. Check its name and the store."
             )
-        runs = sweep_runs.comparable(runs, self.part)
-        frame, factors = sweep_runs.tidy(runs)
+        runs = query.comparable(runs, self.part)
+        frame, factors = query.tidy(runs)
         by_id = {each.info.run_id: each for each in runs}
         record = cache(lambda run_id: store.record(by_id[run_id]))
         example = record(frame.index[0])
@@ -55,7 +56,7 @@ class Compare(Task):
 
         notes = [
             f"Settings: {frame['setting'].nunique():,}. Runs: {len(frame):,}, "
-            f"all with {sweep_runs.describe(runs[0])}."
+            f"all with {query.describe(runs[0])}."
         ]
         if unfinished:
             notes.append(
@@ -91,12 +92,12 @@ class Compare(Task):
         }
         summary = Group(
             Text(" ".join([f"Sweep {sweep}.", *notes]) + "\n"),
-            tables.ranking_sheet(comparison, RANKED_IN_TERMINAL),
-            *tables.algorithm_sheets(comparison),
-            Text(tables.headline(comparison), "bold"),
+            ranking_sheet(comparison, RANKED_IN_TERMINAL),
+            *algorithm_sheets(comparison),
+            Text(headline(comparison), "bold"),
         )
         files = comparison_files(comparison, curves, f"Sweep {sweep}", notes)
-        return Outcome(
+        return TaskOutput(
             {"sweep": sweep, "metric": metric, "best_setting": comparison.settings.index[0]}, summary, files
         )
 

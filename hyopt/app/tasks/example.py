@@ -4,8 +4,8 @@ from pathlib import Path
 
 from pydantic import Field
 
-from hyopt.app.runs.folders import write
-from hyopt.app.tasks.base import Outcome, Run, Task
+from hyopt.app.folders import write
+from hyopt.app.tasks.base import Task, TaskInput, TaskOutput
 from hyopt.core.errors import InputError
 from hyopt.core.registry import register
 from hyopt.problems.selection.sources import Pneumonia14
@@ -18,7 +18,7 @@ class Example(Task):
     tracked = False
     folder: Path = Field(Path(), description="Where to write them.")
 
-    def run(self, run: Run) -> Outcome:
+    def run(self, inputs: TaskInput) -> TaskOutput:
         data, costs = self.folder / "patients.csv", self.folder / "costs.csv"
         if taken := [path for path in (data, costs) if path.exists()]:
             raise InputError(f"{taken[0]} already exists. Remove it, or set task.folder to another folder.")
@@ -27,4 +27,6 @@ class Example(Task):
                 write(path, source.read_bytes())
         except OSError as error:
             raise InputError(f"Cannot write to {self.folder}: {error.strerror}.") from None
-        return Outcome(summary=f"Wrote {data}, of simulated patients whose outcome is `died`, and {costs}.")
+        return TaskOutput(
+            summary=f"Wrote {data}, of simulated patients whose outcome is `died`, and {costs}."
+        )

@@ -11,12 +11,12 @@ from rich.text import Text
 
 from hyopt.analysis.passage import Chain, PassageTime, climbing_estimate, gap_estimate
 from hyopt.analysis.passage.advice import CONSTANT, GREEDY, SCHEDULE, Setting, advise
-from hyopt.app.tasks.base import Outcome, Run, Task
+from hyopt.app.tasks.base import Task, TaskInput, TaskOutput
 from hyopt.core.errors import InputError
 from hyopt.core.registry import register
 from hyopt.problems.classic.unitation import Unitation
 from hyopt.reports.page import safe_csv
-from hyopt.reports.passage import summary as report
+from hyopt.reports.passage.summary import advice_plot, equilibrium_plot, settings_sheet, verdict
 
 
 @register("task", "passage")
@@ -34,18 +34,18 @@ class Passage(Task):
     )
     start: int | Literal["random"] = Field(0, description="The number of ones, or the line's point from 0.")
 
-    def run(self, run: Run) -> Outcome:
-        if not isinstance(run.problem, Unitation):
+    def run(self, inputs: TaskInput) -> TaskOutput:
+        if not isinstance(inputs.problem, Unitation):
             raise InputError("task=passage needs problem=jump, problem=onemax or problem=unitation.")
-        chain = Chain(run.problem.table, self.neighborhood or 1, run.problem.line)
-        source = run.parts["problem"]
+        chain = Chain(inputs.problem.table, self.neighborhood or 1, inputs.problem.line)
+        source = inputs.parts["problem"]
         gap = None if chain.line else {"onemax": 0, "jump": getattr(source, "gap", None)}.get(source.name)
         return self._advise(chain, gap) if self.beta is None else self._time(chain, gap)
 
-    def _advise(self, chain: Chain, gap: int | None) -> Outcome:
+    def _advise(self, chain: Chain, gap: int | None) -> TaskOutput:
         advice = advise(chain, self.start, self.neighborhood)
         wide, cooled, scheduled = advice.find(GREEDY)[-1], advice.find(CONSTANT)[0], advice.find(SCHEDULE)[0]
-        answer = report.verdict(advice)
+        answer = verdict(advice)
         estimates = _estimates(wide, gap) | _estimates(cooled, gap)
         metrics = {"neighborhood": wide.chain.size} | _finite(best_beta=cooled.beta)
         for name, setting in {"wide": wide, "constant": cooled, "schedule": scheduled}.items():
@@ -63,19 +63,15 @@ class Passage(Task):
         overrides = _annealing_overrides(advice.simplest_fast_setting())
         shown = overrides if len(overrides) < 600 else "see `overrides` in result.json"
         lines = [*_estimate_lines(estimates), f"To run the fastest search:\n  {shown}"]
-        summary = Group(
-            report.settings_sheet(advice.settings, self.start), Text(answer + "\n", "bold"), *lines
-        )
+        summary = Group(settings_sheet(advice.settings, self.start), Text(answer + "\n", "bold"), *lines)
         columns: dict[str, Any] = {}
         for setting in advice.find(CONSTANT):
             with suppress(InputError):  # At β = ∞ there may be several equilibria.
                 columns[f"equilibrium_size_{setting.chain.size}"] = setting.chain.equilibrium(setting.beta)
         columns |= {f"best_beta_size_{setting.chain.size}": setting.beta for setting in advice.find(SCHEDULE)}
-        return Outcome(
-            record, summary, {"passage.png": report.advice_plot(advice), **_states(chain, columns)}
-        )
+        return TaskOutput(record, summary, {"passage.png": advice_plot(advice), **_states(chain, columns)})
 
-    def _time(self, chain: Chain, gap: int | None) -> Outcome:
+    def _time(self, chain: Chain, gap: int | None) -> TaskOutput:
         beta = self.beta if isinstance(self.beta, float) else np.array(self.beta)
         setting = Setting("as given", chain, beta, chain.time(beta, self.start))
         estimates, shares = _estimates(setting, gap), None
@@ -94,8 +90,8 @@ class Passage(Task):
             "metrics": {f"{name}_steps": number for name, number in numbers.items()},
         }
         files = _states(chain, {} if shares is None else {"equilibrium": shares})
-        summary = Group(report.settings_sheet([setting], self.start), *lines)
-        return Outcome(record, summary, {"passage.png": report.equilibrium_plot(chain, shares), **files})
+        summary = Group(settings_sheet([setting], self.start), *lines)
+        return TaskOutput(record, summary, {"passage.png": equilibrium_plot(chain, shares), **files})
 
 
 def _estimates(setting: Setting, gap: int | None) -> dict[str, PassageTime]:

@@ -3,7 +3,7 @@
 from pydantic import Field
 from rich.console import Group
 
-from hyopt.app.tasks.base import Outcome, Run, Task
+from hyopt.app.tasks.base import Task, TaskInput, TaskOutput
 from hyopt.core.registry import register
 
 
@@ -13,9 +13,9 @@ class PassagePaper(Task):
 
     runs: int = Field(30, ge=2, le=10_000, description="Runs of VNS and of UMDA on each function.")
 
-    def run(self, run: Run) -> Outcome:
+    def run(self, inputs: TaskInput) -> TaskOutput:
         from hyopt.analysis.passage.paper import exact_tables, measured_table
         from hyopt.reports.passage.paper import paper_files, paper_sheets
 
-        tables = exact_tables() | {"measured": measured_table(self.runs, run.seed)}
-        return Outcome({}, Group(*paper_sheets(tables)), paper_files(tables))
+        tables = exact_tables() | {"measured": measured_table(self.runs, inputs.seed)}
+        return TaskOutput({}, Group(*paper_sheets(tables)), paper_files(tables))

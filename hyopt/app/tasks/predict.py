@@ -4,7 +4,7 @@ from pathlib import Path
 
 from pydantic import Field
 
-from hyopt.app.tasks.base import Outcome, Run, Task
+from hyopt.app.tasks.base import Task, TaskInput, TaskOutput
 from hyopt.core.errors import InputError
 from hyopt.core.files import replacing
 from hyopt.core.registry import register
@@ -29,13 +29,13 @@ class Predict(Task):
         None, description="A new CSV file. By default predictions.csv in the run's folder."
     )
 
-    def run(self, run: Run) -> Outcome:
+    def run(self, inputs: TaskInput) -> TaskOutput:
         from hyopt.analysis.selection.rule import Rule
         from hyopt.reports.selection.predictions import describe_predictions, predictions_csv
         from hyopt.reports.selection.text import printable
         from hyopt.tables.read import read_table, source_name
 
-        output = (self.output or run.folder / "predictions.csv").expanduser()
+        output = (self.output or inputs.folder / "predictions.csv").expanduser()
         if output.exists():
             raise InputError(f"{output} already exists. Remove it, or set task.output to a new file.")
         rule = Rule.load(self.rule)
@@ -51,7 +51,7 @@ class Predict(Task):
         except OSError as error:
             raise InputError(f"Cannot write {output}: {error.strerror}.") from None
         record, lines = describe_predictions(rule, frame, predictions)
-        return Outcome(
+        return TaskOutput(
             record,
             "\n".join(
                 [f"Read {printable(source_name(self.data, frame))}.", *lines, f"Predictions: {output}"]

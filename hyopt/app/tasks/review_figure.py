@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from hyopt.app.tasks.base import Outcome, Run, Task
+from hyopt.app.tasks.base import Task, TaskInput, TaskOutput
 from hyopt.core.errors import InputError
 from hyopt.core.options import Hooks
 from hyopt.core.registry import register
@@ -21,11 +21,11 @@ class ReviewFigure(Task):
     number: int = Field(1, ge=1, le=3, description="The figure.")
     splits: int = Field(32, ge=2, le=10_000, description="For each subset in Figure 1. The paper has 500.")
 
-    def run(self, run: Run) -> Outcome:
-        from hyopt.analysis import review_figures as review
+    def run(self, inputs: TaskInput) -> TaskOutput:
+        from hyopt.analysis import review_figures
         from hyopt.reports.review_figures import figure_files
 
-        source = run.parts["problem"]
+        source = inputs.parts["problem"]
         if not isinstance(source, SelectionSource):
             raise InputError(
                 "The figures are about a choice of variables. Use problem=pneumonia14 or problem=table."
@@ -34,10 +34,13 @@ class ReviewFigure(Task):
         if self.number == 1:
             with progress_bar("Scoring all subsets") as update:
                 hooks = Hooks(watch=lambda status: update(status.progress, ""))
-                columns = review.all_subsets(run.problem, self.splits, hooks)
+                columns = review_figures.all_subsets(inputs.problem, self.splits, hooks)
             title = f"All subsets of {data}, on {self.splits} splits"
         elif self.number == 2:
-            columns, title = review.schedules(), "Four cooling schedules"
+            columns, title = review_figures.schedules(), "Four cooling schedules"
         else:
-            columns, title = review.annealing_trace(run.problem, run.seed), f"One run of annealing on {data}"
-        return Outcome({}, f"Figure {self.number}: {title}", figure_files(self.number, columns, title))
+            columns, title = (
+                review_figures.annealing_trace(inputs.problem, inputs.seed),
+                f"One run of annealing on {data}",
+            )
+        return TaskOutput({}, f"Figure {self.number}: {title}", figure_files(self.number, columns, title))

@@ -7,9 +7,9 @@ import sys
 
 from pydantic import Field
 
-from hyopt.app.tasks.base import Outcome, Run, Task
+from hyopt.app.tasks.base import Task, TaskInput, TaskOutput
 from hyopt.app.tracking import secrets
-from hyopt.app.tracking.settings import MLFLOW_ENVIRONMENT
+from hyopt.app.tracking.connection import MLFLOW_ENVIRONMENT, connect
 from hyopt.core.errors import InputError
 from hyopt.core.registry import register
 from hyopt.reports.terminal import show
@@ -24,10 +24,10 @@ class Ui(Task):
     tracked = False
     port: int = Field(5000, ge=1, le=65535, description="The port on the loopback address.")
 
-    def run(self, run: Run) -> Outcome:
-        tracking = run.tracking.mlflow()
+    def run(self, inputs: TaskInput) -> TaskOutput:
+        tracking = inputs.tracking.mlflow()
         if tracking.is_server:
-            return Outcome(summary=f"This server has its own UI. Open {tracking.uri} in a browser.")
+            return TaskOutput(summary=f"This server has its own UI. Open {tracking.uri} in a browser.")
         if tracking.database and not tracking.database.exists():
             raise InputError(
                 f"There is no {tracking.database} yet. Run something first, or set tracking.uri."
@@ -38,7 +38,7 @@ class Ui(Task):
             raise InputError(
                 f"Port {self.port} is not free ({os.strerror(error.errno or 0)}). Set task.port."
             ) from None
-        experiment = tracking.connect().experiment_id
+        experiment = connect(tracking).experiment_id
         # By default MLflow starts 16 processes. The URI goes by the environment, where `ps` does not show it.
         environment = {
             **MLFLOW_ENVIRONMENT,
@@ -54,7 +54,7 @@ class Ui(Task):
                 status = server.wait()
             except KeyboardInterrupt:
                 server.terminate()
-                return Outcome()
+                return TaskOutput()
         if status:
             raise InputError(f"MLflow's UI ended with status {status}; its own message is above.")
-        return Outcome()
+        return TaskOutput()

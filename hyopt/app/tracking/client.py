@@ -1,4 +1,4 @@
-"""The MLflow store. Importing it imports MLflow, so reach it through `Tracking.connect`."""
+"""The MLflow store. Importing it imports MLflow, so reach it through `connection.connect`."""
 
 import json
 import logging
@@ -7,7 +7,6 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import sqlalchemy
 from mlflow import MlflowClient
@@ -18,7 +17,7 @@ from mlflow.store.artifact.artifact_repository_registry import get_artifact_repo
 
 from hyopt.app.tracking import secrets
 from hyopt.app.tracking.database import ARTIFACTS, ID_TAG, prepare
-from hyopt.app.tracking.record import Entry
+from hyopt.app.tracking.record import Record, metrics, params, run_name, tags, thinned_curve
 from hyopt.app.tracking.settings import Mlflow, TrackingError
 from hyopt.core.errors import InputError
 
@@ -28,7 +27,7 @@ MAX_PARAM_LENGTH = 6000
 PAGE = 1000
 
 
-class Store:
+class MlflowStore:
     """One experiment in one MLflow store."""
 
     def __init__(self, tracking: Mlflow) -> None:
@@ -43,23 +42,22 @@ class Store:
             self.client = MlflowClient(self._uri)
             self.experiment_id = self._experiment()
 
-    def log(self, entry: Entry, files: Mapping[str, bytes]) -> None:
+    def log(self, record: Record, files: Mapping[str, bytes]) -> None:
         """Add a run."""
         with self._explained():
-            tags = {**entry.tags, ID_TAG: entry.id}
-            run = self.client.create_run(self.experiment_id, _milliseconds(entry.started), tags, entry.name)
-            self._fill(run, entry, files)
+            started, marks = _milliseconds(record["run"]["started"]), {ID_TAG: record["run"]["id"]}
+            run = self.client.create_run(self.experiment_id, started, tags(record) | marks, run_name(record))
+            self._fill(run, record, files)
 
-    def log_once(self, entry: Entry, files: Mapping[str, bytes]) -> bool:
+    def log_once(self, record: Record, files: Mapping[str, bytes]) -> bool:
         """Add a run unless it is there, or complete one that was cut short. Tell whether that was needed."""
         with self._explained():
-            found = self.client.search_runs(
-                [self.experiment_id], f"tags.{ID_TAG} = '{entry.id}'", ViewType.ALL
-            )
+            same = f"tags.{ID_TAG} = '{record['run']['id']}'"
+            found = self.client.search_runs([self.experiment_id], same, ViewType.ALL)
             if not found:
-                self.log(entry, files)
+                self.log(record, files)
             elif found[0].info.status == "RUNNING" and found[0].info.lifecycle_stage == "active":
-                self._fill(found[0], entry, files)
+                self._fill(found[0], record, files)
             else:
                 return False
         return True
@@ -88,25 +86,25 @@ class Store:
                 runs, token = runs + page, page.token
         return runs
 
-    def record(self, run: Run) -> dict[str, Any]:
+    def record(self, run: Run) -> Record:
         """A run's result.json."""
         with self._explained(), tempfile.TemporaryDirectory() as folder:
             return json.loads(
                 Path(self._artifacts(run).download_artifacts("result.json", folder)).read_bytes()
             )
 
-    def _fill(self, run: Run, entry: Entry, files: Mapping[str, bytes]) -> None:
+    def _fill(self, run: Run, record: Record, files: Mapping[str, bytes]) -> None:
         """Each step can be repeated. The status comes last, so that a finished run is a whole one."""
-        ended = _milliseconds(entry.ended)
-        metrics = [Metric(_key(key), value, ended, 0) for key, value in entry.metrics.items()]
-        metrics += [Metric("best_so_far", value, ended, count) for count, value in entry.curve]
-        params = {_key(key): value[:MAX_PARAM_LENGTH] for key, value in entry.params.items()}
-        self.client.log_batch(run.info.run_id, metrics, [Param(*pair) for pair in params.items()])
+        ended = _milliseconds(record["run"]["ended"])
+        numbers = [Metric(_key(key), value, ended, 0) for key, value in metrics(record).items()]
+        numbers += [Metric("best_so_far", value, ended, count) for count, value in thinned_curve(record)]
+        texts = {_key(key): value[:MAX_PARAM_LENGTH] for key, value in params(record).items()}
+        self.client.log_batch(run.info.run_id, numbers, [Param(*pair) for pair in texts.items()])
         with tempfile.TemporaryDirectory() as folder:
             for name, content in files.items():
                 Path(folder, name).write_bytes(content)
             self._artifacts(run).log_artifacts(folder)
-        self.client.set_terminated(run.info.run_id, entry.status, ended)
+        self.client.set_terminated(run.info.run_id, record["run"]["status"], ended)
 
     def _artifacts(self, run: Run) -> ArtifactRepository:
         """The client's own methods for files would first fetch the whole run again."""

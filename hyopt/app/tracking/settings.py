@@ -1,32 +1,18 @@
-"""Where runs are logged. MLflow itself takes seconds to import, so only `connect` does."""
+"""Where runs are logged."""
 
 import os
 import shlex
-from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar, Self
+from typing import ClassVar, Self
 from urllib.parse import quote, unquote, urlsplit
 
 from pydantic import Field
 
-from hyopt.app.imports import lasting_objects
 from hyopt.app.tracking import secrets
 from hyopt.core.errors import InputError
 from hyopt.core.registry import Component, register
 
-if TYPE_CHECKING:
-    from hyopt.app.tracking.client import Store
-
 SQLITE = "sqlite:///"
-# MLflow reads these on import. By default it sends telemetry, and retries a dead server for minutes.
-MLFLOW_ENVIRONMENT = {
-    "MLFLOW_DISABLE_TELEMETRY": "true",
-    "MLFLOW_MODEL_CATALOG_URI": "",
-    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0",
-    "MLFLOW_HTTP_REQUEST_TIMEOUT": "8",
-    "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
-    "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
-}
 
 
 class TrackingError(InputError):
@@ -47,10 +33,6 @@ class Tracking(Component):
         if not isinstance(self, Mlflow):
             raise InputError(f"This task needs MLflow, so it cannot run with {self.label()}.")
         return self
-
-    def connect(self) -> "Store":
-        """Open the store, once in each process."""
-        return _opened(self.mlflow())
 
 
 @register("tracking", "none")
@@ -112,13 +94,3 @@ class Mlflow(Tracking):
         if self.experiment != Mlflow().experiment:
             words.append(f"tracking.experiment={self.experiment}")
         return shlex.join(words)
-
-
-@cache
-def _opened(tracking: Mlflow) -> "Store":
-    for name, value in MLFLOW_ENVIRONMENT.items():
-        os.environ.setdefault(name, value)
-    with lasting_objects():
-        from hyopt.app.tracking.client import Store
-
-        return Store(tracking)

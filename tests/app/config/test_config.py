@@ -46,8 +46,8 @@ from hyopt.core import registry
         ("--config-dir absent", "does not exist"),
     ],
 )
-def test_bad_commands_get_one_clear_error_and_leave_no_run(desk, words, message):
-    status, out, err = desk.hyopt("problem=onemax", *words.split())
+def test_bad_commands_get_one_clear_error_and_leave_no_run(project, words, message):
+    status, out, err = project.hyopt("problem=onemax", *words.split())
     assert status == 1
     assert message in err
     assert len(err.splitlines()) == 1
@@ -55,7 +55,7 @@ def test_bad_commands_get_one_clear_error_and_leave_no_run(desk, words, message)
     assert not [path for path in Path("outputs").rglob("*") if path.is_file()]
 
 
-def test_every_component_has_a_file_that_names_it(desk):
+def test_every_component_has_a_file_that_names_it(project):
     conf = Path(hyopt.__file__).with_name("conf")
     for group in registry.groups():
         built_in = {
@@ -67,21 +67,21 @@ def test_every_component_has_a_file_that_names_it(desk):
             assert content["name"] in built_in
 
 
-def test_help_shows_choices_examples_and_the_settings_of_a_choice(desk):
-    overview = desk.hyopt("plugins=workshop", "--help").out
+def test_help_shows_choices_examples_and_the_settings_of_a_choice(project):
+    overview = project.hyopt("plugins=plugin", "--help").out
     for words in ("algo=ga crossover=hux", "pneumonia14", "guess", "even, sparse", "repeats"):
         assert words in overview
-    assert "algo.population" in desk.hyopt("algo=ga", "--help").out
+    assert "algo.population" in project.hyopt("algo=ga", "--help").out
 
 
-def test_settings_need_no_plus_and_go_on_top_of_what_the_algorithm_picks(desk):
-    assert desk.guess("tracking=none", "leap.rate=1", "algo.batch=7", "+top_k=3").status == 0
-    (record,) = desk.records()
+def test_settings_need_no_plus_and_go_on_top_of_what_the_algorithm_picks(project):
+    assert project.guess("tracking=none", "leap.rate=1", "algo.batch=7", "+top_k=3").status == 0
+    (record,) = project.records()
     assert record["settings"]["algo"] == {"name": "guess", "batch": 7, "leap": {"name": "even", "rate": 1.0}}
     assert record["best"]["value"] == 2**16 - 1
 
 
-def test_users_config_files_compose_and_typed_overrides_win(desk):
+def test_users_config_files_compose_and_typed_overrides_win(project):
     files = {
         "leap/thin.yaml": "name: sparse\nrate: 0.05\nspare: 4",
         "experiment/mine.yaml": "# @package _global_\ndefaults: [{override /leap: thin}]\n"
@@ -92,8 +92,8 @@ def test_users_config_files_compose_and_typed_overrides_win(desk):
         Path("my", name).write_text(text)
     common = ["tracking=none", "--config-dir", "my"]
     for words in (["leap=thin"], ["+experiment=mine", "seed=6"], ["+experiment=mine", "leap=even"]):
-        assert desk.guess(*common, *words).status == 0
-    assert [record["settings"]["algo"]["leap"] for record in desk.records()] == [
+        assert project.guess(*common, *words).status == 0
+    assert [record["settings"]["algo"]["leap"] for record in project.records()] == [
         {"name": "sparse", "rate": 0.05, "spare": 4},
         {"name": "sparse", "rate": 0.05, "spare": 6},
         {"name": "even", "rate": 0.5},
@@ -121,16 +121,16 @@ def test_any_password_is_masked(password):
 
 
 @pytest.mark.parametrize("name", ["2027_01_04", "1.10", "007", "1e3", "2027"])
-def test_names_that_look_like_numbers_stay_as_typed(desk, name):
-    assert desk.guess("-m", "tracking=none", f"sweep={name}", f"outputs={name}").status == 0
+def test_names_that_look_like_numbers_stay_as_typed(project, name):
+    assert project.guess("-m", "tracking=none", f"sweep={name}", f"outputs={name}").status == 0
     assert Path(name, "sweeps", name).is_dir()
-    assert desk.guess("tracking=none", f"hydra.run.dir={name}0").status == 0
-    assert "already finished" in desk.hyopt(f"resume={name}0").out
+    assert project.guess("tracking=none", f"hydra.run.dir={name}0").status == 0
+    assert "already finished" in project.hyopt(f"resume={name}0").out
 
 
-def test_only_settings_that_take_text_keep_it(desk):
+def test_only_settings_that_take_text_keep_it(project):
     words = ["problem.outcome=1.10", "problem.exclude=[007,'a,1',b,1_0]", "problem.max_cost=1.10"]
-    shown = yaml.safe_load(desk.hyopt("problem=table", *words, "problem.costs=null", "--cfg", "job").out)
+    shown = yaml.safe_load(project.hyopt("problem=table", *words, "problem.costs=null", "--cfg", "job").out)
     exclude = ["007", "a,1", "b", "1_0"]
     assert shown["problem"] == {
         "name": "table",
@@ -141,15 +141,15 @@ def test_only_settings_that_take_text_keep_it(desk):
     }
 
 
-def test_a_files_name_is_no_interpolation(desk):
+def test_a_files_name_is_no_interpolation(project):
     Path("d${x}.txt").write_text("3 2\n1 2 5\n2 3 7\n")
     words = ["problem=maxcut", "problem.file=d${x}.txt", "algo=random", "budget.limit=4", "tracking=none"]
-    assert desk.hyopt(*words, "hydra.run.dir=run").status == 0
-    assert desk.hyopt("resume=run", "budget.limit=8").status == 0
-    assert desk.records("run")[0]["settings"]["problem"]["file"] == "d${x}.txt"
+    assert project.hyopt(*words, "hydra.run.dir=run").status == 0
+    assert project.hyopt("resume=run", "budget.limit=8").status == 0
+    assert project.records("run")[0]["settings"]["problem"]["file"] == "d${x}.txt"
 
 
-def test_every_default_is_rebuilt_from_its_saved_settings(desk):
+def test_every_default_is_rebuilt_from_its_saved_settings(project):
     """Resuming relies on it."""
     built = []
     for group in registry.groups():

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 import hyopt
 from hyopt.analysis.recovery import scored
 from hyopt.analysis.truth import Truth, find_truth
-from hyopt.app.runs.folders import PENDING, Parcel
+from hyopt.app.folders import PENDING, RunFiles
 from hyopt.app.runs.resume import SavedRun
 
 JUNK = st.binary(max_size=3) | st.sampled_from(
@@ -56,7 +56,7 @@ def selection(frame, costs):
 
 @wounding
 def test_costs(frame, tmp_path, wounds):
-    sound = b"variable,cost,group,group_cost\nage,0.5,desk,2\nward,1.25,desk,2\n"
+    sound = b"variable,cost,group,group_cost\nage,0.5,project,2\nward,1.25,project,2\n"
     with suppress(hyopt.InputError):
         problem = selection(frame, hyopt.read_costs(write_damaged(tmp_path / "costs.csv", sound, wounds)))
         assert 0 <= problem.costs(np.ones(len(problem.names)))[0] < np.inf
@@ -107,23 +107,23 @@ def test_a_compressed_instance(tmp_path, wounds):
 
 
 @pytest.fixture
-def run_files(desk):
+def run_files(project):
     """Of a run whose store was down."""
     Path("outputs/mlflow.db").mkdir(parents=True)
-    desk.guess("hydra.run.dir=run")
+    project.guess("hydra.run.dir=run")
     return {path.name: path.read_bytes() for path in Path("run").iterdir()}
 
 
 @wounding
-def test_a_saved_config(desk, run_files, wounds):
+def test_a_saved_config(project, run_files, wounds):
     write_damaged(Path("run/config.yaml"), run_files["config.yaml"], wounds)
     with suppress(hyopt.InputError):
         SavedRun(Path("run"))
-    assert "Traceback" not in desk.hyopt("resume=run", "tracking=none").err
+    assert "Traceback" not in project.hyopt("resume=run", "tracking=none").err
 
 
 @wounding
 def test_a_note_for_mlflow(run_files, wounds):
     write_damaged(Path("run", PENDING), run_files[PENDING], wounds)
-    parcel = Parcel.pending(Path("run"))
-    assert parcel is None or parcel.entry.id == json.loads(run_files["result.json"])["run"]["id"]
+    missed = RunFiles.unlogged(Path("run"))
+    assert missed is None or missed.pending.id == json.loads(run_files["result.json"])["run"]["id"]

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from hyopt.app.sweeps import launchers as launch
+from hyopt.app.sweeps import launchers
 
 DEADLY = """
 import os, signal
@@ -31,7 +31,7 @@ REQUEUED = 144
 
 
 @pytest.fixture
-def batches(desk, monkeypatch):
+def batches(project, monkeypatch):
     """Each job runs in a forked process with submitit's handlers, and a death fails its whole batch."""
     sizes, works = [], []
 
@@ -53,7 +53,7 @@ def batches(desk, monkeypatch):
         sizes.append(len(batch))
         for (job,) in batch:
             while (status := forked(job)) == REQUEUED:
-                Path("requeued").write_text(json.dumps(desk.records()))
+                Path("requeued").write_text(json.dumps(project.records()))
             if status:
                 raise RuntimeError("A worker was lost.")
         return [SimpleNamespace(_return_value=[]) for _ in batch]
@@ -63,17 +63,17 @@ def batches(desk, monkeypatch):
     )
     monkeypatch.setitem(sys.modules, "submitit", submitit)
     monkeypatch.setattr(
-        launch.Plugins, "instantiate_launcher", lambda self, _, work, __: works.append(work) or self
+        launchers.Plugins, "instantiate_launcher", lambda self, _, work, __: works.append(work) or self
     )
-    monkeypatch.setattr(launch.Plugins, "launch", run, raising=False)
+    monkeypatch.setattr(launchers.Plugins, "launch", run, raising=False)
     Path("my/hydra/launcher").mkdir(parents=True)
     Path("my/hydra/launcher/submitit_slurm.yaml").write_text("cpus_per_task: null")
-    desk.guess("tracking=none", "outputs=compiled")  # Or each fork would load the kernels.
+    project.guess("tracking=none", "outputs=compiled")  # Or each fork would load the kernels.
     return sizes
 
 
-def on_slurm(desk, *words):
-    return desk.guess("-m", "hydra/launcher=submitit_slurm", "tracking=none", "--config-dir", "my", *words)
+def on_slurm(project, *words):
+    return project.guess("-m", "hydra/launcher=submitit_slurm", "tracking=none", "--config-dir", "my", *words)
 
 
 def check_only_the_killed_job_failed(ended):
@@ -81,27 +81,27 @@ def check_only_the_killed_job_failed(ended):
     assert "problem.n=7 seed=0: " in ended.err and "did not finish" not in ended.err
 
 
-def test_the_other_jobs_go_on_when_one_is_killed(desk, batches):
+def test_the_other_jobs_go_on_when_one_is_killed(project, batches):
     Path("deadly.py").write_text(DEADLY.format("SIGKILL"))
-    check_only_the_killed_job_failed(desk.guess(*SIX_JOBS, *JOBLIB))
+    check_only_the_killed_job_failed(project.guess(*SIX_JOBS, *JOBLIB))
 
 
-def test_submitits_warning_saves_the_run_and_requeues_the_job(desk, batches):
+def test_submitits_warning_saves_the_run_and_requeues_the_job(project, batches):
     Path("armed").touch()
-    assert on_slurm(desk, "problem.mishap=SIGUSR2", "problem.after=25", "repeats=2").status == 0
+    assert on_slurm(project, "problem.fault=SIGUSR2", "problem.after=25", "repeats=2").status == 0
     (stopped,) = json.loads(Path("requeued").read_text())
     assert stopped["run"]["status"] == "KILLED" and stopped["spent"]["evaluations"] >= 25
 
 
-def test_sigterm_is_left_to_submitit(desk, batches):
+def test_sigterm_is_left_to_submitit(project, batches):
     Path("armed").touch()
-    assert on_slurm(desk, "problem.mishap=SIGTERM", "problem.after=25").status == 0
+    assert on_slurm(project, "problem.fault=SIGTERM", "problem.after=25").status == 0
     assert Path("struck").exists()
 
 
-def test_no_array_is_longer_than_slurm_allows(desk, batches, monkeypatch):
+def test_no_array_is_longer_than_slurm_allows(project, batches, monkeypatch):
     monkeypatch.setattr("hyopt.app.sweeps.slurm.MAX_ARRAY", 2)
-    assert on_slurm(desk, "seed=range(3)").status == 0
+    assert on_slurm(project, "seed=range(3)").status == 0
     assert batches == [2, 1]
 
 
@@ -110,21 +110,21 @@ def test_no_array_is_longer_than_slurm_allows(desk, batches, monkeypatch):
     ("name", "words"),
     [("SIGKILL", JOBLIB), ("SIGTERM", JOBLIB), ("SIGKILL", ["hydra/launcher=submitit_local"])],
 )
-def test_a_real_launcher_goes_on_when_a_job_is_killed(desk, name, words):
+def test_a_real_launcher_goes_on_when_a_job_is_killed(project, name, words):
     Path("deadly.py").write_text(DEADLY.format(name))
-    check_only_the_killed_job_failed(desk.finish(desk.start(*SIX_JOBS, *words)))
+    check_only_the_killed_job_failed(project.finish(project.start(*SIX_JOBS, *words)))
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["SIGUSR2", "SIGTERM"])
-def test_a_real_submitit_job_finishes_after_a_signal(desk, name):
+def test_a_real_submitit_job_finishes_after_a_signal(project, name):
     Path("armed").touch()
     words = [
         "-m",
         "hydra/launcher=submitit_local",
         "tracking=none",
-        f"problem.mishap={name}",
+        f"problem.fault={name}",
         "problem.after=25",
     ]
-    ended = desk.finish(desk.start(*words))
+    ended = project.finish(project.start(*words))
     assert ended.status == 0 and Path("struck").exists(), ended.err

@@ -24,7 +24,7 @@ CHANGES = {"obj.py": ("= 1", "= -10"), "helper_of_obj.py": ("= 1", "= -10"), "fa
 
 
 @pytest.fixture
-def edit(desk):
+def edit(project):
     for name, text in {"obj.py": OBJECTIVE, "helper_of_obj.py": "FACTOR = 1", "factor.txt": "1"}.items():
         Path(name).write_text(text)
 
@@ -41,55 +41,55 @@ def edit(desk):
 
 
 @pytest.mark.parametrize("name", CHANGES)
-def test_a_sweep_starts_afresh(desk, edit, name):
-    desk.hyopt("-m", *FUNCTION)
-    assert "already done" in desk.hyopt("-m", *FUNCTION).err
+def test_a_sweep_starts_afresh(project, edit, name):
+    project.hyopt("-m", *FUNCTION)
+    assert "already done" in project.hyopt("-m", *FUNCTION).err
     edit(name, *CHANGES[name])
-    status, _, err = desk.hyopt("-m", *FUNCTION)
+    status, _, err = project.hyopt("-m", *FUNCTION)
     assert status == 0 and "already done" not in err
-    assert sorted(record["best"]["value"] > 0 for record in desk.records()) == [False, True]
-    assert "already done" in desk.hyopt("-m", *FUNCTION).err
+    assert sorted(record["best"]["value"] > 0 for record in project.records()) == [False, True]
+    assert "already done" in project.hyopt("-m", *FUNCTION).err
 
 
 @pytest.mark.parametrize("place", ["sweep=mine", "hydra.sweep.dir=outputs/mine"])
 @pytest.mark.parametrize("name", CHANGES)
-def test_a_named_sweep_is_refused(desk, edit, name, place):
-    desk.hyopt("-m", *FUNCTION, place)
-    before = desk.records()
+def test_a_named_sweep_is_refused(project, edit, name, place):
+    project.hyopt("-m", *FUNCTION, place)
+    before = project.records()
     edit(name, *CHANGES[name])
-    status, _, err = desk.hyopt("-m", *FUNCTION, place)
+    status, _, err = project.hyopt("-m", *FUNCTION, place)
     assert status == 1 and "out of date" in err
-    assert desk.records() == before
+    assert project.records() == before
 
 
-def test_a_named_sweep_sees_a_change_in_a_plugins_algorithm(desk):
-    desk.guess("-m", "tracking=none", "sweep=mine")
-    desk.edit_plugin("draws < self", "draws > self")
-    status, _, err = desk.guess("-m", "tracking=none", "sweep=mine")
-    assert status == 1 and "workshop.py has changed" in err
+def test_a_named_sweep_sees_a_change_in_a_plugins_algorithm(project):
+    project.guess("-m", "tracking=none", "sweep=mine")
+    project.edit_plugin("draws < self", "draws > self")
+    status, _, err = project.guess("-m", "tracking=none", "sweep=mine")
+    assert status == 1 and "plugin.py has changed" in err
 
 
 @pytest.mark.parametrize("words", [[], ["budget.limit=40"]])
 @pytest.mark.parametrize("name", CHANGES)
-def test_resuming_is_refused(desk, edit, name, words):
-    desk.hyopt(*FUNCTION, "hydra.run.dir=run")
+def test_resuming_is_refused(project, edit, name, words):
+    project.hyopt(*FUNCTION, "hydra.run.dir=run")
     edit(name, *CHANGES[name])
-    status, _, err = desk.hyopt("resume=run", *words)
+    status, _, err = project.hyopt("resume=run", *words)
     assert status == 1 and "no longer gives" in err
 
 
-def test_a_noisy_objective_is_scored_again_too(desk, edit):
+def test_a_noisy_objective_is_scored_again_too(project, edit):
     edit("obj.py", "def f(x):\n    return ", "def f(x, rng):\n    return rng.normal() + ")
     words = ["-m", *FUNCTION, "budget.limit=200", "problem.noisy=true", "sweep=mine"]
-    desk.hyopt(*words)
-    assert "already done" in desk.hyopt(*words).err
+    project.hyopt(*words)
+    assert "already done" in project.hyopt(*words).err
     edit("factor.txt", "1", "2")
-    assert "out of date" in desk.hyopt(*words).err
+    assert "out of date" in project.hyopt(*words).err
 
 
-def test_an_objective_that_was_only_wrapped_in_try_goes_on(desk, edit):
-    desk.hyopt(*FUNCTION, "hydra.run.dir=run")
+def test_an_objective_that_was_only_wrapped_in_try_goes_on(project, edit):
+    project.hyopt(*FUNCTION, "hydra.run.dir=run")
     edit("obj.py", "    return float(", "    try:\n        return float(")
     edit("obj.py", "read_text()))\n", "read_text()))\n    except ValueError:\n        return 0.0\n")
-    assert desk.hyopt("resume=run", "budget.limit=40").status == 0
-    assert desk.records("run")[0]["spent"]["evaluations"] == 40
+    assert project.hyopt("resume=run", "budget.limit=40").status == 0
+    assert project.records("run")[0]["spent"]["evaluations"] == 40

@@ -7,7 +7,7 @@ import pytest
 
 from hyopt.app.config.compose import Composer
 from hyopt.app.config.overrides import parsed
-from hyopt.app.sweeps.plan import settle
+from hyopt.app.sweeps.plan import plan_settings
 
 
 def columns(name):
@@ -19,9 +19,9 @@ def columns(name):
     ("experiment", "counts", "seeds"),
     [("fouskakis_draper", (49, 108, 144), 30), ("fouskakis_draper_quick", (8, 8, 8), 10)],
 )
-def test_the_study_has_its_distinct_settings_on_equal_terms(desk, experiment, counts, seeds):
-    lines = settle(Composer([parsed(f"+experiment={experiment}")]))
-    parts = [line.setting.parts for line in lines]
+def test_the_study_has_its_distinct_settings_on_equal_terms(project, experiment, counts, seeds):
+    lines = plan_settings(Composer([parsed(f"+experiment={experiment}")]))
+    parts = [line.spec.parts for line in lines]
     expected = dict(zip(("tabu", "sa", "ga"), counts, strict=True), race=1)
     assert Counter(each["algo"].name for each in parts) == expected
     assert all(line.jobs == [list(range(seeds))] for line in lines)
@@ -31,9 +31,9 @@ def test_the_study_has_its_distinct_settings_on_equal_terms(desk, experiment, co
     }
 
 
-def test_the_reviews_figures(desk):
+def test_the_reviews_figures(project):
     for number in (1, 2, 3):
-        assert desk.hyopt("task=review_figure", f"task.number={number}", "task.splits=2").status == 0
+        assert project.hyopt("task=review_figure", f"task.number={number}", "task.splits=2").status == 0
     subsets, schedules, trace = (columns(f"figure{number}.csv") for number in (1, 2, 3))
     assert np.bincount(subsets["variables"].astype(int))[[0, 1, 7, 14]].tolist() == [1, 14, 3432, 1]
     assert [schedules[name][499] for name in ("straight", "logarithmic")] == pytest.approx(

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from hyopt.app.tracking import client as store
+from hyopt.app.tracking import client
+from hyopt.app.tracking.connection import connect
 from hyopt.app.tracking.settings import Mlflow
 from hyopt.core.options import available_cores
 
@@ -13,11 +14,13 @@ SWEEP = ["-m", "problem.n=8", "leap=even,sparse", "leap.spare=1,2", "repeats=2"]
 
 
 @pytest.fixture
-def serial(desk):
+def serial(project):
     """The answers of the sweep without a launcher, scored against a truth that only the driver has."""
-    desk.guess("tracking=none", "problem.n=8", "algo=exhaustive", "budget.limit=256", "hydra.run.dir=truth")
-    desk.guess(*SWEEP, "tracking=none", "hydra.sweep.dir=serial")
-    answers = desk.answers("serial")
+    project.guess(
+        "tracking=none", "problem.n=8", "algo=exhaustive", "budget.limit=256", "hydra.run.dir=truth"
+    )
+    project.guess(*SWEEP, "tracking=none", "hydra.sweep.dir=serial")
+    answers = project.answers("serial")
     assert len(answers) == 6
     assert all(recovery is not None for _, recovery in answers.values())
     return answers
@@ -29,8 +32,8 @@ def test_a_mixed_sweep_applies_overrides_where_they_are_used_and_runs_equal_sett
     words = ["algo=ga,random", "-m", "crossover=hux,uniform", "algo.population=10", "seed=0,1", "repeats=2"]
     assert tracked.hyopt("problem=onemax", "budget.limit=50", *words).status == 0
     labels = ["algo=ga crossover=hux", "algo=ga crossover=uniform", "algo=random"]
-    monkeypatch.setattr(store, "PAGE", 2)
-    opened = Mlflow().located(Path("outputs")).connect()
+    monkeypatch.setattr(client, "PAGE", 2)
+    opened = connect(Mlflow().located(Path("outputs")))
     runs = opened.runs(opened.latest_sweep())
     assert sorted(run.info.run_name for run in runs) == [
         f"{label} seed={n}" for label in labels for n in range(3)
@@ -39,23 +42,23 @@ def test_a_mixed_sweep_applies_overrides_where_they_are_used_and_runs_equal_sett
     assert len({frozenset(run.data.metrics) for run in runs}) == 1
 
 
-def test_grids_make_a_union_of_sweeps(desk):
+def test_grids_make_a_union_of_sweeps(project):
     Path("my/experiment").mkdir(parents=True)
     Path("my/experiment/study.yaml").write_text(
         "# @package _global_\ngrids: {a: {leap: even, leap.rate: '0.1,0.2'},"
         " b: {leap: sparse, algo.batch: '3,4,5'}}"
     )
-    assert desk.guess("tracking=none", "+experiment=study", "--config-dir", "my").status == 0
-    assert Counter(record["run"]["grid"] for record in desk.records()) == {"a": 2, "b": 3}
+    assert project.guess("tracking=none", "+experiment=study", "--config-dir", "my").status == 0
+    assert Counter(record["run"]["grid"] for record in project.records()) == {"a": 2, "b": 3}
 
 
 def test_failures_are_recorded_and_listed_and_only_they_run_again(tracked):
     Path("armed").touch()
-    words = ["-m", "problem.mishap=raise,null", "problem.n=0,8", "repeats=2"]
+    words = ["-m", "problem.fault=raise,null", "problem.n=0,8", "repeats=2"]
     status, out, err = tracked.guess(*words)
     assert status == 1
     assert "2 of 8 runs finished" in out
-    assert "problem.mishap=raise problem.n=8 seed=0,1: ZeroDivisionError: the objective broke" in err
+    assert "problem.fault=raise problem.n=8 seed=0,1: ZeroDivisionError: the objective broke" in err
     assert "problem.n=0 seed=0,1: A space of bits needs" in err
     assert Counter(run.info.status for run in tracked.logged()) == {"FINISHED": 2, "FAILED": 6}
 
@@ -68,7 +71,7 @@ def test_failures_are_recorded_and_listed_and_only_they_run_again(tracked):
 
 
 def test_an_interrupted_sweep_does_only_what_is_missing(tracked):
-    words = ["-m", "leap=even,sparse", "repeats=3", "problem.mishap=SIGINT", "problem.after=200"]
+    words = ["-m", "leap=even,sparse", "repeats=3", "problem.fault=SIGINT", "problem.after=200"]
     tracked.guess(*words, "tracking=none", "outputs=unbroken")
     Path("armed").touch()
     assert tracked.guess(*words).status == 130
@@ -81,30 +84,30 @@ def test_an_interrupted_sweep_does_only_what_is_missing(tracked):
         assert Counter(run.info.status for run in tracked.logged()) == {"FINISHED": 6, "KILLED": 1}
 
 
-def test_a_sweep_starts_afresh_once_the_users_code_has_changed(desk):
-    desk.guess("-m", "tracking=none")
-    with Path("workshop.py").open("a") as plugin:
+def test_a_sweep_starts_afresh_once_the_users_code_has_changed(project):
+    project.guess("-m", "tracking=none")
+    with Path("plugin.py").open("a") as plugin:
         plugin.write("# edited\n")
-    assert "already done" not in desk.guess("-m", "tracking=none").err
-    assert len(desk.records()) == 2
+    assert "already done" not in project.guess("-m", "tracking=none").err
+    assert len(project.records()) == 2
 
 
-def test_joblib_and_a_server_give_the_serial_results(desk, serial, blank_database):
-    with desk.server(desk.free_port(), blank_database) as uri:
+def test_joblib_and_a_server_give_the_serial_results(project, serial, blank_database):
+    with project.server(project.free_port(), blank_database) as uri:
         words = ["hydra/launcher=joblib", "hydra.launcher.n_jobs=2", f"tracking.uri={uri}"]
-        ended = desk.finish(desk.start(*SWEEP, *words))
+        ended = project.finish(project.start(*SWEEP, *words))
         assert ended.status == 0, ended.err
-        assert desk.answers() == serial
-        opened = Mlflow(uri=uri).connect()
-        records = [opened.record(run) for run in desk.logged(uri)]
-        assert sorted(records, key=str) == sorted(desk.records(), key=str)
+        assert project.answers() == serial
+        opened = connect(Mlflow(uri=uri))
+        records = [opened.record(run) for run in project.logged(uri)]
+        assert sorted(records, key=str) == sorted(project.records(), key=str)
 
 
 @pytest.mark.parametrize(
     ("words", "jobs", "threads"), [([], 8, 1), (["threads=4"], 2, 4), (["hydra.launcher.n_jobs=2"], 2, 4)]
 )
-def test_parallel_jobs_share_the_cores(desk, monkeypatch, words, jobs, threads):
-    from hyopt.app.sweeps import launchers as launch
+def test_parallel_jobs_share_the_cores(project, monkeypatch, words, jobs, threads):
+    from hyopt.app.sweeps import launchers
 
     seen = []
 
@@ -113,28 +116,28 @@ def test_parallel_jobs_share_the_cores(desk, monkeypatch, words, jobs, threads):
         return self
 
     def record(self, batch, initial_job_idx):
-        seen.extend({launch.json.loads(job)["threads"] for (job,) in batch})
+        seen.extend({launchers.json.loads(job)["threads"] for (job,) in batch})
         return []
 
-    monkeypatch.setattr(launch, "available_cores", lambda: 8)
-    monkeypatch.setattr(launch.Plugins, "instantiate_launcher", instantiate)
-    monkeypatch.setattr(launch.Plugins, "launch", record, raising=False)
-    desk.guess("-m", "seed=range(20)", "tracking=none", "hydra/launcher=joblib", *words)
+    monkeypatch.setattr(launchers, "available_cores", lambda: 8)
+    monkeypatch.setattr(launchers.Plugins, "instantiate_launcher", instantiate)
+    monkeypatch.setattr(launchers.Plugins, "launch", record, raising=False)
+    project.guess("-m", "seed=range(20)", "tracking=none", "hydra/launcher=joblib", *words)
     assert seen == [jobs, threads]
 
 
 @pytest.mark.slow
-def test_submitit_gives_the_serial_results(desk, serial):
-    ended = desk.finish(desk.start(*SWEEP, "hydra/launcher=submitit_local"))
+def test_submitit_gives_the_serial_results(project, serial):
+    ended = project.finish(project.start(*SWEEP, "hydra/launcher=submitit_local"))
     assert ended.status == 0, ended.err
-    assert desk.answers() == serial
-    assert [run.info.status for run in desk.logged()] == ["FINISHED"] * 6
+    assert project.answers() == serial
+    assert [run.info.status for run in project.logged()] == ["FINISHED"] * 6
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("store_kind", ["sqlite", "server"])
 def test_ray_workers_without_the_drivers_disk_give_the_serial_results(
-    desk, serial, blank_database, store_kind
+    project, serial, blank_database, store_kind
 ):
     # Ray asks cloud metadata addresses at start-up, so it gets a network with only loopback.
     interfaces = [line.split(":")[0].strip() for line in Path("/proc/net/dev").read_text().splitlines()[2:]]
@@ -143,7 +146,7 @@ def test_ray_workers_without_the_drivers_disk_give_the_serial_results(
     Path("home").mkdir()
     Path("home/ray_bootstrap_config.yaml").write_text("{}")
     Path("shipped").mkdir()
-    Path("shipped/workshop.py").write_bytes(Path("workshop.py").read_bytes())
+    Path("shipped/plugin.py").write_bytes(Path("plugin.py").read_bytes())
     environment = os.environ | {
         "HOME": str(Path("home").absolute()),
         "RAY_USAGE_STATS_ENABLED": "0",
@@ -158,16 +161,16 @@ def test_ray_workers_without_the_drivers_disk_give_the_serial_results(
     ]
 
     def check(uri):
-        ended = desk.finish(desk.start(*words, env=environment | {"MLFLOW_TRACKING_URI": uri}))
+        ended = project.finish(project.start(*words, env=environment | {"MLFLOW_TRACKING_URI": uri}))
         assert ended.status == 0, ended.err
-        assert desk.answers() == serial
-        assert [run.info.status for run in desk.logged(uri)] == ["FINISHED"] * 6
+        assert project.answers() == serial
+        assert [run.info.status for run in project.logged(uri)] == ["FINISHED"] * 6
 
     if store_kind == "sqlite":
         return check("sqlite:///outputs/mlflow.db")
-    with desk.server(desk.free_port(), blank_database) as uri:
+    with project.server(project.free_port(), blank_database) as uri:
         check(uri)
-        assert all("working_dir" in record["run"]["folder"] for record in desk.records())
+        assert all("working_dir" in record["run"]["folder"] for record in project.records())
         next(Path("outputs").rglob("result.json")).unlink()  # As if the driver had died before it arrived.
         return check(uri)
 

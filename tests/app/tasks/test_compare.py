@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from hyopt.app.tracking import client as store
+from hyopt.app.tracking import client
 
 
 def rows(name):
@@ -12,7 +12,7 @@ def rows(name):
 
 
 def test_the_latest_sweep_is_ranked_from_all_its_pages(tracked, monkeypatch):
-    monkeypatch.setattr(store, "PAGE", 5)
+    monkeypatch.setattr(client, "PAGE", 5)
     tracked.guess("-m", "leap.rate=0.05,0.5", "algo.batch=5,10", "repeats=6")
     ended = tracked.hyopt("task=compare")
     assert ended.status == 0 and "best known" in ended.out
@@ -30,7 +30,7 @@ def test_the_latest_sweep_is_ranked_from_all_its_pages(tracked, monkeypatch):
 
 @pytest.mark.parametrize("varied", ["budget.limit=20,60", "problem.n=8,9"])
 def test_unequal_runs_are_ranked_only_apart(tracked, varied):
-    tracked.hyopt("-m", "plugins=workshop.py", "problem=binary", "algo=guess", "leap=even,sparse", varied)
+    tracked.hyopt("-m", "plugins=plugin.py", "problem=binary", "algo=guess", "leap=even,sparse", varied)
     refused = tracked.hyopt("task=compare")
     key, _, last = varied.replace(",", "=").split("=")
     assert refused.status and f"task.part=2: {key}={last} (2 runs)" in refused.err
@@ -40,7 +40,7 @@ def test_unequal_runs_are_ranked_only_apart(tracked, varied):
 
 def test_failed_runs_and_missed_targets_are_counted(tracked):
     Path("armed").touch()
-    failing = ["problem.mishap=raise", "problem.after=100", "budget.target=65000", "sweep=mixed"]
+    failing = ["problem.fault=raise", "problem.after=100", "budget.target=65000", "sweep=mixed"]
     tracked.guess("-m", "leap.rate=0.9,0.1", "repeats=2", *failing)
     ended = tracked.hyopt("task=compare", "sweep=mixed", "task.metric=evaluations_to_target")
     words = " ".join(ended.out.split())

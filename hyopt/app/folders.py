@@ -3,16 +3,13 @@
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import asdict, dataclass
-from functools import cache
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, Self
 
 from filelock import FileLock, Timeout
-from pydantic import TypeAdapter, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError
 
-from hyopt.app.tracking.record import FORMAT, Entry
-from hyopt.app.tracking.settings import Mlflow, Tracking
 from hyopt.core import result
 from hyopt.core.errors import InputError
 from hyopt.core.files import replacing
@@ -34,23 +31,34 @@ _FROM_RESULT = (RULE, REPORT, "coefficients.csv", TRUTH)
 OWN_NAMES = (CONFIG, RESULT, FAILURE, CHECKPOINT, FOLDS, SWEEP, CONTINUED, *_FROM_RESULT)
 
 
-class Busy(InputError):
+class FolderBusy(InputError):
     """Another process is at work in the folder."""
 
 
+class Pending(BaseModel):
+    """The note that a run's folder keeps until MLflow has the run."""
+
+    model_config = ConfigDict(defer_build=True)
+
+    format: Literal[1] = 1
+    id: str
+    uri: str
+    experiment: str
+    files: list[str]
+
+
 @dataclass(frozen=True)
-class Parcel:
+class RunFiles:
     """All that a run leaves behind, in a form that a worker can send to the driver."""
 
     folder: Path
+    record: dict[str, Any]
     files: Mapping[str, bytes]
-    entry: Entry | None = None
+    """The record is among them."""
+    pending: Pending | None = None
 
     @classmethod
-    def of(
-        cls, folder: Path, record: dict[str, Any], files: dict[str, bytes], tracking: Tracking
-    ) -> "Parcel":
-        """Put a record and its files together, with what MLflow is to show of them."""
+    def of(cls, folder: Path, record: dict[str, Any], files: dict[str, bytes]) -> Self:
         if record:
             is_bare = record.keys() == {"seed", "settings", "run"} and record["run"]["status"] != "FINISHED"
             entries = ({"format": result.FORMAT} | record).items()
@@ -58,14 +66,24 @@ class Parcel:
                 f" {json.dumps(key)}: {json.dumps(value, default=str)}" for key, value in entries
             )
             files = files | {FAILURE if is_bare else RESULT: f"{{\n{lines}\n}}\n".encode()}
-        if "run" in record and isinstance(tracking, Mlflow):
-            return cls(folder, files, Entry.of(record, list(files), tracking.uri, tracking.experiment))
-        return cls(folder, files)
+        return cls(folder, record, files)
+
+    @classmethod
+    def unlogged(cls, folder: Path) -> Self | None:
+        """What MLflow has missed of the run in this folder."""
+        try:
+            pending, record = Pending(**read_json(folder / PENDING)), latest_record(folder)
+        except ValidationError:
+            return None
+        if record.get("run", {}).get("id") != pending.id:
+            return None
+        names = [name for name in pending.files if name in {path.name for path in folder.iterdir()}]
+        return cls(folder, record, {name: (folder / name).read_bytes() for name in names}, pending)
 
     def save(self) -> None:
         """The record comes last: once it is there, nothing else can be missing."""
-        if self.entry:
-            write(self.folder / PENDING, json.dumps(asdict(self.entry)).encode())
+        if self.pending:
+            write(self.folder / PENDING, self.pending.model_dump_json().encode())
         for name in _FROM_RESULT if RESULT in self.files else ():
             if name not in self.files:
                 (self.folder / name).unlink(missing_ok=True)
@@ -77,23 +95,6 @@ class Parcel:
     def mark_logged(self) -> None:
         with suppress(OSError):  # It was never saved.
             (self.folder / PENDING).unlink()
-
-    @classmethod
-    def pending(cls, folder: Path) -> "Parcel | None":
-        """What MLflow has missed of the run in this folder."""
-        try:
-            entry = _entry_reader().validate_python(read_json(folder / PENDING))
-        except ValidationError:
-            return None
-        if entry.format != FORMAT or latest_record(folder).get("run", {}).get("id") != entry.id:
-            return None
-        names = [name for name in entry.files if name in {path.name for path in folder.iterdir()}]
-        return cls(folder, {name: (folder / name).read_bytes() for name in names}, entry)
-
-
-@cache
-def _entry_reader() -> TypeAdapter[Entry]:
-    return TypeAdapter(Entry)
 
 
 def write(path: Path, content: bytes) -> None:
@@ -142,7 +143,7 @@ def has_finished(folder: Path) -> bool:
     return latest_record(folder).get("run", {}).get("status") == "FINISHED"
 
 
-def workplace(folder: Path) -> Path:
+def working_folder(folder: Path) -> Path:
     """Where further work on the run in this folder is done."""
     return folder / CONTINUED if has_finished(folder) else folder
 
@@ -164,13 +165,13 @@ def promote(continued: Path) -> None:
 
 
 @contextmanager
-def occupying(folder: Path, wait: bool = False) -> Iterator[None]:
+def locked(folder: Path, wait: bool = False) -> Iterator[None]:
     """Keep other processes from working in a folder. The lock ends with the process, however it dies."""
     with ExitStack() as stack:
         try:
             stack.enter_context(FileLock(folder / ".lock", timeout=-1 if wait else 0))
         except Timeout:
-            raise Busy(f"Another process is at work in {folder}. Wait for it, or stop it.") from None
+            raise FolderBusy(f"Another process is at work in {folder}. Wait for it, or stop it.") from None
         except OSError:  # On a full or read-only disk the search goes on, and saving it reports the cause.
             pass
         yield

@@ -53,15 +53,15 @@ class Binary(hyopt.Problem):
     def value(self, x):
         source = self.source
         calls[0] += 1
-        if source.mishap and calls[0] >= source.after and Path("armed").exists():
+        if source.fault and calls[0] >= source.after and Path("armed").exists():
             Path("struck").touch()
-            if source.mishap == "raise":
+            if source.fault == "raise":
                 raise ZeroDivisionError("the objective broke")
-            if source.mishap == "linger":
+            if source.fault == "linger":
                 time.sleep(0.002)
             else:
                 Path("armed").unlink()
-                os.kill(os.getpid(), getattr(signal, source.mishap))
+                os.kill(os.getpid(), getattr(signal, source.fault))
         return float(x @ 2 ** np.arange(len(x)))
 
 
@@ -70,10 +70,10 @@ calls = [0]
 
 @hyopt.register("problem", "binary")
 class BinarySource(hyopt.ProblemSource):
-    """While the file `armed` exists, a mishap strikes from call number `after` on."""
+    """While the file `armed` exists, a fault strikes from call number `after` on."""
 
     n: int = 16
-    mishap: str | None = None
+    fault: str | None = None
     after: int = 0
 
     def load(self):

@@ -1,25 +1,14 @@
-"""Importing the modules that register components: hyopt's own tasks, and users' plug-ins."""
+"""Importing users' plug-ins, and noticing when their code changes."""
 
-import pkgutil
 import site
 import sys
 from importlib import import_module
 from pathlib import Path
 
-from hyopt.app import tasks
 from hyopt.app.config.overrides import Config
 from hyopt.app.tracking.record import flattened
 from hyopt.core.arrays import digest
 from hyopt.core.errors import InputError
-
-
-def load_components() -> None:
-    """Register all that is built in, and make the working directory importable as `python -m` does."""
-    import_module("hyopt.catalog")
-    import_module("hyopt.app.tracking.settings")
-    for module in pkgutil.iter_modules(tasks.__path__):
-        import_module(f"{tasks.__name__}.{module.name}")
-    _search(Path.cwd())
 
 
 def load_plugins(names: object) -> None:
@@ -55,7 +44,7 @@ def _load(name: str) -> None:
     if is_file:
         if not path.is_file():
             raise InputError(f"The plug-in {name} does not exist.")
-        _search(path.resolve().parent)  # Imported by name, its classes can travel to other processes.
+        make_importable(path.resolve().parent)  # Imported by name, its classes can travel to other processes.
     module_name = path.stem if is_file else name
     if not all(part and "/" not in part for part in module_name.split(".")):
         raise InputError(f"plugins={name} is neither a module's name nor a .py file.")
@@ -69,6 +58,6 @@ def _load(name: str) -> None:
         raise InputError(f"The plug-in {name} has the name of another module. Rename the file.")
 
 
-def _search(folder: Path) -> None:
+def make_importable(folder: Path) -> None:
     if str(folder) not in sys.path:
         sys.path.append(str(folder))

@@ -1,0 +1,42 @@
+"""Loading the problem that a config describes, once for all the runs that share it."""
+
+import json
+from functools import lru_cache
+from typing import Any
+
+from hyopt.analysis.recheck import result_holds
+from hyopt.app.config.builder import ComponentBuilder
+from hyopt.app.config.overrides import Config
+from hyopt.core.problem import Problem
+
+
+def is_outdated(record: dict[str, Any], problem: Problem) -> bool:
+    """Whether scoring again shows a change that the fingerprint missed. Some records give nothing to compare."""
+    if record.get("best", {}).get("value") is None:
+        return False
+    if problem.noisy:
+        has_fresh_batch = record["run"]["status"] == "FINISHED" and record["spent"]["rescoring"] > 0
+        is_due = problem.has_users_code and has_fresh_batch
+    else:
+        is_due = problem.has_users_code or record["run"]["fingerprint"] != fingerprint_of(problem)
+    return is_due and not result_holds(problem, record)
+
+
+def load_problem(settings: Config) -> Problem:
+    """The problem that a config's `problem` group describes. The settings of a sweep share one copy."""
+    return _loaded(json.dumps(settings))
+
+
+@lru_cache(maxsize=2)
+def _loaded(settings: str) -> Problem:
+    return ComponentBuilder({"problem": json.loads(settings)}).build("problem").load()
+
+
+@lru_cache(maxsize=2)
+def fingerprint_of(problem: Problem) -> str:
+    return problem.fingerprint()
+
+
+def forget_problems() -> None:
+    """Files may have changed since the last command of this process."""
+    _loaded.cache_clear()
