@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: run test lint test-slow benchmarks
+.PHONY: run test lint generate test-slow benchmarks
 
 run: $(VENV)/.with-base
 	$(BIN)/python -m hyopt $(ARGS)
@@ -16,6 +16,9 @@ lint: $(VENV)/.with-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+generate: $(VENV)/.with-base
+	$(BIN)/python -m hyopt.app.generate
 
 # Ray asks cloud metadata addresses when it starts, so its tests need a network with only loopback.
 ISOLATED = $(if $(shell command -v unshare),unshare --map-root-user --net sh -c 'ip link set lo up && exec "$$@"' -)

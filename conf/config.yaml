@@ -1,4 +1,6 @@
-# The primary config. Each component's defaults are in its class: see docs/components.md.
+# The primary config. Choose a file of a group as `algo=ga`, and change a setting as `algo.population=50` or `seed=7`.
+# null leaves a setting to be chosen for the problem, and ??? has to be given. `--cfg job` shows what is in effect.
+# The keys here and the groups' files are written from the components' classes by `make generate`.
 defaults:
   - task: solve
   - problem: pneumonia14
@@ -9,12 +11,19 @@ defaults:
   - override hydra/job_logging: none
   - _self_
 
+seed: 0 # Under an evaluation budget, it fixes the result.
 repeats: 1 # Run seeds seed, seed + 1, ... inside one job.
-resume: null # A run's folder.
+resume: null # A run's folder, to continue it.
 plugins: [] # Modules or .py files that register components.
-outputs: outputs # The folder of runs, sweeps, truth tables and the MLflow database.
-sweep: null # A sweep's name. By default the same command gives the same name, and so continues the sweep.
-grids: {} # A study as a union of sweeps, each a mapping of overrides.
+outputs: outputs # The folder of runs, truth tables and MLflow's store.
+sweep: null # A sweep's name. By default it comes from the plan.
+grids: {} # A union of sweeps, each a mapping of overrides.
+threads: null # By default all cores for built-in problems, and one for a function.
+top_k: 20 # How many distinct solutions the result lists.
+rescore: null # Replicates for each finalist in each fresh batch, on top of the budget. By default 4 to 200.
+polish: true # End a choice of variables with add, drop and swap moves, on top of the budget.
+store: null # Look repeated solutions up. By default on, unless the problem has move deltas.
+start: null # A solution, or a list of them, to start from.
 
 hydra:
   job:

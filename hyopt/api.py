@@ -11,7 +11,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from hyopt.catalog import build, choices, groups
+from hyopt.catalog import build, choices
 from hyopt.core.algorithm import Algorithm
 from hyopt.core.arrays import Array
 from hyopt.core.errors import InputError, unknown_name
@@ -24,6 +24,7 @@ from hyopt.core.run.resuming import inherited, inherited_operator
 from hyopt.core.run.signals import Interrupted
 from hyopt.core.spaces import Space
 from hyopt.problems.function.problem import Function
+from hyopt.solving import operator_groups, with_operators
 
 _UNITS = ("evaluations", "steps", "seconds", "cpu")
 
@@ -158,16 +159,15 @@ def _optimize(
 
 def _configured(algorithm: Algorithm, problem: Problem, settings: dict[str, Any]) -> Algorithm:
     """Apply operators by their groups, and the algorithm's own settings, refusing any that has no effect."""
-    kinds = _operator_groups()
-    operators = {key: settings.pop(key) for key in kinds & settings.keys()}
-    algorithm = algorithm.resolved(problem, operators)
+    operators = {key: settings.pop(key) for key in operator_groups() if key in settings}
+    algorithm, unused = with_operators(algorithm, problem, operators)
     if unknown := settings.keys() - dict(algorithm).keys():
-        known = {*kinds, *_UNITS, *RunOptions.model_fields, *dict(algorithm)}
+        known = {*operator_groups(), *_UNITS, *RunOptions.model_fields, *dict(algorithm)}
         raise unknown_name(f"setting for {algorithm.label()}", unknown.pop(), known)
     if settings:
-        algorithm = algorithm.replace(**settings).resolved(problem, operators)
-    if unused := operators.keys() - {part.group for part in algorithm.parts()}:
-        raise InputError(f"{algorithm.label()} uses no {unused.pop()}. Leave it out, or choose another algo.")
+        algorithm, unused = with_operators(algorithm.replace(**settings), problem, operators)
+    if unused:
+        raise InputError(f"{algorithm.label()} uses no {unused[0]}. Leave it out, or choose another algo.")
     return algorithm
 
 
@@ -177,16 +177,13 @@ def _as_stored(
     """Take all that a call leaves open from the run that it resumes. This completes `settings` in place."""
     if algorithm.name == "auto" and stored["algo"]["name"] in choices("algo"):
         algorithm = build("algo", stored["algo"]["name"])
-    for group in _operator_groups() & settings.keys():
-        settings[group] = inherited_operator(group, settings[group], stored["algo"])
-    own = {key: settings.pop(key) for key in settings.keys() & dict(algorithm).keys() - _operator_groups()}
+    for group in settings.keys() & operator_groups():
+        if not isinstance(settings[group], Mapping) or "name" in settings[group]:
+            settings[group] = inherited_operator(group, settings[group], stored["algo"])
+    own = {key: settings.pop(key) for key in settings.keys() & dict(algorithm).keys() - operator_groups()}
     named = {key: getattr(algorithm, key) for key in algorithm.model_fields_set} | own
     algorithm = type(algorithm)(**named) if own else algorithm
     return inherited(algorithm, stored["algo"]), inherited(options, stored)
-
-
-def _operator_groups() -> set[str]:
-    return set(groups()) - {"algo", "budget", "problem", "task", "tracking"}
 
 
 @contextmanager

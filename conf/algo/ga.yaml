@@ -1,2 +1,11 @@
 # A genetic algorithm: select parents, cross and mutate them, and let the children compete for places.
 name: ga
+population: 50 # The members.
+coding: null # `direct` by default, or `gray` for methods that need bits. Choose it as coding=NAME.
+selection: null # `tournament` by default. Choose it as selection=NAME.
+crossover: null # By default `uniform`; `pmx` on orders; `blend` on reals. Choose it as crossover=NAME.
+mutation: null # By default `flip`; `shift` on orders; `step` on numbers. Choose it as mutation=NAME.
+rates: null # `fixed` by default. Choose it as rates=NAME.
+replacement: null # `distinct` by default, which is elitist. Choose it as replacement=NAME.
+repetitions: 1 # The equal parts that the budget is cut into.
+keep: 0.2 # γ, the best share that a new repetition keeps.

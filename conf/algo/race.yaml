@@ -1,2 +1,3 @@
-# For noisy subsets: scout many cheaply, and spend replicates only where the top k is in doubt.
+# Scout many subsets cheaply, and spend replicates only where the top k is still in doubt.
 name: race
+proxy: true # Scout with the problem's noise-free proxy, if it has one.

@@ -1,2 +1,4 @@
 # Calls of the objective: one fit on one split, or one scored move. Stored values are free.
 name: evaluations
+limit: 20000 # Evaluations.
+target: null # Stop on reaching this value.

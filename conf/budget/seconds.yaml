@@ -1,2 +1,4 @@
 # Time on the clock, without loading and compilation.
 name: seconds
+limit: 2.0 # Seconds.
+target: null # Stop on reaching this value.

@@ -1,2 +1,5 @@
 # The temperature falls by equal amounts.
 name: straight
+levels: 100 # M, the number of temperatures.
+start: null # The first temperature.
+end: null # The last temperature.

@@ -1,2 +1,3 @@
-# Write a simulated table and its costs file.
+# Write the simulated cohort pneumonia14 as patients.csv and costs.csv.
 name: example
+folder: . # Where to write them.

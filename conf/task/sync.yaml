@@ -1,2 +1,3 @@
-# Log the saved runs that MLflow missed.
+# Log the saved runs that MLflow missed, once each.
 name: sync
+folder: null # Where to look for runs. By default, the outputs folder.

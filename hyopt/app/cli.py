@@ -31,7 +31,7 @@ from hyopt.app.runs.spec import RunSpec, check_use
 from hyopt.app.sweeps import plan
 from hyopt.app.sweeps.driver import SweepDriver
 from hyopt.app.tracking import secrets
-from hyopt.app.tracking.record import versions
+from hyopt.app.tracking.record import hoisted, versions
 from hyopt.core.errors import InputError
 from hyopt.core.run.signals import Interrupted
 from hyopt.reports.terminal import compile_notice, notify, show
@@ -72,9 +72,10 @@ def _dispatch(words: Sequence[str]) -> int:
         load_components()
         forget_problems()
         composer = Composer(typed, flags.config_name or "config", config_dir, saved.config if saved else None)
-        if _inform(flags, composer):
+        is_sweep = not saved and (flags.multirun or composer.is_sweep)
+        if _inform(flags, composer, is_sweep):
             return 0
-        if not saved and (flags.multirun or composer.is_sweep):
+        if is_sweep:
             return _run_sweep(composer, shlex.join(["python", "-m", "hyopt", *map(secrets.masked, words)]))
         return _run_setting(composer, saved)
 
@@ -94,19 +95,38 @@ def _run_sweep(composer: Composer, command: str) -> int:
     return SweepDriver(*plan.sweep_jobs(composer, planned, about)).run(composer.master, about)
 
 
-def _run_setting(composer: Composer, saved: SavedRun | None) -> int:
-    typed = composer.typed
-    for each in typed:
+def _only_spec(composer: Composer) -> RunSpec:
+    for each in composer.typed:
         if each.is_sweep_override():
             raise InputError(
                 f"{each.input_line} gives several values. Add -m to sweep them, or write a list as [a,b]."
             )
-    if composer.master.hydra.runtime.choices["hydra/launcher"] != "basic":
-        raise InputError("A launcher runs the jobs of a sweep. Add -m.")
-    config = composer.config(typed)
+    config = composer.config(composer.typed)
     check_keys(config)
     spec = RunSpec(config)
-    check_use(composer.must_be_used(SweepPoint(config, typed, None)), [spec])
+    check_use(composer.must_be_used(SweepPoint(config, composer.typed, None)), [spec])
+    return spec
+
+
+def _show_settings(composer: Composer, is_sweep: bool, package: str | None) -> None:
+    """What would be in effect, as a YAML document for each of the command's settings."""
+    specs = [each.spec for each in plan.plan_settings(composer)] if is_sweep else [_only_spec(composer)]
+    documents = []
+    for spec in specs:
+        if isinstance(spec, InputError):
+            raise spec
+        command = spec.command.model_dump(mode="json", exclude={"grids"})
+        left_open = {key: None for key, part in spec.parts.items() if part is None}
+        whole = hoisted(spec.in_effect) | {"tracking": spec.tracking.settings()} | command | left_open
+        documents.append(whole.get(package or "", whole))
+    show(yaml.safe_dump_all(documents, sort_keys=False, allow_unicode=True).rstrip())
+
+
+def _run_setting(composer: Composer, saved: SavedRun | None) -> int:
+    if composer.master.hydra.runtime.choices["hydra/launcher"] != "basic":
+        raise InputError("A launcher runs the jobs of a sweep. Add -m.")
+    spec = _only_spec(composer)
+    config = spec.builder.config
     if saved:
         job = saved.job(config, spec)
     elif spec.command.sweep and spec.task.tracked:
@@ -123,13 +143,12 @@ def _run_setting(composer: Composer, saved: SavedRun | None) -> int:
     return SweepDriver([(job, spec)], Path(job.folder)).run(composer.master, {})
 
 
-def _inform(flags: Namespace, composer: Composer) -> bool:
+def _inform(flags: Namespace, composer: Composer, is_sweep: bool) -> bool:
     """Answer a flag that asks for information, and tell whether there was one."""
     if flags.help:
         show(usage(composer))
     elif flags.cfg == "job":
-        config = composer.config(composer.fixed, flags.resolve) | {"grids": composer.shared["grids"]}
-        show(yaml.safe_dump(config.get(flags.package, config), sort_keys=False, allow_unicode=True).rstrip())
+        _show_settings(composer, is_sweep, flags.package)
     elif flags.cfg:
         composer.hydra.show_cfg(composer.name, composer.structural, "hydra", flags.package, flags.resolve)
     elif flags.hydra_help:

@@ -4,8 +4,8 @@ import inspect
 import textwrap
 
 from hyopt.app.config.compose import Composer
+from hyopt.app.config.keys import TOP_KEYS
 from hyopt.core import registry
-from hyopt.core.options import RunOptions
 
 _EXAMPLES = """\
 hyopt: stochastic optimisation, and the choice of variables that are worth their cost.
@@ -22,18 +22,10 @@ Usage: python -m hyopt [-m] [key=value ...]
   python -m hyopt task=compare                     report on the latest sweep
   python -m hyopt algo=sa --help                   the settings of a choice
 """
-_KEYS = {
-    "start": "A solution, or a list of them, to start from.",
-    "repeats": "Run seeds seed, seed + 1, ... inside one job.",
-    "resume": "A run's folder, to continue it.",
-    "plugins": "Modules or .py files that register components.",
-    "outputs": "The folder of runs, sweeps, truth tables and the MLflow database.",
-    "sweep": "A sweep's name.",
-}
 _FLAGS = {
     "-m, --multirun": "Sweep over comma-separated values; hydra/launcher=joblib uses all cores.",
     "--config-dir DIR": "Look for config files in DIR too.",
-    "--cfg job": "Show the config instead of running.",
+    "--cfg job": "Show the settings in effect instead of running.",
     "--hydra-help": "Hydra's other flags.",
 }
 
@@ -55,12 +47,9 @@ def usage(composer: Composer) -> str:
         for group in dict.fromkeys([*first, *registry.groups()])
     }
     groups["+experiment"] = ", ".join(loader.get_group_options("experiment"))
-    options = {
-        key: field.description or "" for key, field in RunOptions.model_fields.items() if key not in groups
-    }
     sections = {
         "Choices (group=name, then group.setting=value)": groups,
-        "Keys": options | _KEYS,
+        "Keys": {key: field.description or "" for key, field in TOP_KEYS.items()},
         "Flags": _FLAGS,
     }
     return "\n".join([_EXAMPLES, *(_section(title, rows) for title, rows in sections.items())])

@@ -5,9 +5,6 @@ from pathlib import Path
 
 import pytest
 
-from hyopt.catalog import choices, groups
-from hyopt.reports.reference import reference_page
-
 ROOT = Path(__file__).parents[2]
 
 
@@ -28,16 +25,6 @@ def test_the_examples_run(project, page):
             Path(file[1]).write_text(code, "utf-8")
         else:
             exec(compile(code, page, "exec"), session)
-
-
-def test_the_component_reference_is_current():
-    assert (ROOT / "docs" / "components.md").read_text("utf-8") == reference_page()
-
-
-def test_every_component_has_its_config_file():
-    for group in groups():
-        for name, component in choices(group).items():
-            assert (ROOT / "conf" / group / f"{name}.yaml").exists() or "hyopt" not in component.__module__
 
 
 def test_links_lead_somewhere():

@@ -49,7 +49,7 @@ class ComponentBuilder:
 
     def discard(self, group: str) -> None:
         """Take back a component that turned out to have no effect."""
-        del self.built[group]
+        self.built.pop(group, None)
         self.used = {key for key in self.used if key.partition(".")[0] != group}
 
     def values(self, keys: Iterable[str]) -> dict[str, Any]:

@@ -35,7 +35,7 @@ class Composer:
     """Composes a command's configs.
 
     A composition by Hydra takes as long as a short run, so a sweep shares one between all the points that
-    differ only in values, or in options whose YAML file does no more than name a component.
+    differ only in values, or in options whose YAML file leaves a component at its defaults.
     """
 
     def __init__(
@@ -159,7 +159,7 @@ class Composer:
         return override.is_hydra_override() or (key in self._groups and not registry.choices(key))
 
     def _is_plain(self, group: str, option: str) -> bool:
-        """Whether an option only names a component. That of a plug-in has no file at all."""
+        """Whether an option only chooses a component. That of a plug-in has no file at all."""
         if (group, option) not in self._plain:
             found = hydra_internals.load_file(self.hydra, f"{group}/{option}")
             if found is None and option not in registry.choices(group):

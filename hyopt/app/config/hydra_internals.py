@@ -5,6 +5,7 @@ from typing import Any
 
 from hydra import version
 from hydra._internal.callbacks import Callbacks
+from hydra._internal.config_repository import ConfigRepository
 from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
 from hydra._internal.hydra import Hydra
 from hydra._internal.utils import create_config_search_path, get_args_parser
@@ -13,8 +14,26 @@ from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.types import Override
 from hydra.core.utils import JobReturn, JobStatus
 from hydra.types import HydraContext
+from omegaconf import OmegaConf
+
+from hyopt.app.config.keys import RUN_KEYS, defaults
+from hyopt.core.registry import choices
 
 __all__ = ["get_args_parser"]
+
+
+class _Repository(ConfigRepository):
+    """The files of conf/ show every default, but a value counts as set only where someone has changed it."""
+
+    def load_config(self, config_path: str) -> Any:
+        found: Any = super().load_config(config_path)
+        if found and found.provider == "main":
+            group, _, name = config_path.removesuffix(".yaml").partition("/")
+            kind, written = choices(group).get(name), OmegaConf.to_container(found.config)
+            for key, default in defaults(kind.model_fields if kind else {} if name else RUN_KEYS).items():
+                if isinstance(written, dict) and written.get(key, ...) == default:
+                    del found.config[key]
+        return found
 
 
 def start(folder: Path | None) -> Hydra:
@@ -25,7 +44,9 @@ def start(folder: Path | None) -> Hydra:
         # Ahead of hyopt's own, so that a user's file with a built-in name is not silently ignored.
         path.prepend("command-line", f"file://{folder}", SearchPathQuery(provider="main"))
     GlobalHydra.instance().clear()
-    return Hydra.create_main_hydra2("hyopt", path)
+    hydra: Any = Hydra.create_main_hydra2("hyopt", path)
+    hydra.config_loader.repository = _Repository(path)
+    return hydra
 
 
 def load_file(hydra: Hydra, path: str) -> Any:

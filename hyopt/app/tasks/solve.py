@@ -12,18 +12,19 @@ from hyopt.analysis.truth import Truth, most_exact
 from hyopt.app.config.builder import ComponentBuilder
 from hyopt.app.folders import CHECKPOINT, FOLDS
 from hyopt.app.tasks.base import Task, TaskInput, TaskOutput
-from hyopt.core.algorithm import Algorithm, Part
+from hyopt.core.algorithm import Algorithm
 from hyopt.core.errors import InputError
 from hyopt.core.noise.rules import AdaptiveReplicates
 from hyopt.core.options import Hooks, RunOptions, Status, available_cores
 from hyopt.core.problem import Problem
-from hyopt.core.registry import choices, groups, register
+from hyopt.core.registry import register
 from hyopt.core.result import Result
 from hyopt.core.run.loop import RunLoop
 from hyopt.core.run.signals import Interrupted
 from hyopt.problems.selection.sources import SelectionSource
 from hyopt.reports import summary
 from hyopt.reports.terminal import progress_bar
+from hyopt.solving import operator_groups, with_operators
 
 if TYPE_CHECKING:
     from hyopt.analysis.selection.recommendation import Recommendation
@@ -39,7 +40,7 @@ class Solve(Task):
 
     def choose(self, builder: ComponentBuilder, problem: Problem | None) -> dict[str, Any]:
         assert problem
-        algorithm = _fitted(builder, problem)
+        algorithm = _algorithm(builder, problem)
         parts = {"algo": algorithm, "budget": builder.build("budget", algorithm.default_budget(problem))}
         if problem.noisy and not algorithm.own_replicates:
             parts["noise"] = builder.build("noise", AdaptiveReplicates())
@@ -83,25 +84,17 @@ class Solve(Task):
         return output
 
 
-def _fitted(builder: ComponentBuilder, problem: Problem) -> Algorithm:
-    """The algorithm with every slot filled, by the user's choice where there is one."""
-    algorithm = builder.build("algo")
-    operators = [
-        group
-        for group in groups()
-        if group != "algo"
-        and builder.is_mentioned(group)
-        and issubclass(next(iter(choices(group).values())), Part)
-    ]
-    chosen = {group: builder.build(group) for group in operators if builder.is_named(group)}
-    fitted = algorithm.resolved(problem, chosen)
-    picked = {part.group: part for part in reversed([*fitted.parts()])}
-    if adjusted := [group for group in operators if group in picked and group not in chosen]:
-        chosen |= {group: builder.build(group, picked[group]) for group in adjusted}
-        fitted = algorithm.resolved(problem, chosen)
-    for group in chosen.keys() - picked.keys():
+def _algorithm(builder: ComponentBuilder, problem: Problem) -> Algorithm:
+    operators: dict[str, Any] = {
+        group: builder.build(group) if builder.is_named(group) else {}
+        for group in filter(builder.is_mentioned, operator_groups())
+    }
+    algorithm, unused = with_operators(
+        builder.build("algo"), problem, operators, lambda picked, _: builder.build(picked.group, picked)
+    )
+    for group in unused:
         builder.discard(group)
-    return fitted
+    return algorithm
 
 
 def _search(

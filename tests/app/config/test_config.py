@@ -1,3 +1,4 @@
+import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -7,7 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import hyopt
+from hyopt.app.config.compose import Composer
 from hyopt.app.config.overrides import as_typed
+from hyopt.app.generate import ROOT, generated_files
 from hyopt.app.tracking import secrets
 from hyopt.core import registry
 
@@ -55,16 +58,54 @@ def test_bad_commands_get_one_clear_error_and_leave_no_run(project, words, messa
     assert not [path for path in Path("outputs").rglob("*") if path.is_file()]
 
 
-def test_every_component_has_a_file_that_names_it(project):
-    conf = Path(hyopt.__file__).with_name("conf")
+def test_conf_and_the_component_reference_are_current(project):
+    files = generated_files()
+    stale = [
+        path.name for path, text in files.items() if not path.exists() or path.read_text("utf-8") != text
+    ]
+    options = {path for group in registry.groups() for path in ROOT.glob(f"conf/{group}/*.yaml")}
+    assert not stale and options <= files.keys(), "Run `make generate`."
+
+
+def test_conf_shows_every_default_but_sets_none(project):
+    composer = Composer([])
     for group in registry.groups():
-        built_in = {
-            name for name, kind in registry.choices(group).items() if kind.__module__.startswith("hyopt.")
-        }
-        files = {path.stem: yaml.safe_load(path.read_bytes()) for path in (conf / group).glob("*.yaml")}
-        assert built_in <= set(files), group
-        for content in files.values():
-            assert content["name"] in built_in
+        for name, kind in registry.choices(group).items():
+            if kind.__module__.startswith("hyopt."):
+                written = yaml.safe_load((ROOT / "conf" / group / f"{name}.yaml").read_bytes())
+                assert written.keys() == {"name", *kind.model_fields}
+                assert all(field.description for field in kind.model_fields.values())
+                assert composer.config([as_typed(f"{group}={name}")])[group] == {"name": name}
+                if "???" not in written.values():
+                    assert registry.build(group, written).settings() == kind().settings()
+
+
+def test_a_copy_of_a_file_of_conf_can_be_edited(project):
+    Path("my/algo").mkdir(parents=True)
+    text = (ROOT / "conf/algo/ga.yaml").read_text("utf-8")
+    Path("my/algo/ga.yaml").write_text(re.sub(r"(?m)^population: \w+", "population: 17", text), "utf-8")
+    shown = project.hyopt("problem=onemax", "algo=ga", "--config-dir", "my", "--cfg", "job").out
+    assert yaml.safe_load(shown)["algo"]["population"] == 17
+
+
+def test_cfg_job_shows_what_a_run_then_has(project):
+    words = ["tracking=none", "leap.rate=1", "seed=4"]
+    shown = yaml.safe_load(project.guess(*words, "--cfg", "job").out)
+    assert not Path("outputs").exists()
+    project.guess(*words)
+    (record,) = project.records()
+    assert shown["leap"] == {"name": "even", "rate": 1.0} and shown["seed"] == 4
+    assert shown["algo"] | {"leap": shown["leap"]} == record["settings"]["algo"]
+    assert shown["budget"] == record["settings"]["budget"]
+    swept = yaml.safe_load_all(project.guess("-m", "leap=even,sparse", "--cfg", "job").out)
+    assert [each["leap"]["rate"] for each in swept] == [0.5, 0.2]
+
+
+@pytest.mark.parametrize("word", ["algo.bacth=5", "leap.spare=1", "algo.batch=many", "sede=1"])
+@pytest.mark.parametrize("mode", [[], ["-m"]])
+def test_cfg_job_refuses_what_a_run_would(project, word, mode):
+    status, out, err = project.guess(*mode, word, "--cfg", "job")
+    assert (status, out, err) == project.guess(*mode, word) and status == 1
 
 
 def test_help_shows_choices_examples_and_the_settings_of_a_choice(project):
@@ -130,7 +171,7 @@ def test_names_that_look_like_numbers_stay_as_typed(project, name):
 
 def test_only_settings_that_take_text_keep_it(project):
     words = ["problem.outcome=1.10", "problem.exclude=[007,'a,1',b,1_0]", "problem.max_cost=1.10"]
-    shown = yaml.safe_load(project.hyopt("problem=table", *words, "problem.costs=null", "--cfg", "job").out)
+    shown = Composer([*map(as_typed, ["problem=table", *words, "problem.costs=null"])]).shared
     exclude = ["007", "a,1", "b", "1_0"]
     assert shown["problem"] == {
         "name": "table",
