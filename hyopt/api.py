@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Executor
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,12 +18,11 @@ from hyopt.core.options import Hooks, RunOptions, Status
 from hyopt.core.problem import Problem
 from hyopt.core.result import Result
 from hyopt.core.run.checkpoint import Checkpoint
-from hyopt.core.run.loop import run
 from hyopt.core.run.resuming import inherited, inherited_operator
 from hyopt.core.run.signals import Interrupted
 from hyopt.core.spaces import Space
 from hyopt.problems.function.problem import Function
-from hyopt.solving import operator_groups, with_operators
+from hyopt.solving import Solver, operator_groups, with_operators
 
 _UNITS = ("evaluations", "steps", "seconds", "cpu")
 
@@ -95,36 +93,28 @@ def solve(
         resume=Path(resume) if resume else None,
     )
     budget = budget if target is None else budget.replace(target=target)
-    search = partial(run, algorithm=algorithm, budget=budget, options=options)
+    solver = Solver(algorithm, budget, options)
     try:
         with nullcontext(executor) if processes is None else _process_pool(processes) as executor:
             hooks = replace(hooks, executor=executor)
             if outer_folds:
-                return _with_outer_folds(problem, search, hooks, outer_folds)
-            return search(problem, hooks=hooks)
+                return _with_outer_folds(problem, solver, hooks, outer_folds)
+            return solver.loop(problem, hooks).execute()
     except Interrupted as interruption:
         if interruption.signal_number == signal.SIGTERM:
             signal.raise_signal(signal.SIGTERM)  # The state is saved, so let it take its usual course.
         raise
 
 
-def _with_outer_folds(problem: Any, search: Callable[..., Result], hooks: Hooks, folds: int) -> Result:
-    from hyopt.analysis.selection.recommendation import check_folds, decide
+def _with_outer_folds(problem: Any, solver: Solver, hooks: Hooks, folds: int) -> Result:
+    from hyopt.analysis.selection.recommendation import check_folds
 
     check_folds(problem, folds)
-    result = search(problem, hooks=hooks)
-    decision = decide(
-        problem,
-        result,
-        lambda rows, _: search(rows, hooks=Hooks(winner_only=True)),
-        folds,
-        folds_file=hooks.checkpoint and hooks.checkpoint.with_name(f"{hooks.checkpoint.name}.folds.json"),
-    )
-    result = decision.result
-    result.sections.update(decision.sections())
-    if decision.interruption:
-        raise Interrupted(getattr(decision.interruption, "signal_number", signal.SIGINT), result)
-    return result
+    file = hooks.checkpoint and hooks.checkpoint.with_name(f"{hooks.checkpoint.name}.folds.json")
+    found = solver.recommend(problem, solver.loop(problem, hooks).execute(), folds, file)
+    if found.interruption:
+        raise Interrupted(getattr(found.interruption, "signal_number", signal.SIGINT), found.result)
+    return found.result
 
 
 def maximize(objective: Callable[..., Any], space: Space, algo: Any = "auto", **settings: Any) -> Result:

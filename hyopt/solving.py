@@ -1,11 +1,54 @@
 """What a search from the command line and one from Python have in common."""
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from hyopt.catalog import choices, groups
 from hyopt.core.algorithm import Algorithm, Part
+from hyopt.core.budget import Budget
+from hyopt.core.options import Hooks, RunOptions, Status, available_cores
 from hyopt.core.problem import Problem
+from hyopt.core.result import Result
+from hyopt.core.run.loop import RunLoop
+
+if TYPE_CHECKING:
+    from hyopt.analysis.selection.recommendation import Recommendation
+
+
+@dataclass(frozen=True)
+class Solver:
+    """A method with its budget, for a problem and for that problem's outer folds."""
+
+    algorithm: Algorithm
+    budget: Budget
+    options: RunOptions
+    progress: Callable[[str], AbstractContextManager[Callable[[Status], None] | None]] = lambda _: (
+        nullcontext()
+    )
+    """Given a search's title, yields what watches it."""
+
+    def loop(self, problem: Problem, hooks: Hooks) -> RunLoop:
+        return RunLoop(problem, self.algorithm, self.budget, self.options, hooks)
+
+    def recommend(
+        self, problem: Any, result: Result, folds: int, folds_file: Path | None, explore: bool = False
+    ) -> "Recommendation":
+        """Weigh a choice of variables, with the search repeated in each outer fold. Its result has the figures."""
+        from hyopt.analysis.selection.recommendation import decide
+
+        def search(rows: Problem, fold: int) -> Result:
+            with self.progress(f"Outer fold {fold + 1} of {folds}") as watch:
+                return self.loop(rows, Hooks(winner_only=True, watch=watch)).execute()
+
+        threads = self.options.threads or available_cores()
+        found = decide(
+            problem, result, search, folds, folds_file=folds_file, explore=explore, threads=threads
+        )
+        found.result.sections.update(found.sections())
+        return found
 
 
 def operator_groups() -> list[str]:

@@ -1,11 +1,13 @@
 # Which columns of your own table are worth collecting.
 name: table
-payoff: '???' # Money for each kind of call. The two errors are required.
+payoff: '???' # Money for each kind of call. The two errors are required. It has true_positive, false_negative, false_positive, true_negative.
 exclude: [] # Columns that are not candidates.
 require: [] # Variables that every subset must hold.
 max_cost: null # The most that a subset may cost for each case.
 max_variables: null # The most variables that a subset may hold.
-cutoff: modeling # The best on the `modeling` rows, the best on the `validation` rows (optimistic), the break-even threshold of the `payoff`, or a fixed probability.
+cutoff: null # The break-even threshold of the `payoff`; that, unless another pays clearly more (`cautious`, the robust model's default); the best on the `modeling` rows (the plain model's) or on the `validation` rows (optimistic); or a fixed probability.
+model: robust # `robust` shrinks, tames skewed numbers and bends. `plain` is the maximum likelihood of Fouskakis and Draper.
+stages: 1 # Collect in at most so many stages, going on only with cases in doubt.
 prevalence: null # The population's rate, for a case-control table.
 outer_folds: null # Folds in which the search is repeated, to estimate the utility for new cases. 0 skips it. By default 5 for a single search of your own table, and otherwise 0.
 data: '???' # A CSV, TSV, Excel or Parquet file with one row for each case.

@@ -1,7 +1,7 @@
 """The default task: search, and score the result against the truth where that is known."""
 
-from collections.abc import Callable
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -15,16 +15,15 @@ from hyopt.app.tasks.base import Task, TaskInput, TaskOutput
 from hyopt.core.algorithm import Algorithm
 from hyopt.core.errors import InputError
 from hyopt.core.noise.rules import AdaptiveReplicates
-from hyopt.core.options import Hooks, RunOptions, Status, available_cores
+from hyopt.core.options import Hooks, RunOptions, Status
 from hyopt.core.problem import Problem
 from hyopt.core.registry import register
 from hyopt.core.result import Result
-from hyopt.core.run.loop import RunLoop
 from hyopt.core.run.signals import Interrupted
 from hyopt.problems.selection.sources import SelectionSource
 from hyopt.reports import summary
 from hyopt.reports.terminal import progress_bar
-from hyopt.solving import operator_groups, with_operators
+from hyopt.solving import Solver, operator_groups, with_operators
 
 if TYPE_CHECKING:
     from hyopt.analysis.selection.recommendation import Recommendation
@@ -60,21 +59,22 @@ class Solve(Task):
             checkpoint_at_end=inputs.sweep is None,
             resume=checkpoint if inputs.resume and checkpoint.exists() else None,
         )
-        result, error = _search(inputs, inputs.problem, hooks, "Searching")
+        solver = _solver(inputs)
+        result, error = _search(solver, inputs.problem, hooks)
         algorithm: Algorithm = inputs.parts["algo"]
         if result is None or (isinstance(error, InputError) and algorithm.truth_replicates()):
             return TaskOutput(error=error)
         found = None
         if algorithm.truth_replicates() and result.stop_reason == "finished":
             found = Truth.of(result, inputs.problem)
-        decision = _decide(inputs, result, is_whole=error is None)
-        result = decision.result if decision else result
+        recommendation = _recommend(inputs, solver, result, is_whole=error is None)
+        result = recommendation.result if recommendation else result
         result = scored(result, inputs.problem, most_exact(found, inputs.truth), inputs.parts["top_k"])
         result = replace(result, settings=result.settings | {"top_k": inputs.parts["top_k"]})
         output = TaskOutput(
             result.to_dict() | {"maximize": inputs.problem.maximize}, truth=found, error=error
         )
-        answer = _attach(decision, output) if decision else None
+        answer = _attach(recommendation, output) if recommendation else None
         if inputs.alone:
             output.summary = Group(
                 answer or summary.answer(result), "", summary.effort(result, _method(inputs))
@@ -97,73 +97,66 @@ def _algorithm(builder: ComponentBuilder, problem: Problem) -> Algorithm:
     return algorithm
 
 
-def _search(
-    inputs: TaskInput, problem: Problem, hooks: Hooks, title: str
-) -> tuple[Result | None, BaseException | None]:
-    """The result, or the best so far and what cut the search short."""
+def _solver(inputs: TaskInput) -> Solver:
     parts = inputs.parts
     settings = {key: parts[key] for key in _OPTIONS if key in parts}
     settings["threads"] = parts["threads"] or inputs.threads
-    options = RunOptions(**settings, seed=inputs.seed, noise=parts.get("noise"))
-    update: Callable[[float, str], None]
-    with progress_bar(title) if inputs.alone else nullcontext(lambda share, _: inputs.watch(share)) as update:
+
+    @contextmanager
+    def progress(title: str) -> Iterator[Callable[[Status], None]]:
+        update: Callable[[float, str], None]
 
         def watch(status: Status) -> None:
             best = "" if status.solution is None else f", best {status.value:.6g}"
             update(status.progress, f"{status.evaluations:,} evaluations{best}")
 
-        search = RunLoop(problem, parts["algo"], parts["budget"], options, replace(hooks, watch=watch))
+        with (
+            progress_bar(title)
+            if inputs.alone
+            else nullcontext(lambda share, _: inputs.watch(share)) as update
+        ):
+            yield watch
+
+    options = RunOptions(**settings, seed=inputs.seed, noise=parts.get("noise"))
+    return Solver(parts["algo"], parts["budget"], options, progress)
+
+
+def _search(solver: Solver, problem: Problem, hooks: Hooks) -> tuple[Result | None, BaseException | None]:
+    """The result, or the best so far and what cut the search short."""
+    with solver.progress("Searching") as watch:
+        loop = solver.loop(problem, replace(hooks, watch=watch))
         try:
-            return search.execute(), None
+            return loop.execute(), None
         except Interrupted as signal:
             return signal.result, signal
         except Exception as error:
-            return search.partial, error
+            return loop.partial, error
 
 
-def _decide(inputs: TaskInput, result: Result, is_whole: bool) -> "Recommendation | None":
+def _recommend(inputs: TaskInput, solver: Solver, result: Result, is_whole: bool) -> "Recommendation | None":
     """What an analyst takes away from a choice of variables. A run of a sweep has it only with outer folds."""
     source = inputs.parts["problem"]
     if not isinstance(source, SelectionSource):
         return None
-    folds = source.folds(inputs.alone and not inputs.parts["algo"].truth_replicates()) if is_whole else 0
+    folds = source.folds(inputs.alone and not solver.algorithm.truth_replicates()) if is_whole else 0
     if not inputs.alone and not folds:
         return None
-    from hyopt.analysis.selection.recommendation import decide
-
-    def search(problem: Problem, fold: int) -> Result:
-        again, error = _search(inputs, problem, Hooks(winner_only=True), f"Outer fold {fold + 1} of {folds}")
-        if error:
-            raise error
-        assert again
-        return again
-
-    threads = inputs.parts["threads"] or inputs.threads or available_cores()
-    return decide(
-        inputs.problem,
-        result,
-        search,
-        folds,
-        folds_file=inputs.folder / FOLDS,
-        explore=is_whole,
-        threads=threads,
-    )
+    return solver.recommend(inputs.problem, result, folds, inputs.folder / FOLDS, explore=is_whole)
 
 
-def _attach(decision: "Recommendation", output: TaskOutput) -> RenderableType:
-    """Add a decision's entries and files to the output, and return its summary."""
+def _attach(recommendation: "Recommendation", output: TaskOutput) -> RenderableType:
+    """Add a recommendation's files to the output, and return its summary."""
     from hyopt.reports.selection import terminal
 
     def report() -> dict[str, bytes]:
         from hyopt.reports.selection import page
 
-        return page.files(decision)
+        return page.files(recommendation)
 
-    output.error = output.error or decision.interruption
-    output.record |= decision.sections()
-    output.files["rule.json"] = decision.rule.to_json().encode()
+    output.error = output.error or recommendation.interruption
+    output.files["rule.json"] = recommendation.rule.to_json().encode()
     output.slow_files = report
-    return terminal.summary(decision)
+    return terminal.summary(recommendation)
 
 
 def _method(inputs: TaskInput) -> str:
