@@ -77,7 +77,7 @@ class Exhaustive(Algorithm):
             )
 
     def start(self, evaluator: Evaluator) -> Enumeration:
-        budget, problem = evaluator.settings.budget, evaluator.problem
+        budget, problem = evaluator.budget, evaluator.problem
         needed = problem.space.size() if budget.name == "steps" else self._evaluations(problem)
         if not budget.timed and budget.limit < needed:
             raise InputError(
@@ -99,7 +99,7 @@ class Exhaustive(Algorithm):
             evaluator.replicates(solutions, [each] * len(solutions))
         else:
             evaluator.evaluate(solutions)
-        if evaluator.stop_flag.halted:
+        if evaluator.halted:
             return
         state.done, state.seconds = end, state.seconds + clock.wall() - started
         if end == size:

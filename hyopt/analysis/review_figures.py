@@ -44,9 +44,9 @@ def annealing_trace(problem: Problem, seed: int) -> dict[str, Array]:
     class Traced(Annealing):
         def proceed(self, state: AnnealingState, evaluator: Evaluator) -> bool:
             over = super().proceed(state, evaluator)
-            splits = noise.ceiling(evaluator.tally.evaluations, evaluator.progress)
+            splits = noise.ceiling(evaluator.evaluations, evaluator.progress)
             row = state.walker.cursor.value, splits, state.walker.x.sum(), state.thermostat.state.temperature
-            rows[int(evaluator.tally.steps)] = row
+            rows[evaluator.steps] = row
             return over
 
     settings: dict[str, Any] = {"name": "geometric", "start": 1, "end": 0.001, "levels": PROPOSALS}

@@ -13,6 +13,7 @@ AS_STARTED = object()
 """In place of a value: the entry, and all below it, stays as a new run starts it."""
 
 RENAMED: dict[str, str] = {
+    "_evaluator": "_backend",
     "_pacer": "_timer",
     "store": "cache",
     "sampler": "replicator",

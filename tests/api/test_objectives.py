@@ -156,7 +156,7 @@ def test_adaptive_replicates_go_to_the_contenders():
 
 
 def test_the_store_is_bounded_and_stays_right(monkeypatch):
-    monkeypatch.setattr("hyopt.core.evaluator.MAX_ENTRIES", 2048)
+    monkeypatch.setattr("hyopt.core.evaluation.backend.MAX_ENTRIES", 2048)
     log = []
     result = hyopt.maximize(
         lambda x: log.append(x.tobytes()) or chain(x), hyopt.Bits(16), "random", evaluations=9000

@@ -44,7 +44,7 @@ def test_a_run_resumes_to_the_answer_of_the_release(case, unpack):
     """The call names no method, operator or budget, so all of them must come from the checkpoint."""
     path, expected, seen = unpack(f"checkpoints/{case}.npz"), dict(ANSWERS[case]), []
     problem = RUNS["PROBLEMS"][case.split("-")[0]]()
-    stopped_at = Checkpoint.read(path).entries["/_evaluator/ledger/tally/evaluations"]
+    stopped_at = Checkpoint.read(path).entries["/_backend/ledger/tally/evaluations"]
     if case in CHANGED:
         result = hyopt.solve(problem, resume=path, callback=seen.append, callback_every=1, threads=1)
         assert seen[0].evaluations >= stopped_at >= 200 and result.evaluations == expected["counts"][0]

@@ -32,7 +32,7 @@ class Chains(Team):
             for chain, fork in zip(state.members, evaluator.forks, strict=True)
             if best and chain.walker is not best and not fork.stopped
         ]
-        list(evaluator.workers.together(restarts, evaluator.stop_flag.is_halted))
+        evaluator.together(restarts)
 
 
 @dataclass
@@ -68,7 +68,7 @@ class Switching(Chains):
     def meet(self, state: SwitchingState, evaluator: Evaluator) -> None:  # type: ignore[override]
         super().meet(state, evaluator)
         accepted = int(sum(chain.thermostat.state.accepted for chain in state.members))
-        steps = int(sum(fork.tally.steps for fork in evaluator.forks))
+        steps = sum(fork.steps for fork in evaluator.forks)
         cooling = all(
             not math.isnan(chain.limit) and chain.thermostat.state.level > 0 for chain in state.members
         )

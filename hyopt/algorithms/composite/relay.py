@@ -9,11 +9,9 @@ from hyopt.algorithms.composite.teams import refuse_team
 from hyopt.algorithms.local.base import LocalMethod
 from hyopt.core.algorithm import Algorithm
 from hyopt.core.budget import Budget
-from hyopt.core.evaluation import ledger
 from hyopt.core.evaluator import Evaluator
 from hyopt.core.problem import Problem
 from hyopt.core.registry import register, slot
-from hyopt.core.run.finalists import leader
 
 _WARM_START = {"name": "sa", "heuristic_start": True, "warmth": 0.6}
 
@@ -53,10 +51,7 @@ class Relay(Algorithm):
             if evaluator.running:
                 self.first.advance(state.first, evaluator)
             over = evaluator.progress >= 1
-        if evaluator.tally.stop in (ledger.FINISHED, ledger.STALLED):
-            evaluator.carry_on()
-            over = True
-        if over and not evaluator.stopped:
+        if (evaluator.carry_on() or over) and not evaluator.stopped:
             state.handed_over = True
-            if (best := leader(evaluator)[0]) is not None:
+            if (best := evaluator.best()[0]) is not None:
                 self.second.begin(state.second, best)

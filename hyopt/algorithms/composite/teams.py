@@ -12,7 +12,6 @@ from hyopt.algorithms.population.base import Population, PopulationMethod
 from hyopt.core.algorithm import Algorithm
 from hyopt.core.budget import Budget
 from hyopt.core.errors import InputError
-from hyopt.core.evaluation import ledger
 from hyopt.core.evaluator import Evaluator
 from hyopt.core.problem import Problem
 from hyopt.core.registry import register, slot
@@ -50,37 +49,17 @@ class Team(Algorithm):
         return TeamState([self.member.start(fork) for fork in evaluator.fork(self.workers)])
 
     def advance(self, state: TeamState, evaluator: Evaluator) -> None:
-        forks = evaluator.forks
         end = (state.epoch + 1) / self.epochs if state.epoch + 1 < self.epochs else math.inf
-        for fork in forks:
-            _share_slice(evaluator, fork, end)
-        try:
-            tasks = [
-                partial(self._work, member, fork) for member, fork in zip(state.members, forks, strict=True)
-            ]
-            list(evaluator.workers.together(tasks, evaluator.stop_flag.is_halted))
-            if all(fork.stopped or ledger.progress(fork.tally) >= end for fork in forks):
-                reasons = {fork.tally.stop for fork in forks}
-                if ledger.TARGET in reasons or ledger.RUNNING not in reasons:
-                    evaluator.halt(ledger.TARGET if ledger.TARGET in reasons else max(reasons))
-                else:
-                    self._end_epoch(state, evaluator)
-        finally:
-            for count in ("evaluations", "steps", "failed"):
-                evaluator.tally[count] = sum(fork.tally[count] for fork in forks)
-            evaluator.tally.last_paid_step = evaluator.tally.steps  # Only workers can stall.
-        if any(fork.stop_flag.error for fork in forks):
-            evaluator.halt(ledger.INTERRUPTED)
+        evaluator.run_forks(
+            self.member.advance, state.members, end, partial(self._end_epoch, state, evaluator)
+        )
 
     def _end_epoch(self, state: TeamState, evaluator: Evaluator) -> None:
-        budget, started = evaluator.settings.budget, clock.wall()
+        budget, started = evaluator.budget, clock.wall()
         self.meet(state, evaluator)
         state.epoch += 1
         if budget.timed:  # On a large problem, so many meetings could take all the time.
             state.epoch += int((clock.wall() - started) / _MEETING_SHARE / budget.limit * self.epochs)
-
-    def _work(self, member: Any, fork: Evaluator) -> None:
-        fork.run_slice(self.member.advance, member)
 
 
 def refuse_team(outer: Algorithm, inner: Algorithm) -> None:
@@ -88,15 +67,6 @@ def refuse_team(outer: Algorithm, inner: Algorithm) -> None:
         raise InputError(
             f"{inner.label()} cannot run inside {outer.label()}. Run it alone, or choose another."
         )
-
-
-def _share_slice(evaluator: Evaluator, fork: Evaluator, end: float) -> None:
-    whole, part, count = evaluator.tally, fork.tally, len(evaluator.forks)
-    part.pause_step = part.steps - (whole.steps - whole.pause_step) // count
-    part.pause_progress = end
-    if evaluator.settings.budget.timed:
-        part.progress_per_evaluation = whole.progress_per_evaluation * count
-        part.base_progress = ledger.progress(whole) - part.evaluations * part.progress_per_evaluation
 
 
 @register("algo", "independent")

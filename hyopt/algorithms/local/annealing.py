@@ -2,14 +2,13 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 from pydantic import Field
 
-from hyopt.algorithms.local.base import LocalMethod, new_patience, walk
+from hyopt.algorithms.local.base import LocalMethod, Patience, walk
 from hyopt.core.arrays import Array, Floats
-from hyopt.core.evaluation.ledger import STALLED, UNLIMITED
+from hyopt.core.evaluation.ledger import UNLIMITED
 from hyopt.core.evaluator import Evaluator
 from hyopt.core.local.walker import Walker
 from hyopt.core.registry import register, slot
@@ -34,7 +33,7 @@ class AnnealingState:
     walker: Walker
     proposer: Proposer
     thermostat: Thermostat
-    patience: Any
+    patience: Patience
     hot: float = math.nan
     cold: float = math.nan
     limit: float = math.nan
@@ -78,7 +77,7 @@ class Annealing(LocalMethod):
         quota = self.level_length.quota(space.length)
         thermostat = new_thermostat(self.acceptance, lengths, quota, self.schedule.by_state(space))
         state = AnnealingState(
-            walker, self.proposal.proposer(evaluator.problem, walker.grid), thermostat, new_patience()
+            walker, self.proposal.proposer(evaluator.problem, walker.grid), thermostat, Patience()
         )
         if self.schedule.calibrates():
             state.patience.left = state.patience.renewal = max(self.proposal.round_length(walker.grid), 30)
@@ -89,7 +88,7 @@ class Annealing(LocalMethod):
 
     def advance(self, state: AnnealingState, evaluator: Evaluator) -> None:
         super().advance(state, evaluator)
-        if evaluator.tally.stop == STALLED and not math.isnan(state.limit):
+        if evaluator.stalled and not math.isnan(state.limit):
             # A frozen chain spends nothing, so it would never reach the next cooling by itself.
             cooled = int(state.thermostat.state.level) // self.schedule.levels + 1
             if cooled < self.coolings:
@@ -103,14 +102,14 @@ class Annealing(LocalMethod):
         if math.isnan(state.hot):
             self._calibrate(state, evaluator)
             return False
-        if state.limit != evaluator.settings.budget.limit:  # At first, and when resumed with a larger budget.
+        if state.limit != evaluator.budget.limit:  # At first, and when resumed with a larger budget.
             self.follow_schedule(state, evaluator)
         walk(state.walker, state.proposer, state.thermostat, state.patience)
         return False
 
     def follow_schedule(self, state: AnnealingState, evaluator: Evaluator, level: int = 0) -> None:
         """Lay the schedule, from `level` on, over the budget that is left."""
-        state.limit = evaluator.settings.budget.limit
+        state.limit = evaluator.budget.limit
         state.patience.left = state.patience.renewal = UNLIMITED
         cooling = self.schedule.cooling(state.hot, state.cold)
         temperatures = np.tile(precooled(cooling.temperatures, state.precooling), self.coolings)
@@ -134,7 +133,7 @@ class Annealing(LocalMethod):
         rates[0] = max(rates[0], min(FEWEST_PASSING / grid.cells, 0.5))
         calibrated, state.cold = temperatures_for(losses, rates).tolist()
         hot = max(calibrated * self.warmth, state.cold)
-        rounds = evaluator.tally.steps / max(evaluator.progress, 1e-9) / grid.cells
+        rounds = evaluator.steps / max(evaluator.progress, 1e-9) / grid.cells
         state.hot = state.cold * (hot / state.cold) ** min(math.log1p(rounds) / math.log(FULL_ROUNDS), 1)
         if isinstance(self.schedule, Descent) and not self.schedule.start:
             state.precooling = precooling_for(losses, calibrated) * (state.hot / calibrated)

@@ -10,10 +10,11 @@ from hyopt.core.arrays import Array
 from hyopt.core.budget import Budget, Evaluations
 from hyopt.core.evaluation.ledger import RUNNING, UNLIMITED, progress, running
 from hyopt.core.evaluator import Evaluator
-from hyopt.core.jit.decorators import kernel, record
+from hyopt.core.jit.decorators import kernel
 from hyopt.core.jit.references import local_copy
-from hyopt.core.local.walker import Walker, catch_up, flush, take
+from hyopt.core.local.walker import Walker, catch_up, flush
 from hyopt.core.problem import Problem
+from hyopt.core.records import Record
 from hyopt.core.registry import build, slot
 from hyopt.core.spaces import Space
 from hyopt.operators.annealing.thermostat import Thermostat, follow_state, next_level, observe, steady_steps
@@ -41,7 +42,7 @@ class LocalMethod(Algorithm):
 
     def advance(self, state: Any, evaluator: Evaluator) -> None:
         if not state.walker.placed:
-            guess = evaluator.guess() if self.heuristic_start and not len(evaluator.settings.starts) else None
+            guess = evaluator.guess() if self.heuristic_start and not len(evaluator.starts) else None
             self.begin(state, evaluator.sample(1)[0] if guess is None else guess)
         elif self.proceed(state, evaluator) and not evaluator.stopped:
             self.start_again(state, evaluator)
@@ -56,13 +57,15 @@ class LocalMethod(Algorithm):
         return build("budget", problem.advice.get("budget") or Evaluations())
 
 
-def new_patience() -> Any:
+class Patience(Record):
     """A walk ends when `left` proposals bring no rise. After a rise, `renewal` are left."""
-    return record(left=UNLIMITED, renewal=UNLIMITED)
+
+    left: int = UNLIMITED
+    renewal: int = UNLIMITED
 
 
 @kernel()
-def walk(walker: Walker, proposer: Proposer, thermostat: Thermostat, patience: Any) -> None:
+def walk(walker: Walker, proposer: Proposer, thermostat: Thermostat, patience: Patience) -> None:
     """Propose and accept moves until the slice ends or patience runs out. At T = 0 this is local search."""
     walker, thermostat = local_copy(walker), local_copy(thermostat)
     tally, cursor, state = walker.ledger.tally, walker.cursor, thermostat.state
@@ -79,7 +82,7 @@ def walk(walker: Walker, proposer: Proposer, thermostat: Thermostat, patience: A
             loss = cursor.value - value
             patience.left = patience.renewal if accepted and loss < 0 else patience.left - used
             if accepted:
-                take(walker, move, value)
+                walker.take(move, value)
                 state.accepted += 1
             if state.watchful:
                 observe(thermostat, walker, loss, accepted)

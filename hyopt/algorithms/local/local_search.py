@@ -6,13 +6,13 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from hyopt.algorithms.local.base import LocalMethod, new_patience, walk
+from hyopt.algorithms.local.base import LocalMethod, Patience, walk
 from hyopt.core.arrays import Array
 from hyopt.core.evaluation.ledger import RUNNING, progress
 from hyopt.core.evaluator import Evaluator
 from hyopt.core.jit.decorators import kernel
 from hyopt.core.jit.references import local_copy
-from hyopt.core.local.walker import Walker, flush, random_move, return_to_best, score, set_stage, take
+from hyopt.core.local.walker import Walker, flush, return_to_best, set_stage
 from hyopt.core.problem import Problem
 from hyopt.core.registry import register, slot
 from hyopt.core.rng import below, draw
@@ -31,7 +31,7 @@ class ClimbState:
     walker: Walker
     proposer: Proposer
     thermostat: Thermostat
-    patience: Any
+    patience: Patience
     round: int
     """The proposals without a rise that end a climb."""
 
@@ -59,9 +59,7 @@ class LocalSearch(LocalMethod):
         walker = self.new_walker(evaluator)
         proposer = self.proposal.proposer(evaluator.problem, walker.grid)
         length = math.ceil(self.share * self.proposal.round_length(walker.grid))
-        return ClimbState(
-            walker, proposer, greedy_thermostat(Metropolis(), self.ties), new_patience(), length
-        )
+        return ClimbState(walker, proposer, greedy_thermostat(Metropolis(), self.ties), Patience(), length)
 
     def begin(self, state: ClimbState, solution: Array) -> None:
         state.walker.place(solution, forget=True)
@@ -97,10 +95,10 @@ def _perturb(walker: Walker, most: int) -> bool:
     for _ in range(1 + below(draw(walker.cursor), most)):
         if tally.stop != RUNNING:
             break
-        move = random_move(walker)
-        value = score(walker, move)
+        move = walker.random_move()
+        value = walker.value_after(move)
         if value > -math.inf:
-            take(walker, move, value)
+            walker.take(move, value)
     flush(walker)
     return True
 

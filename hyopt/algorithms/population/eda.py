@@ -85,7 +85,7 @@ class Factorised(Estimation):
     def factorisation(self, members: Array, weights: Floats, evaluator: Evaluator) -> list[list[int]]:
         if self.factors is not None:
             return self.factors
-        return learn_factors(members, weights, self.largest, evaluator.stop_flag.is_halted)
+        return learn_factors(members, weights, self.largest, lambda: evaluator.halted)
 
 
 @register("algo", "umda")
@@ -128,7 +128,7 @@ class Beda(Factorised):
         if genes.length > self.exact_bits:
             super().advance(state, evaluator)
         elif not len(state.members):
-            self.newcomers(len(evaluator.settings.starts), evaluator)
+            self.newcomers(len(evaluator.starts), evaluator)
             members = genes.at(np.arange(genes.size()))
             state.members, state.values = members, self.score(members, evaluator)
             state.chances = np.full(len(members), 1 / len(members))

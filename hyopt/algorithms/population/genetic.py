@@ -71,7 +71,7 @@ class GeneticAlgorithm(PopulationMethod):
         known = evaluator.discoveries
         self.conceive(state, evaluator)
         self.admit(state, evaluator)
-        if self.replacement.any_brood and evaluator.settings.budget.name != "steps":
+        if self.replacement.any_brood and evaluator.budget.name != "steps":
             new = (evaluator.discoveries - known) / self.population
             if new > 0.5:
                 state.brood_factor = max(state.brood_factor // 2, 1)

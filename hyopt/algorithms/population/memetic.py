@@ -64,10 +64,10 @@ class Memetic(GeneticAlgorithm):
         walker, space = state.inner.walker, evaluator.space
         if not state.last_step:
             self.improver.begin(state.inner, self.coding.decode(state.brood[child : child + 1], space)[0])
-            state.last_step = int(evaluator.tally.steps) + math.ceil(self.effort * walker.grid.cells)
+            state.last_step = evaluator.steps + math.ceil(self.effort * walker.grid.cells)
         with evaluator.until(step=state.last_step):
             over = self.improver.proceed(state.inner, evaluator)
-        if over or evaluator.tally.steps >= state.last_step:
+        if over or evaluator.steps >= state.last_step:
             state.brood[child] = self.coding.encode(walker.best[None], space)[0]
             state.brood_values[child] = walker.cursor.best_value
             state.waiting, state.last_step = state.waiting - 1, 0

@@ -1,6 +1,6 @@
 """The noise of shared replicates, and how well-replicated solutions correct the means of others.
 
-A replicate adds luck that is common to all solutions, noise that near ones share, and noise of its own.
+A replicate adds an offset that is common to all solutions, noise that near ones share, and noise of its own.
 These are the three variances of a `noise`.
 """
 
@@ -56,7 +56,7 @@ def split_noise(nearness: Floats, samples: list[Floats]) -> Floats:
 def corrected_means(samples: list[Floats], covariance: Floats) -> tuple[Floats, Floats]:
     """The best estimates of the means and their covariance, given a replicate's. Longer samples come first.
 
-    A short sample was as lucky as the start of the longer ones, to the extent that they covary. What is new
+    A short sample erred in the same way as the start of the longer ones, to the extent that they covary. What is new
     in each sample, given those before it, is independent of the rest (Anderson, 1957).
     """
     counts = np.array([len(values) for values in samples])

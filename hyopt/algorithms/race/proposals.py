@@ -48,13 +48,11 @@ class Screening:
         problem, rng = evaluator.problem, evaluator.rng
         tries = max(16, min(4 * count + 200, _MAX_CELLS // len(self.effects)))
         if not len(entrants):
-            proposals = evaluator.repair(
-                evaluator.sample(max(min(count, tries), len(evaluator.settings.starts)))
-            )
+            proposals = evaluator.repair(evaluator.sample(max(min(count, tries), len(evaluator.starts))))
             proposals = np.vstack([proposals, problem.promising()])
             return proposals[self._usable(proposals, problem)]
 
-        leaders = entrants.best(5 * evaluator.settings.top_k)
+        leaders = entrants.best(5 * evaluator.top_k)
         # The r-th best is a parent with a chance in proportion to 1 / r.
         parents, mates = leaders[((len(leaders) + 1) ** rng.random((2, tries))).astype(int) - 1]
         effects, origins = self.effects + corrections, entrants.solutions.take(parents, axis=0)

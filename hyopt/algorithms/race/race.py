@@ -12,7 +12,6 @@ from hyopt.algorithms.race.proposals import Screening
 from hyopt.algorithms.race.surrogate import Surrogate
 from hyopt.core.algorithm import Algorithm
 from hyopt.core.arrays import Array, Floats, Ints
-from hyopt.core.evaluation import ledger
 from hyopt.core.evaluator import Evaluator
 from hyopt.core.registry import register
 
@@ -62,7 +61,7 @@ class Race(Algorithm):
         return RaceState(nobody, Screening.new(evaluator.problem), Surrogate(np.zeros(space.length)))
 
     def advance(self, state: RaceState, evaluator: Evaluator) -> None:
-        spent = int(evaluator.tally.evaluations)
+        spent = evaluator.evaluations
         size = min(max(16, min(spent, _FULL_ROUND), spent // 4), _MAX_ROUND)
         if len(state.called):
             self._race(state, evaluator)
@@ -75,16 +74,16 @@ class Race(Algorithm):
         if len(state.entrants):
             with _thread_pools().limit(limits=1):
                 self._plan(state, earlier_count, size, evaluator)
-        state.idle_rounds = state.idle_rounds + 1 if evaluator.tally.evaluations == spent else 0
+        state.idle_rounds = state.idle_rounds + 1 if evaluator.evaluations == spent else 0
         if state.idle_rounds:
-            ledger.pay(evaluator.tally, 0, not evaluator.stopped)
+            evaluator.skip_step()
         if state.idle_rounds >= _IDLE_ROUNDS:
             evaluator.finish()
 
     def ranking(self, state: RaceState, evaluator: Evaluator) -> tuple[Array, Floats] | None:
-        if not evaluator.replicator or not len(state.entrants):
+        if not evaluator.problem.noisy or not len(state.entrants):
             return None
-        best = state.entrants.best(evaluator.settings.top_k)
+        best = state.entrants.best(evaluator.top_k)
         return state.entrants.solutions[best], state.entrants.scores[best]
 
     def _opening(self, evaluator: Evaluator) -> int:
@@ -94,13 +93,13 @@ class Race(Algorithm):
     def _screen(self, state: RaceState, count: int, evaluator: Evaluator) -> None:
         corrections = state.surrogate.effects + state.surrogate.slopes[-1]
         solutions = state.screening.propose(state.entrants, count, corrections, evaluator)
-        if not evaluator.replicator:
+        if not evaluator.problem.noisy:
             values = evaluator.evaluate(solutions)
         elif self._opening(evaluator):
             samples = evaluator.replicates(solutions, [1] * len(solutions))
             values = np.array([sample[0] if len(sample) else np.nan for sample in samples])
         else:
-            values = evaluator.replicator.proxies(solutions)
+            values = evaluator.proxies(solutions)
         usable = np.flatnonzero(np.isfinite(values))
         # What the budget did not reach stays open to a resumed run.
         state.screening.remember(solutions[usable] if evaluator.stopped else solutions)
@@ -118,12 +117,12 @@ class Race(Algorithm):
 
     def _plan(self, state: RaceState, earlier_count: int, size: int, evaluator: Evaluator) -> None:
         """Score all entrants afresh, and share the next round out between screening and racing."""
-        entrants, top_k = state.entrants, min(evaluator.settings.top_k, _MAX_CONTESTED)
+        entrants, top_k = state.entrants, min(evaluator.top_k, _MAX_CONTESTED)
         readings = entrants.tempered_readings()
         state.screening.learn(entrants.solutions, readings)
-        if not (replicator := evaluator.replicator):
+        if not evaluator.problem.noisy:
             return
-        pool, opening = replicator.pool, self._opening(evaluator)
+        opening = self._opening(evaluator)
         leaders, variances = state.surrogate.update(
             entrants,
             readings,
@@ -131,7 +130,7 @@ class Race(Algorithm):
             trust=0.5 if opening else 1.0,
             top_k=top_k,
             samples_of=lambda rows: [
-                each[opening:] for each in pool.samples(pool.entries(entrants.solutions[rows]))
+                each[opening:] for each in evaluator.known_replicates(entrants.solutions[rows])
             ],
         )
         # Screening lasts for as long as newcomers reach the top, and gives way towards the end.
@@ -146,13 +145,13 @@ class Race(Algorithm):
         )
         state.called, state.extra = leaders[extra > 0], extra[extra > 0]
         if len(raced := leaders[entrants.counts[leaders] > 0]):
-            replicator.note_leader(entrants.solutions[raced[0]], entrants.scores[raced[0]])
+            evaluator.note_leader(entrants.solutions[raced[0]], entrants.scores[raced[0]])
 
 
 def _trim(state: RaceState, evaluator: Evaluator) -> None:
     """Bound the memory, by keeping the best entrants and the latest."""
     entrants = state.entrants
-    room = max(evaluator.settings.top_k, min(2048, 2**23 // evaluator.space.length))
+    room = max(evaluator.top_k, min(2048, 2**23 // evaluator.space.length))
     if len(entrants) > 3 * room:
         entrants.keep(np.union1d(entrants.best(room), np.arange(len(entrants) - room, len(entrants))))
         state.screening.forget_all_but(entrants.solutions)

@@ -1,6 +1,19 @@
-"""What a race believes about its entrants, as a Gaussian process, and where more replicates would pay.
+"""The race's Gaussian process, and where more replicates would pay.
 
-benefit = trend in reading and size + an effect of each bit + a part that near solutions share + its own part
+For a solution x, r is its reading, a that reading as an additive model predicts it, and c its known cost. The
+features φ = (r, a - r, number of ones) are centred. Two solutions are d bits apart, and both differ from the most
+raced one in b bits. The trust t is 1 in a proxy and 1/2 in a first replicate. Up to a level that is fitted:
+
+    prior mean              m(x)    = r + (1 - t)(a - r) - c
+    prior covariance        K(x, y) = φ(x)' diag(0.04, 0.25, τ1) φ(y) + s0 b + s1 exp(-d/4) + s2 [x = y]
+    one replicate's noise   N(x, y) = n0 + n1 exp(-d/4) + n2 [x = y]
+    score                   m(x) + K(x, X) w,  where w = (K(X, X) + E)^-1 (z - m(X))
+
+The raced solutions X have the means z and the error covariance E that generalised least squares gives under N.
+`noise` is n, `signal` is s, and τ is its typical size. With Ki the matrix that si multiplies, each round takes
+one step towards the likeliest s (MacKay, 1992):
+
+    si <- (si^2 w' Ki w + 3 τi) / (si trace(Ki (K + E)^-1) + 3)
 """
 
 import math
@@ -95,8 +108,13 @@ class Surrogate:
     def allot(self, scores: Floats, variances: Floats, counts: Ints, top_k: int, budget: int) -> Ints:
         """Share about `budget` replicates out among the leading entrants, which come best first.
 
-        Halving an entrant's variance costs replicates in inverse proportion to it, and gains what its move
-        across the k-th place, or the first, is expected to be worth.
+        Halving a variance v moves the score by about u = sqrt(v/2). At z such units from the border of the k-th
+        place, that is worth u (pdf(z) - z cdf(-z)), close to a multiple of u exp(-z^2/2) / (1 + z + z^2), and
+        it costs replicates in proportion to 1/v. So entrants are served in the order of
+
+            u^3 exp(-z^2/2) / (1 + z + z^2),  or 0.15 times that for the first place if it is larger,
+
+        and each gets (n1 + n2) / 2v replicates: at most an eighth of the budget, and at least 4.
         """
         if not counts.any():
             return _FEWEST_REPLICATES * (np.arange(len(scores)) < max(2, budget // _FEWEST_REPLICATES))
@@ -154,7 +172,6 @@ class Surrogate:
             toward[:count] @ reference - 2 * toward - np.einsum("ij,ij->i", contrast @ inverse, contrast)
         )
 
-        # One step towards the variances that make the data likeliest (MacKay, 1992), held near typical ones.
         found, freedom = (
             signal**2 * (seen @ weights @ weights),
             signal * np.einsum("kij,ij->k", seen, inverse),

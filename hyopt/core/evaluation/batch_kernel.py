@@ -2,13 +2,13 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from hyopt.core.arrays import Floats, Ints
 from hyopt.core.evaluation.cache import ValueCache, clear, key_of, make_room, slot_of
-from hyopt.core.evaluation.ledger import RUNNING, Ledger, enter, pay, progress
+from hyopt.core.evaluation.ledger import RUNNING, Ledger, Tally, enter, pay, progress
 from hyopt.core.jit.calls import call_back, call_routine, call_value
 from hyopt.core.jit.decorators import copy_into, inlined, kernel, subroutine
 from hyopt.core.jit.structs import Pinned, Routine
@@ -132,7 +132,7 @@ def _add_input(buffers: BatchBuffers, miss: int, row: int) -> None:
 
 
 @inlined
-def _call_objective(buffers: BatchBuffers, tally: Any, misses: int) -> int:
+def _call_objective(buffers: BatchBuffers, tally: Tally, misses: int) -> int:
     if buffers.noisy:
         return call_routine(buffers.estimate, misses)
     if not buffers.native:

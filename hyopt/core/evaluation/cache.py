@@ -6,11 +6,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hyopt.core.arrays import Array, Floats
-from hyopt.core.jit.decorators import inlined, kernel, record
+from hyopt.core.jit.decorators import inlined, kernel
+from hyopt.core.records import Record
 from hyopt.core.rng import mix
 
 MAX_ENTRIES = 2**20
 _ODD = np.uint64(0xD1342543DE82EF95)
+
+
+class CacheUsage(Record):
+    entries: int = 0
+    estimate_version: int = 0
+    expiry: float = 0.0  # The progress at which noisy estimates are next cleared out.
 
 
 class ValueCache(NamedTuple):
@@ -22,7 +29,7 @@ class ValueCache(NamedTuple):
 
     keys: Array
     values: Floats
-    usage: Any
+    usage: CacheUsage
 
     def saved(self) -> dict[str, Array]:
         used = 2 * np.flatnonzero(self.keys[::2])
@@ -38,7 +45,7 @@ def empty_cache(entries: int) -> ValueCache:
     """Make room for `entries` solutions."""
     slots = 1 << (2 * entries - 1).bit_length() if entries else 0
     table = np.zeros(2 * slots, np.uint64)
-    return ValueCache(table, table.view(float)[1:], record(entries=0, estimate_version=0, expiry=0.0))
+    return ValueCache(table, table.view(float)[1:], CacheUsage())
 
 
 def outdate(cache: ValueCache) -> None:

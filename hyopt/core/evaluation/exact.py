@@ -22,7 +22,7 @@ class ExactValues:
         if len(solutions) <= workers.max_inline_count() or (problem.whole_batches and not workers.parallel):
             return iter([one_number_each(self._score_at_once(solutions), len(solutions), "values")])
         score = problem.values if workers.executor else partial(_score_piece, problem)
-        return workers.spread_numbers(
+        return workers.spread(
             len(solutions),
             lambda start, end: partial(score, solutions[start:end]),
             self._stop_flag.is_halted,

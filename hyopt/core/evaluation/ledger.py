@@ -5,14 +5,15 @@ Kernels and Python share one ledger. Values here are always to be maximised.
 
 import math
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from hyopt.core.arrays import Array, Floats, Ints
 from hyopt.core.evaluation.archive import Archive, empty_archive, pack_bits
-from hyopt.core.jit.decorators import copy_into, inlined, kernel, record, subroutine
+from hyopt.core.jit.decorators import copy_into, inlined, kernel, subroutine
 from hyopt.core.jit.structs import Pinned
+from hyopt.core.records import Record
 from hyopt.core.spaces import Space
 
 RUNNING, BUDGET, TARGET, FINISHED, STALLED, INTERRUPTED = range(6)
@@ -22,8 +23,33 @@ _MOST_CANCELLATION = 2.0**16
 _EXACT_WHOLE_NUMBERS = 2.0**40
 
 
+class Tally(Record):
+    """A search's counters and limits."""
+
+    evaluations: int = 0
+    steps: int = 0
+    failed: int = 0
+    last_paid_step: int = 0
+    stop: int = RUNNING
+    max_evaluations: int = UNLIMITED
+    max_steps: int = UNLIMITED
+    max_free_steps: int = UNLIMITED
+    target: float = math.nan
+    pause_step: int = UNLIMITED
+    pause_progress: float = math.inf
+    base_progress: float = 0.0
+    progress_per_evaluation: float = 0.0
+    progress_per_step: float = 0.0
+    best_value: float = -math.inf
+    kept_value: float = math.nan  # The value of `best`, which a walker fills in late.
+    top_count: int = 0
+    top_worst: int = 0
+    peak: float = 0.0  # The largest magnitude in a sum of deltas since its last full evaluation.
+    checks: int = 0  # Full evaluations that checked deltas, with room in the budget beyond `max_evaluations`.
+
+
 class Ledger(NamedTuple):
-    tally: Any
+    tally: Tally
     best: Floats
     top: Archive
     top_values: Floats
@@ -32,35 +58,13 @@ class Ledger(NamedTuple):
 
 
 def new_ledger(space: Space, top_k: int) -> Ledger:
-    tally = record(
-        evaluations=0,
-        steps=0,
-        failed=0,
-        last_paid_step=0,
-        stop=RUNNING,
-        max_evaluations=UNLIMITED,
-        max_steps=UNLIMITED,
-        max_free_steps=UNLIMITED,
-        target=math.nan,
-        pause_step=UNLIMITED,
-        pause_progress=math.inf,
-        base_progress=0.0,
-        progress_per_evaluation=0.0,
-        progress_per_step=0.0,
-        best_value=-math.inf,
-        kept_value=math.nan,  # The value of `best`, which a walker fills in late.
-        top_count=0,
-        top_worst=0,
-        peak=0.0,  # The largest magnitude that a sum of deltas has passed through since its last full evaluation.
-        checks=0,  # Full evaluations that checked deltas. The budget has room for them beyond `max_evaluations`.
-    )
-    points = 63 * POINTS_PER_DOUBLING
+    tally, points = Tally(), 63 * POINTS_PER_DOUBLING
     curve = np.zeros(points, np.int64), np.zeros(points)
     return Ledger(tally, np.zeros(space.length), empty_archive(space, top_k, tally), np.zeros(top_k), *curve)
 
 
 @inlined
-def progress(tally: Any) -> float:
+def progress(tally: Tally) -> float:
     """The share of the budget that is spent. Under a time budget, it is extrapolated within a slice."""
     return (
         tally.base_progress
@@ -70,7 +74,7 @@ def progress(tally: Any) -> float:
 
 
 @inlined
-def running(tally: Any) -> bool:
+def running(tally: Tally) -> bool:
     """Whether the current slice goes on."""
     return tally.stop == RUNNING and tally.steps < tally.pause_step and progress(tally) < tally.pause_progress
 
@@ -90,14 +94,14 @@ def read(pinned: PinnedLedger) -> tuple[bool, bool, float, int]:
 
 
 @inlined
-def allowance(tally: Any) -> int:
+def allowance(tally: Tally) -> int:
     """How many more candidates can be evaluated once each."""
     left = min(tally.max_evaluations - tally.evaluations, tally.max_steps - tally.steps)
     return left if tally.stop == RUNNING else 0
 
 
 @inlined
-def pay(tally: Any, evaluations: int, steps: int) -> None:
+def pay(tally: Tally, evaluations: int, steps: int) -> None:
     """Count work, and stop a search that has used up its budget or only looks values up."""
     tally.evaluations += evaluations
     tally.steps += steps
@@ -141,7 +145,7 @@ def offer(ledger: Ledger, x: Array, value: float) -> None:
 
 
 @subroutine
-def _add_to_top(tally: Any, top: Floats, values: Floats, x: Array, value: float) -> None:
+def _add_to_top(tally: Tally, top: Floats, values: Floats, x: Array, value: float) -> None:
     full = tally.top_count == len(values)
     for entry in range(tally.top_count):
         if values[entry] == value and same(top[entry], x):
@@ -165,7 +169,7 @@ def same(x: Array, y: Array) -> bool:
 
 
 @inlined
-def is_cancelled(tally: Any, value: float) -> bool:
+def is_cancelled(tally: Tally, value: float) -> bool:
     """Whether a sum of deltas has lost its precision, as it does when a huge penalty is taken off again."""
     if not abs(value) * _MOST_CANCELLATION < tally.peak:
         return False

@@ -1,15 +1,14 @@
 """Stopping a search in mid-step: from another thread, or on an exception that cannot pass through a kernel."""
 
 from collections.abc import Callable
-from typing import Any
 
-from hyopt.core.evaluation.ledger import INTERRUPTED, RUNNING
+from hyopt.core.evaluation.ledger import INTERRUPTED, RUNNING, Tally
 
 
 class StopFlag:
     """Python loops watch `halted`, and kernels the tally."""
 
-    def __init__(self, tally: Any) -> None:
+    def __init__(self, tally: Tally) -> None:
         self.halted = False
         self.error: BaseException | None = None
         self._tally, self._reason = tally, INTERRUPTED

@@ -3,7 +3,6 @@
 import threading
 import weakref
 from bisect import bisect_right
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, Executor, Future
 from contextlib import suppress
@@ -72,36 +71,31 @@ class Workers:
         total: int,
         task_for: Callable[[int, int], Task],
         halted: Callable[[], bool],
+        origin: str = "The objective",
         seams: Sequence[int] = (),
-    ) -> Iterator[Any]:
-        """Cut `total` evaluations into ranges, and yield the results of their tasks in order until halted.
+    ) -> Iterator[Floats]:
+        """Cut `total` evaluations into ranges, and yield the values from their tasks in order until halted.
 
-        `seams` are the places where a cut costs nothing, if others do. They rise from 0 to `total`.
+        A task must return one number for each evaluation, or `origin` is blamed. `seams` are the places where a
+        cut costs nothing, if others do. They rise from 0 to `total`.
         """
         # At first the pace is unknown, so each thread tries a single evaluation.
         trial = 0 if self._measured_at or self.executor else min(self.threads, total)
         for first, end in [(0, trial), (trial, total)]:
-            if first < end and not halted():
-                tasks = [*starmap(task_for, pairwise(self._cuts(first, end, seams)))]
-                yield from self._run_timed(tasks, end - first, halted)
-
-    def spread_numbers(
-        self,
-        total: int,
-        task_for: Callable[[int, int], Task],
-        halted: Callable[[], bool],
-        origin: str,
-        seams: Sequence[int] = (),
-    ) -> Iterator[Floats]:
-        """`spread` for tasks that must return one number for each evaluation. Otherwise `origin` is blamed."""
-        sizes: deque[int] = deque()
-
-        def sized_task(start: int, end: int) -> Task:
-            sizes.append(end - start)
-            return task_for(start, end)
-
-        for piece in self.spread(total, sized_task, halted, seams):
-            yield one_number_each(piece, sizes.popleft(), origin)
+            if first == end or halted():
+                continue
+            ranges, width = [*pairwise(self._cuts(first, end, seams))], self._width(end - first)
+            tasks, started = [*starmap(task_for, ranges)], clock.wall()
+            if self.executor:
+                pieces = _gather([self.executor.submit(task) for task in tasks], halted)
+            else:
+                pieces = (self.together if width > 1 else _in_turn)(tasks, halted)
+            for piece, (start, stop) in zip(pieces, ranges, strict=False):
+                yield one_number_each(piece, stop - start, origin)
+            # Pieces grow step by step, in case the first evaluations were unusually quick.
+            self._measured_at = clock.wall()
+            measured = (self._measured_at - started) * min(width, len(tasks)) / (end - first)
+            self._seconds_each = max(measured, self._seconds_each / 64, 1e-8)
 
     def _width(self, count: int) -> int:
         return self.threads if count * self._seconds_each > WORTH_SHARING_SECONDS else 1
@@ -118,17 +112,6 @@ class Workers:
             grain = max(1, min(_GRAIN, count // width, int(_LONGEST_PIECE_SECONDS / self._seconds_each)))
             cuts = {_near_seam(cut, seams, grain) for cut in cuts}
         return [first, *sorted(cut for cut in cuts if first < cut < end), end]
-
-    def _run_timed(self, tasks: list[Task], count: int, halted: Callable[[], bool]) -> Iterator[Any]:
-        start, width = clock.wall(), self._width(count)
-        if self.executor:
-            yield from _gather([self.executor.submit(task) for task in tasks], halted)
-        else:
-            yield from (self.together if width > 1 else _in_turn)(tasks, halted)
-        # Pieces grow step by step, in case the first evaluations were unusually quick.
-        self._measured_at = clock.wall()
-        measured = (self._measured_at - start) * min(width, len(tasks)) / count
-        self._seconds_each = max(measured, self._seconds_each / 64, 1e-8)
 
     def together(self, tasks: Sequence[Task], halted: Callable[[], bool]) -> Iterator[Any]:
         """Run tasks on the threads, and yield their results in order until halted."""

@@ -45,8 +45,8 @@ class DeltaValues:
         assert problem.delta
         x, current = self.origin[:-1], self._sign * self.origin.item(-1)
         for row, (kind, i, j, k, amount) in enumerate(self.staged[: len(solutions)].tolist()):
-            number = int(tally["evaluations"]) + row  # The caller pays for one call in each row, afterwards.
-            if (spare := int(tally["max_evaluations"]) - number - 1) < 0:
+            number = int(tally.evaluations) + row  # The caller pays for one call in each row, afterwards.
+            if (spare := int(tally.max_evaluations) - number - 1) < 0:
                 return
             move = Move(int(kind), int(i), int(j), int(k), amount)
             usable = kind != NONE and math.isfinite(current)

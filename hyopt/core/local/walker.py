@@ -7,25 +7,41 @@ from typing import Any
 import numpy as np
 
 from hyopt.core.arrays import Array, Floats, Ints
-from hyopt.core.evaluation.ledger import Ledger, keep_best, note_record, offer
+from hyopt.core.evaluation.ledger import RUNNING, Ledger, keep_best, note_record, offer, progress
 from hyopt.core.grid import Grid, random_column
-from hyopt.core.jit.decorators import copy_into, inlined, kernel, record
+from hyopt.core.jit.decorators import copy_into, inlined, interface, kernel
 from hyopt.core.jit.references import local_copy
 from hyopt.core.jit.structs import Pinned
 from hyopt.core.local.move_scoring import POSITION, Scorer
 from hyopt.core.moves import NONE, Move
-from hyopt.core.rng import below, draw
+from hyopt.core.records import Record
+from hyopt.core.rng import below, draw, fraction
 
 MAX_SCAN = 2**17
 """The most moves that are scored for one choice. Larger neighborhoods are scanned in turns."""
 
 
+class Cursor(Record):
+    random: np.uint64
+    chance: np.uint64
+    value: float = math.nan
+    best_value: float = math.nan
+    unsaved: bool = False  # Whether `x` is the best, and not yet copied. Copying at every rise would be slow.
+    estimate_version: int = 0
+    stage: int = 0
+    position: int = 0
+    column: int = 0
+
+
+@interface
 @dataclass(eq=False)
 class Walker(Pinned):
+    """The current solution of a single-solution method. Python places it, and compiled code moves it."""
+
     scorer: Scorer
     ledger: Ledger
     grid: Grid
-    cursor: Any
+    cursor: Cursor
     best: Array
     """The best solution since the walker was last told to forget."""
 
@@ -44,19 +60,46 @@ class Walker(Pinned):
             self.cursor.best_value = math.nan
         _arrive(self, int(self.ledger.tally.evaluations > 0))
 
+    def current_value(self) -> float:
+        return self.cursor.value
+
+    def progress(self) -> float:
+        """The share of the budget that is spent."""
+        return progress(self.ledger.tally)
+
+    def steps(self) -> int:
+        return self.ledger.tally.steps
+
+    def random(self) -> float:
+        """A number in [0, 1) from the run's seed."""
+        return fraction(draw(self.cursor))
+
+    def random_move(self) -> Move:
+        """A move from the neighborhood."""
+        cell = random_cell(self)
+        return move_in(self, cell, self.cursor.random)
+
+    def value_after(self, move: Move) -> float:
+        """Score a move, for one step. It is NaN if the move leaves the space or the run is over."""
+        if self.ledger.tally.stop != RUNNING:
+            return math.nan
+        value = self.scorer.score(self.ledger, self.grid, self.cursor.value, move)
+        self.scorer.charge(self.ledger, int(move.kind != NONE), 1)
+        return value
+
+    def take(self, move: Move, value: float) -> None:
+        """Make a move that was scored at `value`."""
+        if math.isnan(value):
+            return
+        if self.cursor.unsaved and not value > self.cursor.value:
+            _save_best(self)
+        value = self.scorer.make(self.ledger, self.grid, move, value)
+        if not math.isnan(value):
+            _reach(self, value)
+
 
 def new_walker(scorer: Scorer, ledger: Ledger, grid: Grid, rng: np.random.Generator) -> Walker:
-    cursor = record(
-        value=math.nan,
-        best_value=math.nan,
-        unsaved=False,  # Whether `x` is the best, and not yet copied. Copying at every rise would be slow.
-        random=rng.integers(2**64, dtype=np.uint64),
-        chance=rng.integers(2**64, dtype=np.uint64),
-        estimate_version=0,
-        stage=0,
-        position=0,
-        column=0,
-    )
+    cursor = Cursor(random=rng.integers(2**64, dtype=np.uint64), chance=rng.integers(2**64, dtype=np.uint64))
     return Walker(scorer, ledger, grid, cursor, scorer.x.copy())
 
 
@@ -96,19 +139,6 @@ def move_in(walker: Walker, cell: int, salt: Any) -> Move:
 
 
 @inlined
-def random_move(walker: Walker) -> Move:
-    cell = random_cell(walker)
-    return move_in(walker, cell, walker.cursor.random)
-
-
-@inlined
-def score(walker: Walker, move: Move) -> float:
-    value = walker.scorer.score(walker.ledger, walker.grid, walker.cursor.value, move)
-    walker.scorer.charge(walker.ledger, int(move.kind != NONE), 1)
-    return value
-
-
-@inlined
 def scan(walker: Walker, cells: Ints, values: Floats) -> Any:
     """Score the moves in many cells, and return the salt with which `move_in` finds them again."""
     salt = draw(walker.cursor)
@@ -126,17 +156,6 @@ def highest(walker: Walker, values: Floats) -> int:
             if ties == 1 or below(draw(walker.cursor), ties) == 0:
                 best, best_value = index, values[index]
     return best
-
-
-@inlined
-def take(walker: Walker, move: Move, value: float) -> None:
-    """Make a move that was scored at `value`."""
-    cursor = walker.cursor
-    if cursor.unsaved and not value > cursor.value:
-        _save_best(walker)
-    value = walker.scorer.make(walker.ledger, walker.grid, move, value)
-    if not math.isnan(value):
-        _reach(walker, value)
 
 
 @inlined
@@ -194,7 +213,7 @@ def return_to_best(walker: Walker) -> None:
 def take_random_move(walker: Walker) -> tuple[Move, float]:
     """For checking a landscape: make any move, and return it with its delta."""
     walker = local_copy(walker)
-    move = random_move(walker)
+    move = walker.random_move()
     change = walker.scorer.score(walker.ledger, walker.grid, 0.0, move)
     if move.kind != NONE:
         walker.scorer.make(

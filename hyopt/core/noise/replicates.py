@@ -1,15 +1,13 @@
 """The replicates of a noisy objective, pooled by solution."""
 
-import math
-
 import numpy as np
 
 from hyopt.core.arrays import Array, Floats, Ints, highest_first
 from hyopt.core.errors import InputError
 from hyopt.core.evaluation.cache import empty_cache, refill
-from hyopt.core.jit.decorators import record
 from hyopt.core.noise.replicates_kernel import (
     PoolArrays,
+    PoolUsage,
     add_all,
     find_entries,
     find_means,
@@ -30,9 +28,7 @@ class ReplicatePool:
         width = space.low.nbytes
         room = min(4096, -(-_FIRST_BYTES // width))
         self.arrays = PoolArrays(
-            usage=record(
-                entries=0, held=0, end=0, viable=0, sporadic=0, reference_count=0, reference_total=-math.inf
-            ),
+            usage=PoolUsage(),
             index=empty_cache(room),
             digests=np.zeros(room, np.uint64),
             solutions=np.zeros((room, width), np.int8),
@@ -149,7 +145,10 @@ class ReplicatePool:
         # The samples do not tell which was the reference: it may have an equal.
         usage, offsets = self.arrays.usage, saved["shared_offsets"]
         self.arrays.shared_offsets[: len(offsets)] = offsets
-        usage.reference_count, usage.reference_total = max(len(offsets) - 1, 0), saved["reference_total"]
+        usage.reference_count, usage.reference_total = (
+            max(len(offsets) - 1, 0),
+            saved["reference_total"].item(),
+        )
 
     def _contents(self, entries: Ints) -> dict[str, Array]:
         samples, counts = _joined(self._stored(entries)), self.arrays.counts[entries]

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -10,12 +9,23 @@ from hyopt.core.arrays import Array, Floats, Ints
 from hyopt.core.evaluation.cache import ValueCache, key_of, slot_of
 from hyopt.core.jit.decorators import inlined, kernel, subroutine
 from hyopt.core.jit.structs import Pinned
+from hyopt.core.records import Record
 
 MAX_BYTES = 2**27
 _BYTES_PER_ENTRY = 200
 MOST_ATTEMPTS = 8
 _RISK_OF_LOSS = 1e-3
 """The chance with which a solution may be given up for failures that were mere chance."""
+
+
+class PoolUsage(Record):
+    entries: int = 0
+    held: int = 0  # The samples in use, which lie before `end`.
+    end: int = 0
+    viable: int = 0  # The replicates of entries that have a usable one. Of these, `sporadic` have failed.
+    sporadic: int = 0
+    reference_count: int = 0
+    reference_total: float = -math.inf
 
 
 @dataclass(eq=False)
@@ -27,11 +37,7 @@ class PoolArrays(Pinned):
     A replicate that gave NaN keeps its place among the samples, and is left out of every estimate.
     """
 
-    usage: Any
-    """The `entries`, the samples `held` and their `end`, and the reference's count and total.
-
-    Among entries with a usable replicate, `sporadic` of `viable` replicates have failed.
-    """
+    usage: PoolUsage
     index: ValueCache
     """From a solution's digest to its entry."""
     digests: Array

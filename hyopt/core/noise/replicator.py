@@ -3,7 +3,7 @@
 import math
 import weakref
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import accumulate
 
@@ -15,11 +15,10 @@ from hyopt.core.evaluation.ledger import TARGET, Ledger, allowance, pay, progres
 from hyopt.core.evaluation.returns import one_number_each
 from hyopt.core.evaluation.stopping import StopFlag
 from hyopt.core.evaluation.threads import Task, Workers
-from hyopt.core.jit.decorators import record
 from hyopt.core.jit.structs import Routine
 from hyopt.core.noise.replicates import ReplicatePool
 from hyopt.core.noise.replicates_kernel import MOST_ATTEMPTS
-from hyopt.core.noise.replicator_kernel import ReplicatorArrays, estimate, pay_for, place_orders
+from hyopt.core.noise.replicator_kernel import ReplicatorArrays, RuleState, estimate, pay_for, place_orders
 from hyopt.core.noise.rules import Noise
 from hyopt.core.problem import Problem
 
@@ -29,13 +28,13 @@ _RULE_INTERVAL = 0.01
 """The noise rule is asked again once the progress, or the share of evaluations, has grown by so much."""
 
 
-def _replicate(
+def _in_pieces(
     problem: Problem,
     workers: Workers,
     request: tuple[Array, Ints, Ints, Ints],
     halted: Callable[[], bool],
-) -> list[Floats]:
-    """Call `problem.replicates(*request)` in pieces, and return the pieces done before a halt."""
+) -> Iterator[Floats]:
+    """The values of `problem.replicates(*request)`, piece by piece until a halt."""
     solutions, streams, first, counts = request
     ends = list(accumulate(counts.tolist()))
 
@@ -51,7 +50,7 @@ def _replicate(
         return partial(problem.replicates, solutions[rows], streams[rows], numbers, lengths)
 
     seams = [0, *ends] if problem.shared_set_up else ()
-    return list(workers.spread_numbers(ends[-1], task_for, halted, "replicates", seams))
+    return workers.spread(ends[-1], task_for, halted, "replicates", seams)
 
 
 def shared_replicates(
@@ -82,11 +81,11 @@ def fresh_replicates(
     streams, first, counts = (np.full(len(solutions), number) for number in (stream, 0, count))
     request = solutions.astype(problem.space.dtype, copy=False), streams, first, counts
     pieces = (
-        _replicate(problem, workers, request, lambda: False)
+        _in_pieces(problem, workers, request, lambda: False)
         if workers
         else [one_number_each(problem.replicates(*request), counts.sum(), "replicates")]
     )
-    return np.concatenate(pieces).reshape(len(solutions), count)
+    return np.concatenate([*pieces]).reshape(len(solutions), count)
 
 
 class Replicator:
@@ -112,18 +111,7 @@ class Replicator:
             stop_flag,
         )
         self.pool = ReplicatePool(problem.space, noise.shared)
-        self.rule = record(
-            opening=0,
-            ceiling=0,
-            tolerance=float(noise.tolerance()),
-            due_evaluations=0,
-            due_progress=0.0,
-            raised=False,  # Whether the ceiling has risen since the bar was found.
-            drift=0.0,  # Keeps new estimates comparable with those that an algorithm holds from a lower ceiling.
-            bar=-math.inf,  # The k-th best estimate.
-            leader=np.uint64(0),  # The digest of the best solution.
-            max_inline_count=0,  # The most replicates that compiled code fetches by itself.
-        )
+        self.rule = RuleState(tolerance=noise.tolerance())
         self.leaders = np.empty((0, problem.space.length), problem.space.dtype)
         """Each solution that has led, and in `led_since` the evaluation at which it took the lead."""
         self.led_since = np.empty(0, np.int64)
@@ -162,19 +150,19 @@ class Replicator:
         """
         self.pool.trim()
         entries = self.pool.entries(solutions)
-        self._top_up(entries, counts)
+        self._buy(self._orders(entries, counts))
         asked = entries[np.asarray(counts) > 0]
         for _ in range(MOST_ATTEMPTS):
             if not len(failed := self.pool.to_retry(asked)):
                 break
-            self._top_up(failed, self.pool.arrays.counts[failed] + 1)
+            self._buy(self._orders(failed, self.pool.arrays.counts[failed] + 1))
         return self.pool.samples(entries)
 
     def proxies(self, solutions: Array) -> Floats:
         """The problem's proxy, for one evaluation and step each. It is short if the search had to stop."""
         if not (count := min(len(solutions), allowance(self._tally))):
             return np.empty(0)
-        pieces = self._workers.spread_numbers(
+        pieces = self._workers.spread(
             count,
             lambda start, end: partial(self._problem.proxy, solutions[start:end]),
             self._stop_flag.is_halted,
@@ -210,21 +198,23 @@ class Replicator:
         rule = self.rule
         rule.ceiling, rule.opening, rule.raised = ceiling, self._noise.opening(ceiling), True
         leading, before = self.pool.best(self._top_k)
-        self._top_up(leading, [ceiling] * len(leading))
+        self._buy(self._orders(leading, [ceiling] * len(leading)))
         if len(leading) and math.isfinite(drift := np.mean(before - self.pool.estimates()[leading])):
             rule.drift += drift
         outdate(self._cache)
 
-    def _top_up(self, entries: Ints, counts: Sequence[int] | Ints) -> None:
+    def _orders(self, entries: Ints, counts: Sequence[int] | Ints) -> Ints:
+        """What the entries lack of those counts, as far as the budget goes."""
         orders = np.empty((4, len(entries)), np.int64)
         wanted = np.array(counts, np.int64).reshape(len(entries))
-        if placed := place_orders(self.pool.arrays, self._tally, self._stream, entries, wanted, orders):
-            self._buy(orders[:, :placed])
+        return orders[:, : place_orders(self.pool.arrays, self._tally, self._stream, entries, wanted, orders)]
 
     def _buy(self, orders: Ints) -> None:
+        if not orders.size:
+            return
         entries, streams, first, counts = orders.copy()
         request = self.pool.solutions(entries), streams, first, counts
-        pieces = _replicate(self._problem, self._workers, request, self._stop_flag.is_halted)
+        pieces = _in_pieces(self._problem, self._workers, request, self._stop_flag.is_halted)
         values = np.concatenate([np.empty(0), *pieces])
         self.pool.add(entries, counts, values if self._problem.maximize else -values)
         pay_for(self._tally, len(values), int(np.count_nonzero(np.isnan(values))))

@@ -2,12 +2,11 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from hyopt.core.arrays import Floats, Ints
-from hyopt.core.evaluation.ledger import RUNNING, progress
+from hyopt.core.evaluation.ledger import RUNNING, Tally, progress
 from hyopt.core.jit.calls import call_back, call_replicates
 from hyopt.core.jit.decorators import inlined, kernel, subroutine
 from hyopt.core.jit.structs import Pinned, Routine
@@ -20,10 +19,26 @@ from hyopt.core.noise.replicates_kernel import (
     needs_retry,
     stderr_of,
 )
+from hyopt.core.records import Record
 from hyopt.core.rng import derive
 
 ENTRY, STREAM, FIRST, COUNT = range(4)
 """The rows of a matrix of orders, which has a column for each."""
+
+
+class RuleState(Record):
+    """Where the noise rule stands."""
+
+    tolerance: float
+    opening: int = 0
+    ceiling: int = 0
+    due_evaluations: int = 0
+    due_progress: float = 0.0
+    raised: bool = False  # Whether the ceiling has risen since the bar was found.
+    drift: float = 0.0  # Keeps new estimates comparable with those held from a lower ceiling.
+    bar: float = -math.inf  # The k-th best estimate.
+    leader: np.uint64 = np.uint64(0)  # The digest of the best solution.
+    max_inline_count: int = 0  # The most replicates that compiled code fetches by itself.
 
 
 @dataclass(eq=False)
@@ -31,9 +46,8 @@ class ReplicatorArrays(Pinned):
     """What it takes to fill the outputs of `BatchBuffers` for a noisy objective."""
 
     pool: PoolArrays
-    tally: Any
-    rule: Any
-    """Where the noise rule stands: see `Replicator`."""
+    tally: Tally
+    rule: RuleState
     stream: int
     sign: float
     inputs: Floats
@@ -93,12 +107,14 @@ def estimate(arrays: ReplicatorArrays, count: int) -> int:
 
 
 @kernel()
-def place_orders(pool: PoolArrays, tally: Any, stream: int, entries: Ints, wanted: Ints, orders: Ints) -> int:
+def place_orders(
+    pool: PoolArrays, tally: Tally, stream: int, entries: Ints, wanted: Ints, orders: Ints
+) -> int:
     return _place(pool, tally, stream, entries, wanted, orders)
 
 
 @subroutine
-def _place(pool: PoolArrays, tally: Any, stream: int, entries: Ints, wanted: Ints, orders: Ints) -> int:
+def _place(pool: PoolArrays, tally: Tally, stream: int, entries: Ints, wanted: Ints, orders: Ints) -> int:
     """Order what the entries lack, once each and as far as the budget goes, and count the orders."""
     left = tally.max_evaluations - tally.evaluations if tally.stop == RUNNING else 0
     placed = 0
@@ -118,7 +134,7 @@ def _place(pool: PoolArrays, tally: Any, stream: int, entries: Ints, wanted: Int
 
 
 @inlined
-def pay_for(tally: Any, replicates: int, failed: int) -> None:
+def pay_for(tally: Tally, replicates: int, failed: int) -> None:
     """Count replicates. The caller then pays for the steps, which also ends a search whose budget is spent."""
     tally.evaluations += replicates
     tally.failed += failed

@@ -1,4 +1,4 @@
-"""From an evaluator's ledger to the solutions, values and curve that a result reports."""
+"""From a backend's ledger to the solutions, values and curve that a result reports."""
 
 import logging
 import math
@@ -8,8 +8,8 @@ import numpy as np
 
 from hyopt.core.arrays import Array, Floats, Ints
 from hyopt.core.errors import InputError
+from hyopt.core.evaluation.backend import Backend
 from hyopt.core.evaluation.threads import Workers
-from hyopt.core.evaluator import Evaluator
 from hyopt.core.noise.replicates import ReplicatePool
 from hyopt.core.noise.replicates_kernel import unit_of
 from hyopt.core.noise.replicator import fill_failures, fresh_replicates
@@ -21,59 +21,43 @@ from hyopt.core.run.exact_values import verified
 _CONFINED_SHARE, _CONFINED_PROPOSALS = 0.98, 1000
 
 
-def leader(evaluator: Evaluator) -> tuple[Array | None, float]:
-    """The best solution so far and its value, to be maximised."""
-    best: tuple[Array | None, float] = (None, math.nan)
-    for member in evaluator.family():
-        solution, value = member.ledger.best, member.tally.kept_value
-        if member.replicator:
-            entries, estimates = member.replicator.pool.best(1)
-            solution, value = (
-                member.replicator.pool.solutions(entries).ravel(),
-                max(estimates, default=math.nan),
-            )
-        if not math.isnan(value) and not value <= best[1]:
-            best = solution.astype(evaluator.space.public_dtype), float(value)
-    return best
-
-
-def ranking(evaluator: Evaluator) -> tuple[Array, Floats]:
+def ranking(backend: Backend) -> tuple[Array, Floats]:
     """The best distinct solutions and their values, to be maximised, best first."""
-    problem, top_k = evaluator.problem, evaluator.settings.top_k
+    problem, top_k = backend.problem, backend.settings.top_k
     if problem.noisy:
-        pool = _joint_pool(evaluator)
+        pool = _joint_pool(backend)
         entries, values = pool.best(top_k)
         return pool.solutions(entries), values
     found: dict[bytes, tuple[Array, float]] = {}
-    error = next((member.stop_flag.error for member in evaluator.family() if member.stop_flag.error), None)
-    for member in evaluator.family():
+    error = next((member.stop_flag.error for member in backend.family() if member.stop_flag.error), None)
+    for member in backend.family():
         if not math.isnan(member.tally.kept_value):
             for solution, value in _archived(member, error):
                 found.setdefault(solution.tobytes(), (solution, value))
     best = sorted(found.values(), key=lambda pair: -pair[1])[:top_k]
-    solutions = np.array([solution for solution, _ in best], evaluator.space.dtype)
+    solutions = np.array([solution for solution, _ in best], backend.space.dtype)
     return solutions, np.array([value for _, value in best])
 
 
-def _archived(evaluator: Evaluator, error: BaseException | None) -> list[tuple[Array, float]]:
-    """The solutions in one evaluator's ledger, with the objective's own values."""
-    ledger, count = evaluator.ledger, evaluator.tally.top_count
+def _archived(backend: Backend, error: BaseException | None) -> list[tuple[Array, float]]:
+    """The solutions in one backend's ledger, with the objective's own values."""
+    ledger, count = backend.ledger, backend.tally.top_count
     solutions = np.concatenate(
-        [ledger.best[None], ledger.top.solutions()], dtype=evaluator.space.dtype, casting="unsafe"
+        [ledger.best[None], ledger.top.solutions()], dtype=backend.space.dtype, casting="unsafe"
     )
     values = np.append(ledger.tally.kept_value, ledger.top_values[:count])
-    if evaluator.by_deltas:  # Each costs a call, so only those that will be listed.
+    if backend.by_deltas:  # Each costs a call, so only those that will be listed.
         rows = {solutions[row].tobytes(): row for row in np.argsort(-values, kind="stable")}
-        chosen = [*rows.values()][: evaluator.settings.top_k]
+        chosen = [*rows.values()][: backend.settings.top_k]
         solutions, values = solutions[chosen], values[chosen]
-    values = verified(evaluator, solutions, values, error)
+    values = verified(backend, solutions, values, error)
     return [pair for pair in zip(solutions, values.tolist(), strict=False) if not math.isnan(pair[1])]
 
 
-def warn_if_confined(evaluator: Evaluator) -> None:
+def warn_if_confined(backend: Backend) -> None:
     """Explain a search whose moves were nearly all refused."""
-    proposed = sum(member.checked.proposed for member in evaluator.family())
-    refused = sum(member.checked.refused for member in evaluator.family())
+    proposed = sum(member.checked.proposed for member in backend.family())
+    refused = sum(member.checked.refused for member in backend.family())
     if proposed >= _CONFINED_PROPOSALS and refused > _CONFINED_SHARE * proposed:
         logging.getLogger("hyopt").warning(
             "%s of %s proposals were infeasible, so the search could hardly move. "
@@ -83,31 +67,31 @@ def warn_if_confined(evaluator: Evaluator) -> None:
         )
 
 
-def require_any(solutions: Array, evaluator: Evaluator) -> None:
+def require_any(solutions: Array, backend: Backend) -> None:
     """Explain a search that has nothing to show."""
     if len(solutions):
         return
-    if evaluator.tally.failed:
+    if backend.tally.failed:
         raise InputError("The objective gave NaN for every solution. Check it on one solution by hand.")
-    if evaluator.problem.constrained and evaluator.tally.steps:
+    if backend.problem.constrained and backend.tally.steps:
         raise InputError("No feasible solution was found. Give one as the start, or a repair rule.")
     raise InputError("The run ended before its first evaluation. Give it a larger budget.")
 
 
-def curve(evaluator: Evaluator) -> tuple[Ints, Floats]:
+def curve(backend: Backend) -> tuple[Ints, Floats]:
     """The evaluations at which the best value rose, and those values, ending at the last evaluation."""
-    pool = _joint_pool(evaluator) if evaluator.problem.noisy else None
+    pool = _joint_pool(backend) if backend.problem.noisy else None
     counts, values = [], []
-    for member in evaluator.family():
-        pace = 1 if member is evaluator else len(evaluator.forks)  # Forks keep level with each other.
-        if pool is not None and member.replicator:  # The latest estimates are the least flattering.
+    for member in backend.family():
+        pace = 1 if member is backend else len(backend.forks)  # Forks keep level with each other.
+        if pool is not None:  # The latest estimates are the least flattering.
             entries = pool.entries(member.replicator.leaders)
             counts.append(pace * member.replicator.led_since)
             values.append(pool.estimates()[entries])
         else:
             counts.append(pace * member.ledger.curve_evaluations)
             values.append(member.ledger.curve_values)
-    total = evaluator.spent
+    total = backend.spent
     when, value = np.minimum(np.concatenate(counts), total), np.concatenate(values)
     order = np.flatnonzero((when > 0) & ~np.isnan(value))
     order = order[np.argsort(when[order], kind="stable")]
@@ -147,12 +131,10 @@ def candidate(problem: Problem, solution: Array, value: float, stderr: float | N
     return Candidate(public, float(value) + 0.0, stderr, problem.describe(public))
 
 
-def _joint_pool(evaluator: Evaluator) -> ReplicatePool:
-    assert evaluator.replicator
-    if not evaluator.forks:
-        return evaluator.replicator.pool
-    pool = ReplicatePool(evaluator.space, evaluator.settings.noise.shared)
-    for member in evaluator.family():
-        assert member.replicator
+def _joint_pool(backend: Backend) -> ReplicatePool:
+    if not backend.forks:
+        return backend.replicator.pool
+    pool = ReplicatePool(backend.space, backend.settings.noise.shared)
+    for member in backend.family():
         pool.absorb(member.replicator.pool)
     return pool

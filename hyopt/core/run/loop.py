@@ -13,9 +13,10 @@ from hyopt.core.arrays import Array, Floats, digest
 from hyopt.core.budget import Budget
 from hyopt.core.errors import InputError
 from hyopt.core.evaluation import ledger
+from hyopt.core.evaluation.backend import Backend, BackendSettings
 from hyopt.core.evaluation.journal import Journal, RecordedExecutor, recorded_problem
 from hyopt.core.evaluation.threads import Workers
-from hyopt.core.evaluator import Evaluator, EvaluatorSettings
+from hyopt.core.evaluator import Evaluator
 from hyopt.core.noise.rules import AdaptiveReplicates, FixedReplicates
 from hyopt.core.options import Hooks, RunOptions, Status, available_cores
 from hyopt.core.problem import Problem
@@ -61,7 +62,7 @@ def _attach(result: Result | None, error: Exception) -> None:
 class RunLoop:
     """One search. Making it checks the settings and evaluates nothing."""
 
-    checkpointed = ("_evaluator", "_timer", "_state")
+    checkpointed = ("_backend", "_timer", "_state")
 
     def __init__(
         self,
@@ -95,7 +96,7 @@ class RunLoop:
         if problem.has_polish and not (algorithm.truth_replicates() or self._rescoring_in_budget):
             self.settings["polish"] = options.polish
         starts = np.empty((0, space.length), space.dtype)
-        self._evaluator_settings = EvaluatorSettings(
+        self._backend_settings = BackendSettings(
             budget=rescoring.search_budget(self.budget, options.top_k)
             if self._rescoring_in_budget
             else self.budget,
@@ -132,21 +133,22 @@ class RunLoop:
         self._workers = Workers(
             options.threads or (available_cores() if problem.thread_safe else 1), executor
         )
-        self._evaluator = Evaluator(
-            searched, self._evaluator_settings, np.random.default_rng(options.seed), self._workers
+        self._backend = Backend(
+            searched, self._backend_settings, np.random.default_rng(options.seed), self._workers
         )
+        self._evaluator = Evaluator(self._backend)
         self._state = self.algorithm.start(self._evaluator)
-        self._timer, self._in_step = SliceTimer(self._evaluator), False
+        self._timer, self._in_step = SliceTimer(self._backend), False
         if stored:
             stored.restore(self)
             self._journal.restore(stored.entries)
-            self._evaluator.open_budget()
+            self._backend.open_budget()
             if problem.has_users_code or not problem.noisy:  # Selection's traits cover all that it reads.
-                resuming.check_values(stored, problem, self._evaluator, self._journal.first())
+                resuming.check_values(stored, problem, self._backend, self._journal.first())
 
     def execute(self) -> Result:
-        evaluator = self._evaluator
-        signals = Signals(evaluator.pause, self._break_off)
+        backend = self._backend
+        signals = Signals(backend.pause, self._break_off)
         result = None
         try:
             with signals:
@@ -170,42 +172,42 @@ class RunLoop:
         raise Interrupted(signals.received or signal.SIGINT, result or self._salvage(_HURRIED_SECONDS))
 
     def _break_off(self) -> None:
-        self._evaluator.stop_flag.fail(KeyboardInterrupt())  # The signal's own may be lost inside a kernel.
-        self._evaluator.halt(ledger.INTERRUPTED)
+        self._backend.stop_flag.fail(KeyboardInterrupt())  # The signal's own may be lost inside a kernel.
+        self._backend.halt(ledger.INTERRUPTED)
 
     def _search(self, signals: Signals) -> None:
-        evaluator, timer, hooks = self._evaluator, self._timer, self.hooks
-        every = hooks.callback_every or (100_000 if evaluator.inline else 100)
+        evaluator, backend, timer, hooks = self._evaluator, self._backend, self._timer, self.hooks
+        every = hooks.callback_every or (100_000 if backend.cheap_moves else 100)
         if self._saver:
             self._saver.start(self._identity, self)
         timer.start_clock()
-        alarm = clock.alarm(timer.time_left, lambda: evaluator.halt(ledger.BUDGET))
+        alarm = clock.alarm(timer.time_left, lambda: backend.halt(ledger.BUDGET))
         with alarm if self.budget.timed else nullcontext(), self._saver or nullcontext():
             while not evaluator.stopped and not signals.received:
-                due = (evaluator.tally.steps // every + 1) * every if hooks.callback else ledger.UNLIMITED
+                due = (evaluator.steps // every + 1) * every if hooks.callback else ledger.UNLIMITED
                 self._in_step = True
                 timer.open_slice(due)
                 try:
                     evaluator.run_slice(self.algorithm.advance, self._state)
                 finally:
                     timer.close_slice()
-                for member in evaluator.family():
+                for member in backend.family():
                     if member.stop_flag.error:
                         raise member.stop_flag.error
                 self._in_step = False
                 if hooks.watch:
                     hooks.watch(self._status())
-                called = evaluator.tally.steps >= due or evaluator.stopped
+                called = evaluator.steps >= due or evaluator.stopped
                 if hooks.callback and called and hooks.callback(self._status()):
-                    evaluator.halt(ledger.INTERRUPTED)
+                    backend.halt(ledger.INTERRUPTED)
                 if self._saver and not evaluator.stopped:
                     self._saver.after_step(self)
 
     def _status(self) -> Status:
-        evaluator, tally = self._evaluator, self._evaluator.tally
-        solution, value = finalists.leader(evaluator)
+        backend, tally = self._backend, self._backend.tally
+        solution, value = backend.best()
         value = value if self.problem.maximize else -value
-        seconds, progress = self._timer.seconds, evaluator.progress
+        seconds, progress = self._timer.seconds, self._evaluator.progress
         return Status(solution, value, int(tally.evaluations), int(tally.steps), seconds, progress)
 
     def _new_identity(self) -> Identity:
@@ -217,32 +219,32 @@ class RunLoop:
             limit=self.budget.limit,
             rescoring_in_budget=self._rescoring_in_budget,
             seed=self.options.seed,
-            top_k=self._evaluator_settings.top_k,
-            start=digest(self._evaluator_settings.starts),
+            top_k=self._backend_settings.top_k,
+            start=digest(self._backend_settings.starts),
         )
 
     def _save_broken_off(self) -> None:
-        if self._saver and (self._evaluator.tally.evaluations or len(self._journal.first().values)):
+        if self._saver and (self._backend.tally.evaluations or len(self._journal.first().values)):
             if self._in_step:
                 self._saver.save_in_step()
             else:
                 self._saver.save(self)
 
     def _salvage(self, rescoring_seconds: float) -> Result | None:
-        self._evaluator.tally.stop = ledger.INTERRUPTED
+        self._backend.tally.stop = ledger.INTERRUPTED
         with suppress(InputError):
             return self._result(rescoring_seconds)
         return None
 
     def _result(self, rescoring_seconds: float | None = None) -> Result:
-        evaluator, tally, timer = self._evaluator, self._evaluator.tally, self._timer
-        solutions, values = self.algorithm.ranking(self._state, evaluator) or finalists.ranking(evaluator)
-        finalists.require_any(solutions, evaluator)
-        finalists.warn_if_confined(evaluator)
+        backend, tally, timer = self._backend, self._backend.tally, self._timer
+        solutions, values = self.algorithm.ranking(self._state, self._evaluator) or finalists.ranking(backend)
+        finalists.require_any(solutions, backend)
+        finalists.warn_if_confined(backend)
         sign = 1 if self.problem.maximize else -1
         top, rescored, failed = self._finalists(solutions, sign * values, rescoring_seconds)
-        evaluations, best = finalists.curve(evaluator)
-        counts = evaluator.spent, int(tally.steps), rescored, int(tally.failed) + failed
+        evaluations, best = finalists.curve(backend)
+        counts = backend.spent, int(tally.steps), rescored, int(tally.failed) + failed
         return Result(
             top=top,
             ranking=solutions.astype(self.problem.space.public_dtype),
@@ -258,7 +260,7 @@ class RunLoop:
         self, solutions: Array, values: Floats, seconds: float | None
     ) -> tuple[list[Candidate], int, int]:
         options, timer, truth = self.options, self._timer, self.algorithm.truth_replicates()
-        solutions, evaluations = solutions[: options.top_k], int(self._evaluator.tally.evaluations)
+        solutions, evaluations = solutions[: options.top_k], self._evaluator.evaluations
         granted = int(evaluations / max(self._evaluator.progress, 0.001))  # A search may stop early.
         size, calls = options.rescore or truth or rescoring.default_size(granted, len(solutions)), None
         if self._rescoring_in_budget and not options.rescore:
@@ -274,4 +276,4 @@ class RunLoop:
         seed, purposes = (None, ("reporting",)) if truth else (options.seed, purposes)
         plan = rescoring.Rescoring.plan(len(solutions), size, calls, seed, purposes)
         workers = self._workers if seconds is None else Workers(1, self.hooks.executor)
-        return plan.run(self._evaluator.problem, workers, solutions, values)
+        return plan.run(self._backend.problem, workers, solutions, values)

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from hyopt.core.errors import InputError
+from hyopt.core.evaluation.backend import Backend
 from hyopt.core.evaluation.journal import Calls
 from hyopt.core.evaluation.returns import one_number_each
-from hyopt.core.evaluator import Evaluator
 from hyopt.core.problem import Problem
 from hyopt.core.registry import Component, build, choices, slots
 from hyopt.core.run.checkpoint import Checkpoint, Identity
@@ -82,12 +82,12 @@ def continued_traits(stored: Checkpoint, problem: Problem, traits: list[str]) ->
     return [*ours, *changing]
 
 
-def check_values(stored: Checkpoint, problem: Problem, evaluator: Evaluator, first: Calls) -> None:
+def check_values(stored: Checkpoint, problem: Problem, backend: Backend, first: Calls) -> None:
     """Refuse a restored run whose first and best solutions no longer score as they did."""
     if problem.noisy:
-        known = Calls.joined(problem.space, [_best_replicates(evaluator), first])
+        known = Calls.joined(problem.space, [_best_replicates(backend), first])
     else:
-        known = Calls.joined(problem.space, [*map(_best_values, evaluator.family()), first])
+        known = Calls.joined(problem.space, [*map(_best_values, backend.family()), first])
     if not len(known.values):
         return
     known = known.take(most_varied(known.solutions))
@@ -101,21 +101,21 @@ def check_values(stored: Checkpoint, problem: Problem, evaluator: Evaluator, fir
         )
 
 
-def _best_values(evaluator: Evaluator) -> Calls:
-    ledger = evaluator.ledger
+def _best_values(backend: Backend) -> Calls:
+    ledger = backend.ledger
     values = ledger.top_values[: ledger.tally.top_count]
-    rows = Calls.requested((ledger.top.solutions().astype(evaluator.space.dtype),))
-    return rows._replace(values=evaluator.sign * values).take(np.argsort(-values))
+    rows = Calls.requested((ledger.top.solutions().astype(backend.space.dtype),))
+    return rows._replace(values=backend.sign * values).take(np.argsort(-values))
 
 
-def _best_replicates(evaluator: Evaluator) -> Calls:
+def _best_replicates(backend: Backend) -> Calls:
     """The first replicate of each leader, where its stream and number are known."""
     parts = []
-    for member in evaluator.family():
-        if member.replicator and member.settings.noise.shared and not member.tally.failed:
+    for member in backend.family():
+        if member.settings.noise.shared and not member.tally.failed:
             pool = member.replicator.pool
             entries = pool.best(SOLUTIONS)[0]
             values = member.sign * np.array([samples[0] for samples in pool.samples(entries)])
             streams, numbers = np.full(len(entries), member.settings.stream), np.zeros(len(entries), int)
             parts.append(Calls(pool.solutions(entries), streams, numbers, values))
-    return Calls.joined(evaluator.space, parts)
+    return Calls.joined(backend.space, parts)

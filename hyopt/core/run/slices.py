@@ -3,7 +3,8 @@
 import numpy as np
 
 from hyopt.core.arrays import Floats, Ints
-from hyopt.core.evaluator import Evaluator
+from hyopt.core.evaluation.backend import Backend
+from hyopt.core.evaluation.ledger import RUNNING
 from hyopt.core.run import clock
 
 SLICE_SECONDS = 0.05
@@ -16,12 +17,12 @@ class SliceTimer:
 
     checkpointed = ("seconds", "cpu_seconds", "marks")
 
-    def __init__(self, evaluator: Evaluator) -> None:
-        self._evaluator, self._budget = evaluator, evaluator.settings.budget
+    def __init__(self, backend: Backend) -> None:
+        self._backend, self._budget = backend, backend.settings.budget
         self.seconds = self.cpu_seconds = 0.0
         self.marks = np.zeros((1, 2))
         """Evaluations and seconds at some ends of slices."""
-        self._steps = max(1, 2**24 // evaluator.space.length**2) if evaluator.inline else 1
+        self._steps = max(1, 2**24 // backend.space.length**2) if backend.cheap_moves else 1
         self._seconds_per_slice = (
             min(SLICE_SECONDS, self._budget.limit / 40) if self._budget.timed else SLICE_SECONDS
         )
@@ -36,11 +37,11 @@ class SliceTimer:
         """The least time on the wall that a time budget will still last."""
         wall, cpu = clock.now()
         if self._budget.name == "cpu":
-            return (self._budget.limit - cpu + self._origin[1]) / self._evaluator.workers.threads
+            return (self._budget.limit - cpu + self._origin[1]) / self._backend.workers.threads
         return self._budget.limit - wall + self._origin[0]
 
     def open_slice(self, last_step: int) -> None:
-        tally = self._evaluator.tally
+        tally = self._backend.tally
         tally.pause_step = min(tally.steps + self._steps, last_step)
         self._opened = (int(tally.steps), int(tally.evaluations), self.seconds, self._time_spent())
         if self._budget.timed:
@@ -48,18 +49,18 @@ class SliceTimer:
             tally.base_progress = self._time_spent() - tally.evaluations * self._progress_per_evaluation
 
     def close_slice(self) -> None:
-        tally, (wall, cpu) = self._evaluator.tally, clock.now()
+        tally, (wall, cpu) = self._backend.tally, clock.now()
         self.seconds, self.cpu_seconds = wall - self._origin[0], cpu - self._origin[1]
         steps, evaluations, seconds, spent = self._opened
         growth = min(self._seconds_per_slice / max(self.seconds - seconds, 1e-9), 16)
         self._steps = max(1, int((tally.steps - steps) * growth))
-        if not self._evaluator.inline:
+        if not self._backend.cheap_moves:
             self._steps = min(self._steps, _MAX_WHOLE_STEPS)
         if tally.evaluations > evaluations:
             rate = (self._time_spent() - spent) / (tally.evaluations - evaluations)
             # A short slice is mostly overhead, and its rate would run ahead of the clock in a longer one.
             self._progress_per_evaluation = rate if growth < 4 else 0.0
-        if tally.evaluations > 1.05 * self.marks[-1, 0] or self._evaluator.stopped:
+        if tally.evaluations > 1.05 * self.marks[-1, 0] or tally.stop != RUNNING:
             self.marks = np.vstack([self.marks, [tally.evaluations, self.seconds]])
 
     def seconds_at(self, evaluations: Ints) -> Floats:

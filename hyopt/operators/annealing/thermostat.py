@@ -2,15 +2,15 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from hyopt.core.arrays import Floats, constant
 from hyopt.core.evaluation.ledger import UNLIMITED, allowance, progress
-from hyopt.core.jit.decorators import inlined, record
+from hyopt.core.jit.decorators import inlined
 from hyopt.core.jit.structs import Pinned
 from hyopt.core.local.walker import Walker, sample_for_top, set_stage
+from hyopt.core.records import Record
 from hyopt.core.rng import following
 from hyopt.operators.annealing.acceptance import Acceptance, tolerance_table, tolerates
 from hyopt.operators.annealing.schedules import Cooling
@@ -20,9 +20,25 @@ HOTTEST = 1e300
 _LOSSES = 2048
 
 
+class ThermostatState(Record):
+    ties: bool
+    quota: int
+    temperature: float = 0.0
+    level: int = 0
+    level_start: float = 0.0
+    level_end: float = math.inf
+    accepted: int = 0
+    level_accepted: int = 0
+    watchful: bool = False  # Whether `observe` has anything to do.
+    cool: float = 0.0
+    heat: float = 0.0
+    record_every: int = 0
+    losses: int = 0
+
+
 @dataclass(eq=False)
 class Thermostat(Pinned):
-    state: Any
+    state: ThermostatState
     tolerances: Floats
     temperatures: Floats
     portions: Floats
@@ -45,21 +61,7 @@ def new_thermostat(
     acceptance: Acceptance, lengths: Floats, quota: int, by_state: Floats, *, ties: bool = True
 ) -> Thermostat:
     """A thermostat at temperature 0, until it is told to follow a schedule."""
-    state = record(
-        temperature=0.0,
-        ties=ties,
-        level=0,
-        level_start=0.0,
-        level_end=math.inf,
-        quota=quota,
-        accepted=0,
-        level_accepted=0,
-        watchful=False,  # Whether `observe` has anything to do.
-        cool=0.0,
-        heat=0.0,
-        record_every=0,
-        losses=0,
-    )
+    state = ThermostatState(ties=ties, quota=quota)
     portions = constant(lengths / np.cumsum(lengths[::-1])[::-1], float)
     by_state = constant(np.minimum(by_state, HOTTEST), float)
     return Thermostat(

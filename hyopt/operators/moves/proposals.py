@@ -20,7 +20,6 @@ from hyopt.core.local.walker import (
     next_cell,
     random_cell,
     scan,
-    score,
     skip_cells,
 )
 from hyopt.core.moves import FLIP, NONE, Move
@@ -244,7 +243,7 @@ class _Guided(NamedTuple):
             if (fraction(draw(walker.cursor)) < self.appeals[bit]) != is_on:
                 break
         move = move_in(walker, cell, walker.cursor.random)
-        value = score(walker, move)
+        value = walker.value_after(move)
         gain = walker.cursor.value - value if is_on else value - walker.cursor.value
         if move.kind == FLIP and math.isfinite(gain):
             self.gains[bit] += (gain - self.gains[bit]) * (0.3 if self.gains[bit] else 1.0)

@@ -1,7 +1,7 @@
 """Candidate lists: which neighbors a tabu search scores before each move."""
 
 import math
-from typing import Any, ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 from pydantic import Field
@@ -9,9 +9,18 @@ from pydantic import Field
 from hyopt.core.algorithm import Part
 from hyopt.core.arrays import Floats, Ints
 from hyopt.core.grid import Grid
-from hyopt.core.jit.decorators import inlined, record
+from hyopt.core.jit.decorators import inlined
 from hyopt.core.local.walker import MAX_SCAN, Walker, first_cells, next_cell
+from hyopt.core.records import Record
 from hyopt.core.registry import register
+
+
+class ListSizes(Record):
+    whole: bool
+    stretch: int
+    elite: int
+    refresh: int
+    turn: int = 0
 
 
 class Shortlist(NamedTuple):
@@ -19,7 +28,7 @@ class Shortlist(NamedTuple):
 
     cells: Ints
     values: Floats
-    sizes: Any
+    sizes: ListSizes
 
 
 class Candidates(Part):
@@ -78,7 +87,7 @@ def _shortlist(grid: Grid, share: float, elite: int = 0, refresh: int = 1) -> Sh
     cells = first_cells(grid)
     stretch = min(math.ceil(share * grid.cells), MAX_SCAN)
     elite = min(elite, len(cells) - stretch)
-    sizes = record(whole=stretch == grid.cells, stretch=stretch, elite=elite, refresh=refresh, turn=0)
+    sizes = ListSizes(whole=stretch == grid.cells, stretch=stretch, elite=elite, refresh=refresh)
     return Shortlist(cells, np.zeros(len(cells)), sizes)
 
 

@@ -2,23 +2,32 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from hyopt.core.arrays import Array, Ints
 from hyopt.core.evaluation.ledger import running
-from hyopt.core.jit.decorators import inlined, kernel, record
+from hyopt.core.jit.decorators import inlined, kernel
 from hyopt.core.jit.references import local_copy
 from hyopt.core.jit.structs import Pinned
-from hyopt.core.local.walker import Walker, catch_up, flush, move_in, sample_for_top, scan, take
+from hyopt.core.local.walker import Walker, catch_up, flush, move_in, sample_for_top, scan
 from hyopt.core.moves import FLIP, FLIPS, REVERSE, STEP, SWAP, Move
+from hyopt.core.records import Record
 from hyopt.core.rng import below, draw
 from hyopt.core.spaces import Space
 from hyopt.operators.tabu.candidate_lists import Shortlist, draw_up, promote
 
 NEVER = -(2**40)
 _MAX_ATTRIBUTES = 2**20
+
+
+class MoveClock(Record):
+    moves: int = 0
+    window: int = 1024  # The next row of `windows`. At first all are used up.
+    left: int = 0
+    aspirations: int = 0
+    last_first: int = 0  # With `last_second`, the attributes of the latest move.
+    last_second: int = 0
 
 
 @dataclass(eq=False)
@@ -32,13 +41,13 @@ class Memory(Pinned):
     frequency: Ints
     windows: Ints
     """The tabu rule's windows for the next moves."""
-    clock: Any
+    clock: MoveClock
 
 
 def new_memory(space: Space) -> Memory:
     each = {"bits": 1, "permutations": space.length}.get(space.kind, 2)
     count = min(each * space.length, _MAX_ATTRIBUTES)
-    clock = record(moves=0, window=1024, left=0, aspirations=0, last_first=0, last_second=0)
+    clock = MoveClock()
     windows = np.zeros((clock.window, 4), np.int64)
     return Memory(np.full(count, NEVER), np.zeros(count, np.int8), np.zeros(count, np.int64), windows, clock)
 
@@ -80,7 +89,7 @@ def make_moves(walker: Walker, memory: Memory, shortlist: Shortlist, until_recor
                 memory.since[attribute] = clock.moves
                 memory.improved[attribute] = values[chosen] > cursor.value
                 memory.frequency[attribute] += 1
-            take(walker, move, values[chosen])
+            walker.take(move, values[chosen])
             sample_for_top(walker)
         promote(shortlist, count)
         clock.moves += 1

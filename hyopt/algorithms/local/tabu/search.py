@@ -85,7 +85,7 @@ class TabuSearch(LocalMethod):
         return False
 
     def _span(self, evaluator: Evaluator) -> int:
-        return evaluator.space.length * (200 if evaluator.inline else 1)
+        return evaluator.space.length * (200 if evaluator.cheap_moves else 1)
 
     def _next_phase(self, state: TabuState, evaluator: Evaluator) -> bool:
         span = self._span(evaluator)
