@@ -54,9 +54,11 @@ def interface(protocol: Class) -> Class:
 
     Numba compiles and caches a kernel once for each class of tuple, with the methods inlined.
     """
+    # On a bare tuple, a method would hide any field of its name. Pinned classes are only ever references.
+    owners = (Reference,) if hasattr(protocol, "_fields") else (types.BaseNamedTuple, Reference)
     for name, declaration in vars(protocol).items():
         if callable(declaration) and not name.startswith("_"):
-            _declare_method(name, declaration)
+            _declare_method(name, declaration, owners)
     return protocol
 
 
@@ -83,12 +85,12 @@ def _layout(fields: tuple[Any, ...]) -> np.dtype:
     return np.dtype((scalar, np.dtype(list(fields), align=True)))
 
 
-def _declare_method(name: str, declaration: Callable[..., Any]) -> None:
+def _declare_method(name: str, declaration: Callable[..., Any], owners: tuple[type, ...]) -> None:
     def finder() -> Callable[..., Any]:
         # Numba reads the signature, and wants a function of its own for each kind of owner.
         return wraps(declaration)(lambda self, *arguments: getattr(self.instance_class, name, None))
 
-    for owner in (types.BaseNamedTuple, Reference):
+    for owner in owners:
         overload_method(owner, name, strict=False, jit_options=_INLINED)(finder())
 
 
