@@ -17,6 +17,7 @@ resume: null # A run's folder, to continue it.
 plugins: [] # Modules or .py files that register components.
 outputs: outputs # The folder of runs, truth tables and MLflow's store.
 sweep: null # A sweep's name. By default it comes from the plan.
+best_known: null # A file of each instance's best known value.
 grids: {} # A union of sweeps, each a mapping of overrides.
 threads: null # By default all cores for built-in problems, and one for a function.
 top_k: 20 # How many distinct solutions the result lists.

@@ -22,6 +22,7 @@ from hyopt.core.run.resuming import inherited, inherited_operator
 from hyopt.core.run.signals import Interrupted
 from hyopt.core.spaces import Space
 from hyopt.problems.function.problem import Function
+from hyopt.problems.selection.sources import OUTER_FOLDS
 from hyopt.solving import Solver, operator_groups, with_operators
 
 _UNITS = ("evaluations", "steps", "seconds", "cpu")
@@ -39,7 +40,7 @@ def solve(
     executor: Executor | None = None,
     checkpoint: str | Path | None = None,
     resume: str | Path | None = None,
-    outer_folds: int = 0,
+    outer_folds: int | None = None,
     **settings: Any,
 ) -> Result:
     """Search for the best solutions of a problem.
@@ -61,6 +62,7 @@ def solve(
         and keeps its own budget and settings wherever the call names none.
     outer_folds
         For variable selection: repeat the search in so many folds, to estimate the utility on new cases.
+        By default there are none, unless the problem's `time` or `compare` calls for them.
     **settings
         One budget: `evaluations`, `steps`, `seconds` or `cpu`. Options of the run: `seed`, `threads`, `top_k`,
         `rescore`, `polish`, `store` and `noise`. Operators by their group, such as `crossover="hux"`.
@@ -93,6 +95,8 @@ def solve(
         resume=Path(resume) if resume else None,
     )
     budget = budget if target is None else budget.replace(target=target)
+    if outer_folds is None and getattr(problem, "needs_outer_folds", False):
+        outer_folds = OUTER_FOLDS
     solver = Solver(algorithm, budget, options)
     try:
         with nullcontext(executor) if processes is None else _process_pool(processes) as executor:

@@ -15,6 +15,7 @@ from hydra.core.override_parser.types import Override
 from hydra.errors import HydraException
 from omegaconf.errors import OmegaConfBaseException
 
+from hyopt.analysis.records import hoisted
 from hyopt.app.components import load_components
 from hyopt.app.config.compose import Composer, SweepPoint
 from hyopt.app.config.hydra_internals import get_args_parser
@@ -31,7 +32,7 @@ from hyopt.app.runs.spec import RunSpec, check_use
 from hyopt.app.sweeps import plan
 from hyopt.app.sweeps.driver import SweepDriver
 from hyopt.app.tracking import secrets
-from hyopt.app.tracking.record import hoisted, versions
+from hyopt.app.tracking.record import versions
 from hyopt.core.errors import InputError
 from hyopt.core.run.signals import Interrupted
 from hyopt.reports.terminal import compile_notice, notify, show

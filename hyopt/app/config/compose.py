@@ -12,6 +12,7 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf, open_dict
 
 from hyopt.app.config import hydra_internals
+from hyopt.app.config.instances import instance_overrides
 from hyopt.app.config.overrides import Config, apply, as_typed, escaped, merged, parsed, with_names_kept
 from hyopt.app.config.plugins import load_plugins
 from hyopt.app.tracking import secrets
@@ -68,7 +69,8 @@ class Composer:
 
     @property
     def is_sweep(self) -> bool:
-        return bool(self.shared.get("grids")) or self.master.hydra.mode == RunMode.MULTIRUN
+        has_many = self.shared.get("grids") or instance_overrides(self.shared)
+        return bool(has_many) or self.master.hydra.mode == RunMode.MULTIRUN
 
     def points(self) -> Iterator[SweepPoint]:
         """Every combination of every grid. An override that is typed wins over a grid's."""
@@ -86,7 +88,12 @@ class Composer:
                 raise InputError(f"This sweep has over {MAX_POINTS:,} combinations. Split it into grids.")
             for lines in hydra_internals.combinations(overrides):
                 chosen = [parsed(line) for line in lines]
-                yield SweepPoint(self.config(chosen), chosen, grid)
+                config = self.config(chosen)
+                if not (instances := instance_overrides(config)):
+                    yield SweepPoint(config, chosen, grid)
+                for instance in instances:
+                    one = [*(each for each in chosen if each.key_or_group != instance.key_or_group), instance]
+                    yield SweepPoint(self.config(one), one, grid)
 
     def config(self, overrides: Sequence[Override], resolve: bool = True) -> Config:
         """The config for overrides of which none is a sweep."""

@@ -26,6 +26,7 @@ class CommandOptions(Component):
     sweep: str | None = Field(
         None, pattern=r"^\w[\w.-]{0,99}$", description="A sweep's name. By default it comes from the plan."
     )
+    best_known: Path | None = Field(None, description="A file of each instance's best known value.")
     grids: dict[str, dict[str, Any]] = Field(
         {}, description="A union of sweeps, each a mapping of overrides."
     )

@@ -17,7 +17,7 @@ from hyopt.core.errors import InputError
 
 Config = dict[str, Any]
 _parser = cache(OverridesParser.create)
-_TEXT_KEYS = ("outputs", "plugins", "resume", "sweep", "hydra.run.dir", "hydra.sweep.dir")
+_TEXT_KEYS = ("best_known", "outputs", "plugins", "resume", "sweep", "hydra.run.dir", "hydra.sweep.dir")
 _ITEM = re.compile(r"""'(?:\\.|[^'])*'|"(?:\\.|[^"])*"|\w+\(.*\)|[^][,\s][^][,]*""")
 
 
@@ -43,7 +43,7 @@ def as_typed(argument: str) -> Override:
                 raise
             if "," in value and "/" not in value:
                 return parsed(f"{key}={_each_quoted(value)}")
-    return parsed(f"{key}={_quoted(value)}")
+    return parsed(f"{key}={quoted(value)}")
 
 
 def with_names_kept(override: Override) -> Override:
@@ -52,7 +52,7 @@ def with_names_kept(override: Override) -> Override:
     def kept(item: re.Match[str]) -> str:
         text = item[0].strip()
         is_number = re.fullmatch(r"[\w.+-]+", text) and type(parsed(f"k={text}").value()) in (int, float)
-        return _quoted(text) if is_number else item[0]
+        return quoted(text) if is_number else item[0]
 
     key, _, value = (override.input_line or "").partition("=")
     if not value or not _takes_text(override.key_or_group):
@@ -126,12 +126,12 @@ def _types_in(annotation: Any) -> list[Any]:
     return [kind for each in inner for kind in _types_in(each)] or [annotation]
 
 
-def _quoted(text: str) -> str:
+def quoted(text: str) -> str:
     return QuotedString(text, Quote.single).with_quotes()
 
 
 def _each_quoted(items: str) -> str:
-    return ",".join(_quoted(item.strip()) for item in items.split(","))
+    return ",".join(quoted(item.strip()) for item in items.split(","))
 
 
 def exists(path: str | Path) -> bool:

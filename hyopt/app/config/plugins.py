@@ -5,8 +5,8 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
+from hyopt.analysis.records import flattened
 from hyopt.app.config.overrides import Config
-from hyopt.app.tracking.record import flattened
 from hyopt.core.arrays import digest
 from hyopt.core.errors import InputError
 

@@ -2,8 +2,10 @@
 
 import json
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
+from hyopt.analysis.known_values import read_known_values
 from hyopt.analysis.recheck import result_holds
 from hyopt.app.config.builder import ComponentBuilder
 from hyopt.app.config.overrides import Config
@@ -37,6 +39,12 @@ def fingerprint_of(problem: Problem) -> str:
     return problem.fingerprint()
 
 
+@lru_cache(maxsize=1)
+def load_known_values(path: Path | None) -> dict[str, float]:
+    return read_known_values(path) if path else {}
+
+
 def forget_problems() -> None:
     """Files may have changed since the last command of this process."""
     _loaded.cache_clear()
+    load_known_values.cache_clear()

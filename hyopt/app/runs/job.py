@@ -4,11 +4,12 @@ import json
 import time
 import traceback
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from hyopt.analysis.known_values import with_known_value
 from hyopt.analysis.truth import Truth, find_truth
 from hyopt.app.config.overrides import Config
 from hyopt.app.folders import (
@@ -49,6 +50,8 @@ class Job:
     """A digest of each of the user's Python files."""
     sweep: str | None = None
     grid: str | None = None
+    aliases: Sequence[str] = ()
+    """The labels of the sweep's other combinations that come out the same on this problem."""
     resume: bool = False
     threads: int | None = None
     truth: dict[str, Any] | None = None
@@ -88,7 +91,9 @@ class Job:
             "task": self.config["task"]["name"],
             "sweep": self.sweep,
             "grid": self.grid,
+            "algo": (self.config.get("algo") or {}).get("name"),
             "setting": self.label,
+            "aliases": list(self.aliases),
             "setting_key": self.key,
             "fingerprint": self.fingerprint,
             "folder": str(self.folder_of(seed).absolute()),
@@ -152,7 +157,7 @@ class JobRunner:
         except (Exception, SystemExit) as error:
             output = TaskOutput(error=error)
         if spec.task.tracked:
-            output.record = job.record(seed, output, started, spec)
+            output.record = with_known_value(job.record(seed, output, started, spec), spec.known_values)
         return output
 
     def save(self, place: Path, output: TaskOutput) -> RunFiles:

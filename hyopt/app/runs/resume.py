@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from hyopt.analysis.records import flattened
 from hyopt.app.config.keys import COMMAND_KEYS, CommandOptions
 from hyopt.app.config.overrides import Config, exists
 from hyopt.app.folders import CONFIG, CONTINUED, SWEEP, latest_record, read_json
@@ -10,7 +11,6 @@ from hyopt.app.runs.job import Job
 from hyopt.app.runs.saved_config import SavedConfig
 from hyopt.app.runs.spec import RunSpec
 from hyopt.app.tracking import secrets
-from hyopt.app.tracking.record import flattened
 from hyopt.core.errors import InputError
 
 _MAY_CHANGE = ("budget.limit", "budget.target", "threads", "problem.outer_folds")
@@ -45,7 +45,7 @@ class SavedRun:
     def job(self, config: Config, spec: RunSpec) -> Job:
         """The job that continues the run. Other settings or data are refused."""
         saved, command = self.saved, spec.command
-        unchanged = RunSpec(self.config | {"tracking": config["tracking"]})
+        unchanged = RunSpec(self.config | {"tracking": config["tracking"], "best_known": None})
         before = flattened(unchanged.in_effect) | {"seed": self._command.seed}
         now = flattened(spec.in_effect) | {"seed": command.seed}
         before |= {key: value for key, value in flattened(saved.in_effect).items() if key in before}

@@ -75,12 +75,12 @@ def run_single(job: Job, spec: RunSpec) -> int:
 
 
 def _complete(runner: JobRunner, seed: int, run_files: RunFiles, output: TaskOutput) -> RunFiles:
-    """Add the files that the summary did not wait for."""
+    """Add the files that the summary did not wait for, and say where the page is."""
     if files := output.slow_files():
         refuse_taken(run_files.folder, [] if runner.job.resume else files.keys() - output.files.keys())
         run_files = runner.save(run_files.folder, replace(output, files=output.files | files))
     run_files = runner.finish(seed, run_files)
-    for name in files:
+    for name in run_files.files:
         if name.endswith(".html") and not runner.logger.unsaved:
             show(f"Report: {run_files.folder / name}")
     return run_files

@@ -6,13 +6,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from hyopt.analysis.records import flattened
 from hyopt.app.config.builder import ComponentBuilder
 from hyopt.app.config.keys import CommandOptions
 from hyopt.app.config.overrides import Config
-from hyopt.app.config.problems import fingerprint_of, is_outdated, load_problem
+from hyopt.app.config.problems import fingerprint_of, is_outdated, load_known_values, load_problem
 from hyopt.app.folders import RESULT, read_json
 from hyopt.app.tasks.base import Task
-from hyopt.app.tracking.record import flattened
 from hyopt.app.tracking.settings import Tracking
 from hyopt.core import registry
 from hyopt.core.arrays import digest
@@ -29,6 +29,7 @@ class RunSpec:
         self.builder = ComponentBuilder(config)
         self.builder.used |= {*CommandOptions.model_fields, "threads"}
         self.command = CommandOptions.of(config)
+        self.known_values = load_known_values(self.command.best_known)
         self.task: Task = self.builder.build("task")
         self.tracking: Tracking = self.builder.build("tracking").located(self.command.outputs)
         self.source = self.builder.build("problem") if "problem" in self.task.uses else None

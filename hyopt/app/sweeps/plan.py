@@ -10,6 +10,7 @@ from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
+from hyopt.analysis.records import label_words
 from hyopt.analysis.truth import find_truth
 from hyopt.app.config.compose import Composer, SweepPoint
 from hyopt.app.config.keys import CommandOptions, check_keys
@@ -30,12 +31,13 @@ from hyopt.reports.terminal import notify
 class PlannedSetting:
     """A distinct setting, or the reason why it cannot run."""
 
-    point: SweepPoint
     spec: RunSpec | InputError
     key: str
     jobs: list[list[int]] = field(default_factory=list)
     """The seeds of each of its jobs."""
-    label: str = ""
+    points: list[SweepPoint] = field(default_factory=list)
+    """All that come out as this setting."""
+    labels: list[str] = field(default_factory=list)
 
 
 def plan_settings(composer: Composer) -> list[PlannedSetting]:
@@ -44,7 +46,10 @@ def plan_settings(composer: Composer) -> list[PlannedSetting]:
     specs: list[RunSpec] = []
     seen: set[tuple[str, int]] = set()
     keys: dict[str, None] = {}
-    points = list(composer.points())
+    by_problem: dict[str, list[SweepPoint]] = {}
+    for point in composer.points():  # Only the latest problems stay loaded.
+        by_problem.setdefault(str(point.config.get("problem")), []).append(point)
+    points = list(chain(*by_problem.values()))
     for point in points:
         check_keys(point.config)
         spec: RunSpec | InputError
@@ -55,7 +60,8 @@ def plan_settings(composer: Composer) -> list[PlannedSetting]:
             keys |= dict.fromkeys(composer.must_be_used(point))
         except InputError as error:
             spec, key = error, digest(str(error), point.config.get("problem"), point.config.get("algo"))
-        planned = plan.setdefault(key, PlannedSetting(point, spec, key))
+        planned = plan.setdefault(key, PlannedSetting(spec, key))
+        planned.points.append(point)
         if seeds := [seed for seed in CommandOptions.of(point.config).seeds if (key, seed) not in seen]:
             seen.update((key, seed) for seed in seeds)
             planned.jobs.append(seeds)
@@ -80,7 +86,7 @@ def sweep_jobs(
     composer: Composer, plan: list[PlannedSetting], about: dict[str, str]
 ) -> tuple[list[PlannedJob], Path]:
     """The jobs and the folder: those of an earlier start whose results still hold, or else new ones."""
-    config = plan[0].point.config
+    config = plan[0].points[0].config
     command = CommandOptions.of(config)
     for name in _names(composer, command, about):
         folder = composer.folder("sweep", config | {"sweep": name})
@@ -151,13 +157,14 @@ def _jobs(plan: list[PlannedSetting], name: str, folder: Path) -> Iterator[Plann
     """Each setting's folder is named by its content, so a sweep that is extended finds what it has done."""
     code: dict[str, dict[str, str]] = {}
     for planned in plan:
-        words = _slug("-".join(word.partition("=")[2] for word in planned.label.split()))
-        place, config = folder / f"{words}-{planned.key[:8]}", planned.point.config | {"sweep": name}
+        point, (label, *aliases) = planned.points[0], planned.labels
+        words = _slug("-".join(Path(value).name for value in label_words(label).values()))
+        place, config = folder / f"{words}-{planned.key[:8]}", point.config | {"sweep": name}
         if (problem := str(config.get("problem"))) not in code:
             code[problem] = users_code(config)
         fingerprint = planned.spec.fingerprint if isinstance(planned.spec, RunSpec) else None
-        job = Job(config, planned.label, str(place), [], True, planned.key, fingerprint, code[problem])
-        yield replace(job, sweep=name, grid=planned.point.grid, resume=True), planned.spec
+        job = Job(config, label, str(place), [], True, planned.key, fingerprint, code[problem])
+        yield replace(job, sweep=name, grid=point.grid, aliases=aliases, resume=True), planned.spec
 
 
 def _by_seeds(plan: list[PlannedSetting], wholes: list[PlannedJob]) -> list[PlannedJob]:
@@ -182,16 +189,17 @@ def _label(plan: list[PlannedSetting], points: list[SweepPoint]) -> None:
     in_some_grids = {key for key, given in values.items() if len(given) < len(points)}
     for keys in (varying, varying | in_some_grids):
         for planned in plan:
-            planned.label = _name(planned, keys - {"seed", "repeats"})
-        if len({planned.label for planned in plan}) == len(plan):
+            names = (_name(point, planned.spec, keys - {"seed", "repeats"}) for point in planned.points)
+            planned.labels = list(dict.fromkeys(names))
+        if len({planned.labels[0] for planned in plan}) == len(plan):
             break
 
 
-def _name(planned: PlannedSetting, keys: set[str]) -> str:
-    spec = planned.spec if isinstance(planned.spec, RunSpec) else None
+def _name(point: SweepPoint, found: RunSpec | InputError, keys: set[str]) -> str:
+    spec = found if isinstance(found, RunSpec) else None
     words = [
         f"{each.key_or_group}={'null' if each.value() is None else each.value()}"
-        for each in planned.point.overrides
+        for each in point.overrides
         if each.key_or_group in keys and (not spec or each.is_add() or spec.uses(each.key_or_group))
     ]
     return " ".join(words) or (spec.label if spec else "invalid")

@@ -15,9 +15,10 @@ from mlflow.exceptions import MlflowException
 from mlflow.store.artifact.artifact_repo import ArtifactRepository
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
+from hyopt.analysis.records import Record, metrics, params
 from hyopt.app.tracking import secrets
 from hyopt.app.tracking.database import ARTIFACTS, ID_TAG, prepare
-from hyopt.app.tracking.record import Record, metrics, params, run_name, tags, thinned_curve
+from hyopt.app.tracking.record import run_name, tags, thinned_curve
 from hyopt.app.tracking.settings import Mlflow, TrackingError
 from hyopt.core.errors import InputError
 

@@ -36,7 +36,7 @@ def test_a_mixed_sweep_applies_overrides_where_they_are_used_and_runs_equal_sett
     opened = connect(Mlflow().located(Path("outputs")))
     runs = opened.runs(opened.latest_sweep())
     assert sorted(run.info.run_name for run in runs) == [
-        f"{label} seed={n}" for label in labels for n in range(3)
+        f"onemax-64 {label} seed={n}" for label in labels for n in range(3)
     ]
     assert Counter(run.data.params.get("algo.population") for run in runs) == {"10": 6, None: 3}
     assert len({frozenset(run.data.metrics) for run in runs}) == 1
