@@ -11,7 +11,7 @@ import hyopt
 from benchmarks.defaults_tables import greedy
 from benchmarks.harness import Table, data_folder, spread
 from benchmarks.new_cases_rivals import boosting, lasso
-from hyopt.analysis.selection.outer_folds import constant_payoffs, deal_folds
+from hyopt.analysis.selection.outer_folds import deal_folds
 from hyopt.core.arrays import Floats
 from hyopt.tables.table import Table as Rows
 
@@ -31,9 +31,9 @@ def load(name: str) -> hyopt.VariableSelection:
 
 
 def rule_utilities(problem: hyopt.VariableSelection, subset: Any, new: Rows) -> Floats:
-    rule = hyopt.Rule.fit(problem, subset)
-    _, called, stage = rule.calls_on(new)
-    return problem.payoff.of(called, new.outcome) - problem.costs_by_stage(rule.stages)[stage - 1]
+    rule, held_out = hyopt.Rule.fit(problem, subset), problem.replace(table=new)
+    calls = rule.calls_on(held_out)
+    return held_out.cases.payoffs_of(calls.positive) - rule.costs_of(calls)
 
 
 def searched(
@@ -62,7 +62,7 @@ def gains(name: str, method: str, repeat: int) -> Floats:
     utilities = np.empty(len(fold_of))
     for held in fold_of == np.arange(FOLDS)[:, None]:
         utilities[held] = METHODS[method](problem.replace(table=table.take(~held)), table.take(held), repeat)
-    return utilities - max(constant_payoffs(problem), key=np.mean)
+    return utilities - max(problem.cases.constant_payoffs(), key=np.mean)
 
 
 def measure() -> list[Table]:

@@ -42,7 +42,7 @@ def lasso(problem: VariableSelection, new: Table, seed: int) -> Floats:
         with warnings.catch_warnings(action="ignore"):
             model.fit((x[rows] - center) / scale, table.outcome[rows])
         called = model.predict_proba((x_new - center) / scale)[:, 1] > problem.payoff.break_even
-        return problem.payoff.of(called, outcome) - problem.costs(
+        return problem.payoff.matrix[1 * outcome, 1 * called] - problem.costs(
             np.bincount(owners, model.coef_[0] != 0, count) > 0
         )
 
@@ -61,4 +61,4 @@ def boosting(problem: VariableSelection, new: Table, seed: int) -> Floats:
     model = HistGradientBoostingClassifier(max_depth=4, max_iter=300, early_stopping=True, random_state=seed)
     model.fit(coded(problem.table, problem.table), problem.table.outcome)
     called = model.predict_proba(coded(problem.table, new))[:, 1] > problem.payoff.break_even
-    return problem.payoff.of(called, new.outcome) - problem.costs(np.ones(problem.space.length))
+    return problem.payoff.matrix[1 * new.outcome, 1 * called] - problem.costs(np.ones(problem.space.length))

@@ -21,8 +21,8 @@ from hyopt.core.run.checkpoint import Checkpoint
 from hyopt.core.run.resuming import inherited, inherited_operator
 from hyopt.core.run.signals import Interrupted
 from hyopt.core.spaces import Space
+from hyopt.migrations.fingerprint import as_in_format_1
 from hyopt.problems.function.problem import Function
-from hyopt.problems.selection.sources import OUTER_FOLDS
 from hyopt.solving import Solver, operator_groups, with_operators
 
 _UNITS = ("evaluations", "steps", "seconds", "cpu")
@@ -74,6 +74,7 @@ def solve(
     options = RunOptions(**{key: settings.pop(key) for key in RunOptions.model_fields if key in settings})
     algorithm, stored = build("algo", algo), Checkpoint.read(Path(resume)).identity if resume else None
     if stored:
+        problem = as_in_format_1(problem, stored.traits)
         algorithm, options = _as_stored(stored.settings, algorithm, options, settings)
         limits = limits or ({stored.unit: stored.limit} if stored.limit else {})
     algorithm = _configured(algorithm, problem, settings)
@@ -94,9 +95,8 @@ def solve(
         checkpoint=Path(checkpoint) if checkpoint else None,
         resume=Path(resume) if resume else None,
     )
+    outer_folds = getattr(problem, "outer_folds", 0) if outer_folds is None else outer_folds
     budget = budget if target is None else budget.replace(target=target)
-    if outer_folds is None and getattr(problem, "needs_outer_folds", False):
-        outer_folds = OUTER_FOLDS
     solver = Solver(algorithm, budget, options)
     try:
         with nullcontext(executor) if processes is None else _process_pool(processes) as executor:

@@ -11,20 +11,29 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import ClassifierTags, Tags, check_random_state, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets, type_of_target
-from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
+from sklearn.utils.validation import (
+    _check_sample_weight,
+    check_consistent_length,
+    check_is_fitted,
+    validate_data,
+)
 
-from hyopt.analysis.selection.rule import Calls, Rule
+from hyopt.analysis.selection.new_rows import Rows, read_rows
+from hyopt.analysis.selection.rule import Rule
 from hyopt.api import solve
 from hyopt.core.arrays import Array, Flags, Floats
 from hyopt.core.errors import InputError
+from hyopt.problems.selection.cases import Cases
 from hyopt.problems.selection.models import Cutoff
 from hyopt.problems.selection.payoff import Payoff
 from hyopt.problems.selection.problem import VariableSelection
-from hyopt.tables.cells import as_frame, is_frame, tidy
+from hyopt.tables.cells import Sheet, as_frame, is_frame, tidy
 from hyopt.tables.limits import MIN_LEVEL_ROWS
+from hyopt.tables.roles import are_counts
 from hyopt.tables.table import Table, code_table
 
-_OUTCOME, _CLUSTER = "(y)", "(groups)"
+_OUTCOME, _CLUSTER, _WEIGHT = "(y)", "(groups)", "(sample_weight)"
+_MIN_CLASS_ROWS = 3  # scikit-learn expects an estimator to fit ten rows.
 
 
 class _CostAware(BaseEstimator):
@@ -41,6 +50,8 @@ class _CostAware(BaseEstimator):
         The class to predict. By default yes, true, or the larger of two numbers.
     categorical, exclude, require, max_cost, max_variables, cutoff, prevalence, model, stages, min_level_rows
         As for `hyopt.VariableSelection`.
+    weight, capacity, time, compare
+        Likewise. The columns that these and the payoff name are in `X`.
     algo, evaluations, seconds, threads, outer_folds
         As for `hyopt.solve`.
     random_state
@@ -61,7 +72,7 @@ class _CostAware(BaseEstimator):
     def __init__(
         self,
         costs: Any = None,
-        payoff: Payoff | Mapping[str, float] | None = None,
+        payoff: Payoff | Mapping[str, float | str] | None = None,
         *,
         positive: Any = None,
         categorical: Any = None,
@@ -74,11 +85,15 @@ class _CostAware(BaseEstimator):
         model: Any = "robust",
         stages: int = 1,
         min_level_rows: int = MIN_LEVEL_ROWS,
+        weight: Any = None,
+        capacity: float | None = None,
+        time: Any = None,
+        compare: Any = None,
         algo: Any = "auto",
         evaluations: int | None = None,
         seconds: float | None = None,
         threads: int | None = None,
-        outer_folds: int = 0,
+        outer_folds: int | None = None,
         random_state: Any = 0,
     ) -> None:
         self.costs = costs
@@ -94,6 +109,10 @@ class _CostAware(BaseEstimator):
         self.model = model
         self.stages = stages
         self.min_level_rows = min_level_rows
+        self.weight = weight
+        self.capacity = capacity
+        self.time = time
+        self.compare = compare
         self.algo = algo
         self.evaluations = evaluations
         self.seconds = seconds
@@ -101,11 +120,15 @@ class _CostAware(BaseEstimator):
         self.outer_folds = outer_folds
         self.random_state = random_state
 
-    def fit(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+    def fit(
+        self, X: Any, y: ArrayLike, groups: ArrayLike | None = None, sample_weight: ArrayLike | None = None
+    ) -> Self:
         """Search for the best columns. Rows with equal `groups` stay together in every split."""
+        if sample_weight is not None and self.weight is not None:
+            raise InputError("Give the weights once: as sample_weight, or as the column that weight names.")
         if self.payoff is None and self.costs is not None:
             raise InputError("Costs need a payoff in the same money. Give payoff=hyopt.Payoff(...).")
-        named = is_frame(X)
+        named, outcome = is_frame(X), getattr(y, "name", None)
         X, y = validate_data(
             self,
             as_frame(X) if named else X,
@@ -114,10 +137,15 @@ class _CostAware(BaseEstimator):
             ensure_all_finite="allow-nan",
             ensure_min_samples=2,
         )
-        frame, labels = pd.DataFrame(X, copy=False), column_or_1d(y)
+        frame, labels = pd.DataFrame(X, copy=False), pd.Series(column_or_1d(y), name=_OUTCOME)
+        if isinstance(outcome, str) and outcome and outcome not in frame:
+            labels.name = outcome
+        self.payoff_ = Payoff(**dict(self.payoff or {"false_negative": -1, "false_positive": -1}))
         problem = VariableSelection(
-            self._table(frame, labels, self._learn_classes(labels), groups, named),
-            payoff=Payoff(false_negative=-1, false_positive=-1) if self.payoff is None else self.payoff,
+            self._table(frame, labels, groups, sample_weight, named),
+            payoff=self.payoff_,
+            capacity=self.capacity,
+            compare=self.compare,
             require=self.require,
             max_cost=self.max_cost,
             max_variables=self.max_variables,
@@ -137,8 +165,8 @@ class _CostAware(BaseEstimator):
             seed=seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31),
         )
         self.rule_ = Rule.fit(problem, self.result_.solution)
-        self.payoff_, self._costs = problem.payoff, problem.costs_by_stage(self.rule_.stages)
-        self.support_ = np.array([tidy(name) in self.rule_.names for name in frame.columns])
+        self._names = [tidy(name) for name in frame.columns]
+        self.support_ = np.array([name in self.rule_.names for name in self._names])
         return self
 
     def _default_cutoff(self) -> Cutoff | None:
@@ -151,26 +179,40 @@ class _CostAware(BaseEstimator):
         return self.positive
 
     def _table(
-        self, frame: pd.DataFrame, y: Array, positive: Any, groups: ArrayLike | None, named: bool
+        self,
+        frame: pd.DataFrame,
+        y: pd.Series,
+        groups: ArrayLike | None,
+        weights: ArrayLike | None,
+        named: bool,
     ) -> Table:
         check_consistent_length(frame, y, groups)
-        costs = self.costs
+        costs, positive = self.costs, self._learn_classes(y.to_numpy())
         if costs is None and not named:  # A bare matrix is all features, with no identifier to stop.
             costs = np.zeros(frame.shape[1])
         if isinstance(costs, list | tuple | np.ndarray):
             if len(costs) != frame.shape[1]:
                 raise InputError(f"There are {len(costs)} costs for {frame.shape[1]} columns.")
             costs = dict(zip(frame.columns, costs, strict=True))
-        cluster = {} if groups is None else {_CLUSTER: np.asarray(groups)}
+        frame = frame.assign(
+            **{y.name: y.to_numpy()}, **({} if groups is None else {_CLUSTER: np.asarray(groups)})
+        )
+        if self.weight is None:
+            frame = _with_weights(
+                frame, y.name, None if weights is None else _check_sample_weight(weights, frame)
+            )
         return code_table(
-            frame.assign(**{_OUTCOME: y}, **cluster),
-            _OUTCOME,
+            frame,
+            y.name,
             costs,
             positive=positive,
             exclude=self.exclude,
             categorical=self.categorical,
-            cluster=_CLUSTER if cluster else None,
-            min_class_rows=3,  # scikit-learn expects an estimator to fit ten rows.
+            cluster=None if groups is None else _CLUSTER,
+            weight=_WEIGHT if _WEIGHT in frame else self.weight,
+            time=self.time,
+            payoff_columns=self.payoff_.columns,
+            min_class_rows=_MIN_CLASS_ROWS,
             min_level_rows=self.min_level_rows,
         )
 
@@ -180,6 +222,27 @@ class _CostAware(BaseEstimator):
         tags.target_tags.required = True
         tags.classifier_tags = ClassifierTags(multi_class=False)
         return tags
+
+
+def _with_weights(frame: pd.DataFrame, outcome: str, weights: Floats | None) -> pd.DataFrame:
+    """Merge rows that are copies, as oversampling makes them, lest one copy be fitted and the other scored.
+
+    Equal rows are copies where a measurement tells all other rows apart. Their order then has no say.
+    """
+    hashes = pd.util.hash_pandas_object(frame, index=False)
+    _, first, case = np.unique(hashes, return_index=True, return_inverse=True)
+    if weights is None and len(first) == len(frame):
+        return frame
+    merged = frame.iloc[first].assign(**{_WEIGHT: np.bincount(case, weights)})
+    measured = frame.iloc[first].select_dtypes("floating")
+    if not ((measured.nunique() == len(first)) & (measured % 1 > 0).any()).any():
+        return frame if weights is None else frame.assign(**{_WEIGHT: weights})
+    copies = merged[_WEIGHT]
+    if merged[outcome][copies > 0].value_counts().min() < _MIN_CLASS_ROWS and are_counts(copies.to_numpy()):
+        return frame.iloc[
+            first.repeat(copies.astype(int))
+        ]  # A class is too small to split without its copies.
+    return merged
 
 
 _REFERENCE = (_CostAware.__doc__ or "").partition("\n")[2]
@@ -203,29 +266,29 @@ class CostAwareClassifier(ClassifierMixin, _CostAware):
 
     def predict_proba(self, X: Any) -> Floats:
         """The probability of each of `classes_`."""
-        probability = self._calls(X).probability
+        rows = self._rows(X)
+        probability = self.rule_.calls(rows).probability
         both = np.column_stack([1 - probability, probability])
         return both if self._positive_index else both[:, ::-1]
 
     def predict(self, X: Any) -> Array:
         """The calls at the rule's cutoff, which follows the payoffs and is seldom 0.5."""
-        called = self._calls(X).positive
+        rows = self._rows(X)
+        called = self.rule_.calls(rows).positive
         return self.classes_[np.where(called, self._positive_index, 1 - self._positive_index)]
 
     def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """The utility for each case: the mean payoff of the calls, less the cost of the columns that they took."""
-        # As in the outer folds, a row that lacks every column is scored at the medians.
-        _, called, stage = self._calls(X, impute_all=True)
-        labels = column_or_1d(y)
-        check_consistent_length(called, labels, sample_weight)
+        rows, labels = self._rows(X, scoring=True), column_or_1d(y)
+        check_consistent_length(np.empty(rows.size), labels, sample_weight)
         if not np.isin(labels, self.classes_).all():
             raise InputError(f"y has labels other than the fitted classes, {self.classes_.tolist()}.")
-        positive = labels == self.classes_[self._positive_index]
-        weights = np.ones(len(labels)) if sample_weight is None else np.array(sample_weight, dtype=float)
-        if self.prevalence:
-            weights[positive] *= self.prevalence / weights[positive].sum()
-            weights[~positive] *= (1 - self.prevalence) / weights[~positive].sum()
-        return float(np.average(self.payoff_.of(called, positive) - self._costs[stage - 1], weights=weights))
+        weights = rows.weights if sample_weight is None else np.asarray(sample_weight, dtype=float)
+        cases = Cases(
+            labels == self.classes_[self._positive_index], rows.payoffs, weights, prevalence=self.prevalence
+        )
+        calls = self.rule_.calls(rows._replace(weights=cases.shares))
+        return float(cases.shares @ (cases.payoffs_of(calls.positive) - self.rule_.costs_of(calls)))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -252,7 +315,8 @@ class CostAwareClassifier(ClassifierMixin, _CostAware):
     def _positive_index(self) -> int:
         return int(tidy(self.classes_[1]) == tidy(self.rule_.outcome.positive))
 
-    def _calls(self, X: Any, impute_all: bool = False) -> Calls:
+    def _rows(self, X: Any, scoring: bool = False) -> Rows:
+        """In `scoring`, as in the outer folds, a row that lacks every column counts at the medians."""
         check_is_fitted(self)
         named = is_frame(X)
         X = validate_data(
@@ -263,11 +327,12 @@ class CostAwareClassifier(ClassifierMixin, _CostAware):
             ensure_all_finite="allow-nan",
         )
         # The columns are known to be in their fitted order, with or without names.
-        chosen = pd.DataFrame(X, copy=False).loc[:, self.support_].set_axis(self.rule_.names, axis="columns")
-        columns = self.rule_.read(chosen)
-        if not impute_all and (uncalled := self.rule_.lack_everything(columns, len(chosen))).any():
+        rows = read_rows(
+            self.rule_, Sheet(pd.DataFrame(X, copy=False).set_axis(self._names, axis="columns")), scoring
+        )
+        if not scoring and (uncalled := rows.lack_everything(self.rule_)).any():
             raise InputError(
                 f"Row {uncalled.argmax() + 1} lacks every chosen column, so it has no call. "
                 "Leave such rows out, or use rule_.predict, which marks them."
             )
-        return self.rule_.calls(columns, len(chosen))
+        return rows

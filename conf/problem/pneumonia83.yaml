@@ -5,6 +5,8 @@ exclude: [] # Columns that are not candidates.
 require: [] # Variables that every subset must hold.
 max_cost: null # The most that a subset may cost for each case.
 max_variables: null # The most variables that a subset may hold.
+capacity: null # The largest share of cases that can be called positive.
+compare: null # Lists of variables to compare the answer with, such as `{clinic:[age,sex]}`.
 cutoff: null # The break-even threshold of the `payoff`; that, unless another pays clearly more (`cautious`, the robust model's default); the best on the `modeling` rows (the plain model's) or on the `validation` rows (optimistic); or a fixed probability.
 model: plain # `robust` shrinks, tames skewed numbers and bends. `plain` is the maximum likelihood of Fouskakis and Draper.
 stages: 1 # Collect in at most so many stages, going on only with cases in doubt.

@@ -7,6 +7,7 @@ Those of functions have not changed.
 import hashlib
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,15 @@ def of_format_1(problem: Any) -> list[str]:
         ]
     state = [part for item in sorted(vars(problem).items()) for part in item]
     return [_digest(own_class.__qualname__, problem.space.low, problem.space.high, *state)]
+
+
+def as_in_format_1(problem: Any, fingerprints: list[str]) -> Any:
+    """A selection that names no model, with the defaults of 0.1.0 if those give it one of the fingerprints."""
+    if type(problem).__name__ == "VariableSelection" and problem.given["model"] is None:
+        earlier = problem.replace(table=replace(problem.table, min_level_rows=1), model="plain")
+        if set(fingerprints) & set(of_format_1(earlier)):
+            return earlier
+    return problem
 
 
 def _digest(*parts: object) -> str:

@@ -6,12 +6,14 @@ from hyopt.migrations.format import Content
 
 NEW_IN_RUNS: Content = {"polish": False}
 """Settings of the run itself."""
-_PLAIN: Content = {"model": "plain", "stages": 1}
+_PLAIN: Content = {"model": "plain", "stages": 1, "capacity": None, "compare": None}
 NEW_IN_COMPONENTS: dict[str, Content] = {
     "problem=pneumonia14": _PLAIN,
     "problem=pneumonia83": _PLAIN,
     "problem=table": {
         **_PLAIN,
+        "weight": None,
+        "time": None,
         "sheet": None,
         "costs_sheet": None,
         "min_level_rows": 1,

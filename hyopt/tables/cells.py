@@ -93,6 +93,21 @@ class Sheet:
         series = self.frame.iloc[:, self.names.index(name)]
         return Cells(name, series if self.rows is None else series.take(self.rows), self)
 
+    def __len__(self) -> int:
+        return len(self.frame if self.rows is None else self.rows)
+
+    def find(self, name: str | None) -> "Cells | None":
+        """A column that the table need not have."""
+        if name is None or name.casefold() not in map(str.casefold, self.names):
+            return None
+        return self[match_name("column", name, self.names)]
+
+    def take(self, kept: Flags) -> "Sheet":
+        """Some rows of the whole frame."""
+        return Sheet(
+            self.frame, None if kept.all() else np.flatnonzero(kept), percent=self.percent, strict=self.strict
+        )
+
     def place(self, row: int) -> str:
         row = row if self.rows is None else self.rows[row]
         return f"line {self.frame.index[row]}" if self.frame.index.name == "line" else f"row {row + 1}"

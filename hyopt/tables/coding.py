@@ -103,17 +103,18 @@ class ColumnCoding:
     """Those of a bend, after any taming."""
 
     @classmethod
-    def learn(cls, column: Column, min_rows: int) -> "ColumnCoding":
-        missing = column.missing
-        present = column.values[~missing]
+    def learn(cls, column: Column, min_rows: int, weighted: Column | None = None) -> "ColumnCoding":
+        """`weighted` has the rows in proportion to their weights. What is rare is counted in real rows."""
+        missing, weighted = column.missing, weighted or column
+        present, typical = column.values[~missing], weighted.values[~weighted.missing]
         has_missing = bool(min(missing.sum(), len(present)) >= min_rows)
         if column.kind != "category":
-            median = float(np.median(present)) if len(present) else 0
+            median = float(np.median(typical)) if len(typical) else 0
             has_slope = not 0 < np.count_nonzero(present != median) < min_rows
             return cls(column.name, column.kind, has_missing, median, has_slope=has_slope)
         counts = np.bincount(present)
-        common = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts >= min_rows)]
-        levels = tuple(column.levels[code] for code in common)
+        commonest = np.argsort(-np.bincount(typical, minlength=len(counts)), kind="stable")
+        levels = tuple(column.levels[code] for code in commonest if counts[code] >= min_rows)
         has_other = bool(levels and counts[counts < min_rows].sum() >= min_rows)
         return cls(column.name, column.kind, has_missing, levels=levels, has_other=has_other)
 
@@ -155,7 +156,7 @@ class ColumnCoding:
         """The columns in original units, as (terms, rows). A level never seen counts as a rare one."""
         missing = column.missing
         if self.kind == "category":
-            positions = self._positions(column)
+            positions = self.positions(column)
             own = [positions == position for position in range(1, len(self.levels))]
             own += [(positions < 0) & ~missing] * self.has_other
         else:
@@ -168,8 +169,8 @@ class ColumnCoding:
         """The rows that hold a level that this coding does not list."""
         if self.kind != "category":
             return np.zeros(len(column.values), dtype=bool)
-        return (self._positions(column) < 0) & ~column.missing
+        return (self.positions(column) < 0) & ~column.missing
 
-    def _positions(self, column: Column) -> Array:
+    def positions(self, column: Column) -> Array:
         known = {level_key(level): position for position, level in enumerate(self.levels)}
         return np.array([*(known.get(level_key(level), -1) for level in column.levels), -1])[column.values]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -17,14 +17,22 @@ from hyopt.tables.coding import Column, ColumnCoding, read_column
 from hyopt.tables.costs import Costs, CostsLike, Price, gather_costs, read_prices
 from hyopt.tables.leak_checks import suspicion
 from hyopt.tables.messages import quoted, unusable_columns
-from hyopt.tables.outcome import Target, read_outcome
+from hyopt.tables.outcome import Target, check_classes, read_outcome
+from hyopt.tables.roles import (
+    as_copies,
+    proportional_rows,
+    read_amounts,
+    read_clusters,
+    read_times,
+    read_weights,
+)
 
 Names: TypeAlias = str | Iterable[object] | None
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """The rows that have an outcome. Candidates are in the order of the frame's columns."""
+    """The rows that have an outcome, and a weight above 0. Candidates are in the order of the frame's columns."""
 
     columns: tuple[Column, ...]
     outcome: Flags
@@ -41,6 +49,22 @@ class Table:
     min_level_rows: int = limits.MIN_LEVEL_ROWS
     is_robust: bool = False
     """Whether numbers are tamed and bent."""
+    weights: Floats | None = None
+    times: Array | None = None
+    amounts: dict[str, Floats] = field(default_factory=dict)
+    """The columns that payoffs name."""
+    roles: dict[str, Any] = field(default_factory=dict)
+    """The names of the cluster, weight and time columns, where there are such."""
+
+    @property
+    def copies(self) -> Floats:
+        """How many rows each stands for in a fit."""
+        return np.ones(len(self.outcome)) if self.weights is None else self.weights
+
+    @cached_property
+    def weighted_rows(self) -> Ints | slice:
+        """The rows from which medians, scales and shapes are learnt."""
+        return slice(None) if self.weights is None else proportional_rows(self.weights)
 
     @cached_property
     def names(self) -> list[str]:
@@ -48,11 +72,13 @@ class Table:
 
     @cached_property
     def codings(self) -> list[ColumnCoding]:
-        codings = [ColumnCoding.learn(column, self.min_level_rows) for column in self.columns]
-        pairs = zip(codings, self.columns, strict=True)
-        return (
-            [coding.shaped(column, self.outcome) for coding, column in pairs] if self.is_robust else codings
-        )
+        codings, outcome = [], self.outcome[self.weighted_rows]
+        for column in self.columns:
+            coding = ColumnCoding.learn(
+                column, self.min_level_rows, weighted := column.take(self.weighted_rows)
+            )
+            codings.append(coding.shaped(weighted, outcome) if self.is_robust else coding)
+        return codings
 
     @cached_property
     def starts(self) -> Ints:
@@ -84,6 +110,9 @@ class Table:
             columns=tuple(column.take(rows) for column in self.columns),
             outcome=self.outcome[rows],
             clusters=None if self.clusters is None else pd.factorize(self.clusters[rows])[0],
+            weights=None if self.weights is None else self.weights[rows],
+            times=None if self.times is None else self.times[rows],
+            amounts={name: amounts[rows] for name, amounts in self.amounts.items()},
         )
 
     def filled_in(self) -> "Table":
@@ -95,7 +124,8 @@ class Table:
         costs, values = self.costs, (column.values for column in self.columns)
         kinds = [(column.name, column.kind == "category") for column in self.columns]
         prices = costs.own, costs.group, costs.group_cost
-        return digest(kinds, *values, self.outcome, self.clusters, *prices, *self._pooling())
+        weights = [] if self.weights is None else [self.weights]
+        return digest(kinds, *values, self.outcome, self.clusters, *prices, *self._pooling(), *weights)
 
     def _pooling(self) -> list[int]:
         """`min_level_rows`, if it changes any term. Where it does not, the problem is the same."""
@@ -114,6 +144,9 @@ def code_table(
     exclude: Names = None,
     categorical: Names = None,
     cluster: object = None,
+    weight: object = None,
+    time: object = None,
+    payoff_columns: Iterable[str] = (),
     min_class_rows: int = limits.MIN_CLASS_ROWS,
     min_level_rows: int = limits.MIN_LEVEL_ROWS,
     percent: float = limits.PERCENT,
@@ -131,25 +164,30 @@ def code_table(
     target, events, known = read_outcome(
         sheet[match_name("outcome column", outcome, sheet.names)], positive, min_class_rows
     )
-    if not known.all():
-        events, sheet = (
-            events[known],
-            Sheet(sheet.frame, np.flatnonzero(known), percent=percent, strict=strict),
-        )
-    roles = {target.name: "the outcome"}
-    clusters = None
-    if cluster is not None:
-        name = match_name("cluster column", cluster, sheet.names)
-        if name in roles:
-            raise InputError("The outcome cannot also be the cluster column.")
-        roles[name] = "the cluster"
-        clusters = _read_clusters(sheet, name)
+    given = {"cluster": cluster, "weight": weight, "time": time}
+    named = {
+        role: match_name(f"{role} column", name, sheet.names)
+        for role, name in given.items()
+        if name is not None
+    }
+    paying = {name: match_name("payoff column", name, sheet.names) for name in payoff_columns}
+    for role, name in [*named.items(), *(("payoff", name) for name in paying.values())]:
+        if name == target.name:
+            raise InputError(f"The outcome cannot also be the {role} column.")
+    if "weight" in named:
+        known[known] = read_weights(sheet.take(known)[named["weight"]]) > 0
+        check_classes(target.name, events[known], min_class_rows)
+    events, sheet = events[known], sheet.take(known)
+    readers = {"cluster": read_clusters, "weight": read_weights, "time": read_times}
+    found: dict[str, Any] = {role: readers[role](sheet[name]) for role, name in named.items()}
+    roles = {name: f"the {role}" for role, name in named.items()} | {target.name: "the outcome"}
 
     prices = None if costs is None else read_prices(costs, sheet.names)
     if prices and target.name in prices:
         raise InputError(f"The costs list the outcome, {quoted(target.name)}. Remove it from them.")
     reasons = {name: "no cost listed" for name in sheet.names if prices is not None and name not in prices}
     reasons |= {name: "no name" for name in sheet.names if _is_unnamed(name) and name not in (prices or ())}
+    reasons |= {name: "a payoff" for name in paying.values() if name not in (prices or ())}
     excluded = _match_all("column to exclude", exclude, sheet.names)
     reasons |= dict.fromkeys(excluded, "excluded") | roles
     names = [name for name in sheet.names if name not in reasons]
@@ -173,10 +211,14 @@ def code_table(
         events,
         target,
         gather_costs([prices[name] if prices else Price() for name in names]),
-        clusters,
+        found.get("cluster"),
         dropped_rows=int((~known).sum()),
         left_out={name: reasons[name] for name in sheet.names if name in reasons and name != target.name},
         min_level_rows=int(min_level_rows),
+        weights=as_copies(found["weight"]) if "weight" in found else None,
+        times=found.get("time"),
+        amounts={written: read_amounts(sheet[name]) for written, name in paying.items()},
+        roles=named,
     )
     width, advice = int(table.starts[-1]), "Exclude some variables, or merge rare levels."
     limits.check_limit("With its dummies, the table", width, limits.MAX_CODED_COLUMNS, "columns", advice)
@@ -199,11 +241,3 @@ def _is_unnamed(name: str) -> bool:
 def _read_candidate(sheet: Sheet, name: str, categorical: bool) -> Column:
     cells = sheet[name]
     return read_column(cells, categorical or isinstance(cells.series.dtype, pd.CategoricalDtype))
-
-
-def _read_clusters(sheet: Sheet, name: str) -> Ints:
-    codes = sheet[name].levels()[0]
-    if (blank := codes < 0).any():
-        place = sheet.place(int(blank.argmax()))
-        raise InputError(f"The cluster column {quoted(name)} is blank in {place}. Every row needs a cluster.")
-    return pd.factorize(codes)[0]

@@ -34,7 +34,9 @@ def test_it_makes_the_rules_calls_and_scores_their_utility(patients, labels, pos
     column = model.classes_.tolist().index(labels[1])
     assert model.predict_proba(X)[:, column] == pytest.approx(by_rule.probability.to_numpy())
     cost = sum(COSTS[name] for name in model.rule_.names)
-    assert model.score(X, y) == pytest.approx(PAYOFF.of(calls == labels[1], patients.died).mean() - cost)
+    assert model.score(X, y) == pytest.approx(
+        PAYOFF.matrix[patients.died, 1 * (calls == labels[1])].mean() - cost
+    )
 
 
 def test_a_case_control_sample_is_scored_for_its_population(patients):
@@ -49,7 +51,7 @@ def test_a_grid_search_survives_collecting_nothing(patients):
     payoff = Payoff(false_negative=-100, false_positive=-60)  # No constant call comes near the best.
     search = GridSearchCV(classifier().set_params(payoff=payoff), grid, cv=2, error_score="raise").fit(X, y)
     nothing, something = search.cv_results_["mean_test_score"]
-    assert nothing == pytest.approx(payoff.of(np.zeros(len(y)), y).mean()) and something > nothing + 5
+    assert nothing == pytest.approx(payoff.matrix[y, 0].mean()) and something > nothing + 5
 
 
 def test_a_row_without_any_value_gets_no_call(patients):

@@ -152,7 +152,7 @@ def test_a_row_that_lacks_every_variable_gets_no_call(rng, capsys):
     assert scored(rule, 20, None, 85).call.tolist() == [0, pd.NA, 1]
     Path("new.csv").write_text("id,x\n1,20\n2,85\nSource: registry\n")
     assert main(["task=predict", "task.rule=.", "task.data=new.csv", "task.output=calls.csv"]) == 0
-    assert Path("calls.csv").read_text().splitlines()[3] == "4,,,1,0,0,all variables missing,1,"
+    assert Path("calls.csv").read_text().splitlines()[3] == "4,,,1,0,0,all variables missing,0,"
     assert "no call, since they lack every variable: 1." in capsys.readouterr().out
     assert scored(rule_on(np.where(age % 9, age, np.nan)), None).call.notna().all()
 

@@ -24,7 +24,7 @@ class Term:
 
 
 def coefficient_table(problem: VariableSelection, rule: Rule) -> list[Term]:
-    """The rule's coefficients, with errors that allow for the prior and are robust to any clusters.
+    """The rule's coefficients, with errors that allow for the prior and are robust to any clusters or weights.
 
     The errors take the subset as given, so after a selection they are too small.
     """
@@ -50,14 +50,13 @@ def coefficient_table(problem: VariableSelection, rule: Rule) -> list[Term]:
         standardised[0] += design.base_logit - np.log(problem.prevalence / (1 - problem.prevalence))
     with np.errstate(over="ignore"):  # By hand, since importing statsmodels would add a second to every run.
         errors = 1 / (1 + np.exp(-standardised @ signed))
-    covariance = np.linalg.inv(
-        np.diag(design.precision[columns]) + signed * (errors * (1 - errors)) @ signed.T
-    )
+    order = problem.regressions.row_order
+    slopes = signed * errors * table.copies[order]
+    covariance = np.linalg.inv(np.diag(design.precision[columns]) + slopes * (1 - errors) @ signed.T)
     undetermined = ~(np.diag(covariance) < _UNDETERMINED**2)
-    if table.clusters is not None:
-        scores = np.array(
-            [np.bincount(table.clusters[problem.regressions.row_order], row) for row in signed * errors]
-        )
+    if table.clusters is not None or table.weights is not None:
+        units = order if table.clusters is None else table.clusters[order]
+        scores = np.array([np.bincount(units, row) for row in slopes])
         count = scores.shape[1]
         covariance = covariance @ scores @ scores.T @ covariance * count / (count - 1)
 

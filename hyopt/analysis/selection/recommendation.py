@@ -2,19 +2,21 @@
 
 import itertools
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from hyopt.analysis.selection.assessment import Estimate, case_mean
 from hyopt.analysis.selection.coefficients import Term, coefficient_table
+from hyopt.analysis.selection.decision_curve import DecisionCurve, decision_curve
 from hyopt.analysis.selection.finished_folds import FinishedFolds, Fold
 from hyopt.analysis.selection.frontier import Survey, split_count, survey
-from hyopt.analysis.selection.outer_folds import Estimate, HeldOut, case_mean, cross_validate
+from hyopt.analysis.selection.outer_folds import HeldOut, cross_validate
 from hyopt.analysis.selection.rule import Rule
 from hyopt.analysis.selection.stages import StageFlow, gain_from_stages, stage_flows
 from hyopt.core.arrays import Array, digest
@@ -24,6 +26,7 @@ from hyopt.core.noise.replicator import shared_replicates
 from hyopt.core.result import Result
 from hyopt.core.rng import stream_key
 from hyopt.core.run.finalists import rescore
+from hyopt.problems.selection.models import OUTER_FOLDS
 from hyopt.problems.selection.polish import Polish
 from hyopt.problems.selection.problem import VariableSelection
 
@@ -31,6 +34,17 @@ _MOST_ADOPTIONS = 5
 
 Search = Callable[[VariableSelection, int], Result]
 """Searches the rows outside the fold with the given number."""
+
+
+class Comparison(NamedTuple):
+    """A fixed list of variables, collected at once and judged on the same held-out rows as the answer."""
+
+    variables: list[str]
+    cost: float
+    value: float
+    difference: float
+    """What the answer earns more for each case."""
+    difference_interval: tuple[float, float]
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +61,8 @@ class Recommendation:
     """The subsets around the answer: many on a few splits, and the notable ones on more."""
     gain_from_stages: float | None
     """On these rows, where a user's table was searched in one stage."""
+    folds: int
+    """The outer folds that were asked for."""
     fold_evaluations: int
     """What the searches of the outer folds spent, which is outside the run's budget."""
     obstacle: str
@@ -61,11 +77,31 @@ class Recommendation:
     def held_out(self) -> HeldOut | None:
         """The outer folds, or else calls that are held out from the fit alone. Few clusters allow neither."""
         try:
-            return self.new_cases or cross_validate(
-                self.problem, lambda _: self.result.solution, 5, self.result.seed
-            )
+            return self.new_cases or self._with_subsets(self.problem, itertools.repeat(self.result.solution))
         except InputError:
             return None
+
+    @cached_property
+    def comparisons(self) -> dict[str, Comparison]:
+        """With the user's lists and, where payoffs differ, with calls that go by those alone."""
+        ours, lists = self.held_out, dict(self.problem.compare)
+        if self.problem.cases.payoffs_differ and self.rule.variables:
+            lists.setdefault("the payoffs alone", [])
+        if not ours or not lists:
+            return {}
+        free = self.problem.replace(stages=1, require=None, max_cost=None, max_variables=None)
+        comparisons = {}
+        for label, names in lists.items():
+            theirs = self._with_subsets(free, itertools.repeat(free.table.subset(names)))
+            lead = ours.utilities - theirs.utilities
+            comparisons[label] = Comparison(
+                names, theirs.cost, theirs.value, ours.mean(lead).value, ours.interval(lead)
+            )
+        return comparisons
+
+    @cached_property
+    def decision_curve(self) -> DecisionCurve | None:
+        return decision_curve(self.held_out) if self.held_out else None
 
     @cached_property
     def flows(self) -> list[StageFlow]:
@@ -77,14 +113,17 @@ class Recommendation:
         problem, held_out = self.problem, self.held_out
         if not held_out or not any(variable.coding.has_missing for variable in self.rule.variables):
             return None
-        subsets, filled = iter(held_out.subsets), problem.replace(table=problem.table.filled_in())
-        folds = len(held_out.subsets)
-        return held_out.lead_over(cross_validate(filled, lambda _: next(subsets), folds, self.result.seed))
+        filled = problem.replace(table=problem.table.filled_in())
+        return held_out.lead_over(self._with_subsets(filled, iter(held_out.subsets)))
+
+    def _with_subsets(self, problem: VariableSelection, subsets: Iterator[Array]) -> HeldOut:
+        """The folds of `held_out` again, with each one's subset given."""
+        return cross_validate(problem, lambda _: next(subsets), self.folds or OUTER_FOLDS, self.result.seed)
 
     @property
     def case_error(self) -> float:
         """How far another sample of cases would move the utility."""
-        return case_mean(self.problem, self.held_out.utilities).stderr if self.held_out else 0.0
+        return case_mean(self.held_out.cases, self.held_out.utilities).stderr if self.held_out else 0.0
 
     def sections(self) -> dict[str, Any]:
         """Entries for result.json."""
@@ -94,7 +133,7 @@ class Recommendation:
             "cutoff": {
                 "rule": problem.cutoff,
                 "value": self.rule.cutoff,
-                "break_even": problem.payoff.break_even,
+                "break_even": problem.cases.break_even,
             },
             "table": {
                 "name": table.label,
@@ -111,7 +150,16 @@ class Recommendation:
         elif self.gain_from_stages is not None:
             sections["gain_from_stages"] = self.gain_from_stages
         if self.new_cases:
-            sections["new_cases"] = self.new_cases.to_dict() | {"evaluations": self.fold_evaluations}
+            sections["new_cases"] = self.new_cases.to_dict() | {
+                "folds": len(self.new_cases.subsets),
+                "variables": [*map(problem.variables, self.new_cases.subsets)],
+                "evaluations": self.fold_evaluations,
+            }
+            if table.times is not None:
+                sections["periods"] = [period._asdict() for period in self.new_cases.periods()]
+            if problem.compare or problem.cases.payoffs_differ:
+                sections["compare"] = {label: each._asdict() for label, each in self.comparisons.items()}
+            sections["decision_curve"] = self.decision_curve and self.decision_curve.to_dict()
         elif self.obstacle:
             sections["new_cases_obstacle"] = self.obstacle
         return sections
@@ -169,7 +217,18 @@ def decide(
     nothing, everything = (_baseline(problem, result, bit) for bit in (0, 1))
     rule, spent = Rule.fit(problem, result.solution), sum(fold.evaluations for fold in finished.folds)
     return Recommendation(
-        problem, result, rule, nothing, everything, new_cases, surveys, staging, spent, obstacle, interruption
+        problem,
+        result,
+        rule,
+        nothing,
+        everything,
+        new_cases,
+        surveys,
+        staging,
+        folds,
+        spent,
+        obstacle,
+        interruption,
     )
 
 

@@ -1,7 +1,6 @@
 """The fitted rule: which variables to collect, in which stages, and how to turn them into a call."""
 
 import json
-from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
@@ -11,21 +10,24 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, ValidationError, model_validator
 
+from hyopt.analysis.selection.evaluation import Evaluation, evaluate
+from hyopt.analysis.selection.new_rows import Rows, predictions
 from hyopt.core.arrays import Flags, Floats, Ints
 from hyopt.core.errors import InputError
 from hyopt.migrations.format import UnknownFormat
-from hyopt.migrations.rule import RULE
-from hyopt.tables.cells import Sheet, as_frame, match_name
+from hyopt.migrations.rule import RULE, with_money_of_its_run
+from hyopt.problems.selection.cases import logistic, logit, within_capacity
+from hyopt.problems.selection.models import MAX_STAGES
+from hyopt.problems.selection.payoff import Payoff, benefits, thresholds
+from hyopt.tables.cells import Sheet
 from hyopt.tables.coding import Column, ColumnCoding
 from hyopt.tables.limits import MAX_FILE_BYTES, check_limit
 from hyopt.tables.new_row_checks import Domain
 from hyopt.tables.outcome import Target
-from hyopt.tables.table import Table
+from hyopt.tables.shift import Profile
 
 if TYPE_CHECKING:
     from hyopt.problems.selection.problem import VariableSelection
-
-ALL_MISSING, IN_DOUBT = "all variables missing", "in doubt"
 
 
 class _Stored(BaseModel):
@@ -40,6 +42,7 @@ class Variable(_Stored):
     domain: Domain | None
     """Without one, new values are taken at face value and never refused."""
     stage: int = Field(1, ge=1)
+    profile: Profile | None = None
 
     @model_validator(mode="after")
     def _match_terms(self) -> Self:
@@ -51,11 +54,13 @@ class Variable(_Stored):
             raise ValueError("knots must rise")
         return self
 
-    def read(self, frame: pd.DataFrame, name: str) -> Column:
+    def read(self, sheet: Sheet, name: str) -> Column:
         """The column of that name, as this variable."""
         if self.domain is None:
-            return self.coding.read(Sheet(frame, percent=1, strict=False)[name])
-        return self.domain.read(Sheet(frame, percent=self.domain.percent)[name], self.coding)
+            return self.coding.read(Sheet(sheet.frame, sheet.rows, percent=1, strict=False)[name])
+        return self.domain.read(
+            Sheet(sheet.frame, sheet.rows, percent=self.domain.percent)[name], self.coding
+        )
 
     def wild(self, column: Column) -> Flags:
         """The rows whose value is far outside the fitted range."""
@@ -72,11 +77,14 @@ class EarlyStage(_Stored):
 
 
 class Calls(NamedTuple):
-    """For each row: its probability and call at the stage where it stopped, and how many stages that took."""
+    """For each row, at the stage where it stopped. One that is still in doubt is not positive."""
 
     probability: Floats
     positive: Flags
     stage: Ints
+    in_doubt: Flags
+    benefit: Floats
+    """What a positive call is expected to gain over a negative one."""
 
 
 class Rule(_Stored):
@@ -89,6 +97,17 @@ class Rule(_Stored):
     intercept: FiniteFloat
     variables: tuple[Variable, ...]
     early_stages: tuple[EarlyStage, ...] = ()
+    costs: tuple[FiniteFloat, ...] = ()
+    """What a case has cost when it stops at each stage."""
+    payoff: Payoff | None = None
+    break_even: float = Field(0.5, gt=0, lt=1)
+    """That of the mean payoffs in the fitted rows."""
+    capacity: float | None = Field(None, gt=0, le=1)
+    least_benefit: float = 0.0
+    """What a call had to promise for all of them to fit in the capacity."""
+    prevalence: float | None = Field(None, gt=0, lt=1)
+    weight: str | None = None
+    cluster: str | None = None
 
     @model_validator(mode="after")
     def _match_stages(self) -> Self:
@@ -96,6 +115,10 @@ class Rule(_Stored):
             *range(1, len(self.early_stages) + 2)
         }:
             raise ValueError("each stage needs variables, and each variable a stage")
+        if self.payoff and len(self.costs) != len(self.early_stages) + 1:
+            raise ValueError("each stage needs a cost")
+        if self.capacity and not self.payoff:
+            raise ValueError("a capacity needs the payoff")
         for number, stage in enumerate(self.early_stages, 1):
             known = {
                 item.coding.name: len(item.coefficients) for item in self.variables if item.stage <= number
@@ -107,7 +130,7 @@ class Rule(_Stored):
     @classmethod
     def fit(cls, problem: "VariableSelection", solution: ArrayLike) -> Self:
         """Fit a subset on all of a problem's rows."""
-        table, (stages, cutoff) = problem.table, problem.fit(solution)
+        table, (stages, cutoff, least_benefit) = problem.table, problem.fit(solution)
         slopes = [table.by_name(stage.known, stage.coefficients[1:]) for stage in stages]
         stage_of = 1 + np.argmax([stage.known for stage in stages], axis=0)
         variables = [
@@ -116,6 +139,7 @@ class Rule(_Stored):
                 coefficients=slopes[-1][coding.name],
                 domain=Domain.learn(column, coding),
                 stage=stage,
+                profile=Profile.learn(column, coding),
             )
             for column, coding, stage in zip(table.columns, table.codings, stage_of.tolist(), strict=True)
             if coding.name in slopes[-1]
@@ -137,6 +161,14 @@ class Rule(_Stored):
             intercept=stages[-1].coefficients[0],
             variables=tuple(variables),
             early_stages=tuple(early),
+            costs=tuple(problem.costs(np.array([stage.known for stage in stages])).round(12)),
+            payoff=problem.payoff,
+            break_even=problem.cases.break_even,
+            capacity=problem.capacity,
+            least_benefit=least_benefit,
+            prevalence=problem.prevalence,
+            weight=table.roles.get("weight"),
+            cluster=table.roles.get("cluster"),
         )
 
     @classmethod
@@ -146,7 +178,9 @@ class Rule(_Stored):
         try:
             path = path / "rule.json" if path.is_dir() else path
             check_limit(path.name, path.stat().st_size, MAX_FILE_BYTES, "bytes", "It is not a rule.")
-            return cls.model_validate(RULE.upgraded(json.loads(path.read_bytes())))
+            return cls.model_validate(
+                with_money_of_its_run(RULE.upgraded(json.loads(path.read_bytes())), path)
+            )
         except OSError as error:
             raise InputError(f"Cannot read the rule {path}: {error.strerror}.") from None
         except ValidationError as error:
@@ -171,53 +205,10 @@ class Rule(_Stored):
         numbers = sorted({variable.stage for variable in self.variables})
         return [[item.coding.name for item in self.variables if item.stage == number] for number in numbers]
 
-    def read(self, frame: Any) -> list[Column | None]:
-        """The chosen columns of new rows, or None for one of a later stage that the table lacks."""
-        sheet, columns = Sheet(frame), list[Column | None]()
-        present = {name.casefold() for name in sheet.names}
-        for variable in self.variables:
-            if variable.stage > 1 and variable.coding.name.casefold() not in present:
-                columns.append(None)
-                continue
-            try:
-                name = match_name("column", variable.coding.name, sheet.names)
-            except InputError as error:
-                raise InputError(f"The rule needs a column that the table lacks. {error}") from None
-            columns.append(variable.read(sheet.frame, name))
-        return columns
-
-    def calls(self, columns: Sequence[Column | None], rows: int, reachable: Ints | None = None) -> Calls:
-        """Apply the stages to the chosen columns. No row goes beyond its `reachable` stage."""
-        pairs = zip(self.variables, columns, strict=True)
-        terms = {item.coding.name: item.coding.encode(column) for item, column in pairs if column}
-        last = {item.coding.name: item.coefficients for item in self.variables}
-        stages = [
-            *(
-                (stage.intercept, stage.coefficients, stage.negative_below, stage.positive_above)
-                for stage in self.early_stages
-            ),
-            (self.intercept, last, self.cutoff, self.cutoff),
-        ]
-        calls, going = (
-            Calls(np.empty(rows), np.zeros(rows, bool), np.zeros(rows, np.int64)),
-            np.ones(rows, bool),
-        )
-        for number, (intercept, coefficients, low, high) in enumerate(stages, 1):
-            if reachable is not None:
-                going &= reachable >= number
-            if not going.any():
-                break
-            parts = (np.array(values) @ terms[name] for name, values in coefficients.items())
-            probability = _logistic(np.full(rows, intercept), parts)
-            calls.probability[going], calls.positive[going] = probability[going], probability[going] > high
-            calls.stage[going] = number
-            going &= (probability >= low) & (probability <= high)
-        return calls
-
-    def calls_on(self, table: Table, rows: Flags | slice = slice(None)) -> Calls:
-        """Apply the stages to rows of a table that is already coded."""
-        columns = [table.columns[table.names.index(name)].take(rows) for name in self.names]
-        return self.calls(columns, len(table.outcome[rows]))
+    @property
+    def needs(self) -> list[str]:
+        """The columns without which no new row can be scored."""
+        return [*(self.stages[0] if self.stages else []), *(self.payoff.columns if self.payoff else [])]
 
     def predict(self, frame: Any, complete: bool = False) -> pd.DataFrame:
         """Each row's `probability` and `call`, in the outcome's own labels, and the `stage` that it reached.
@@ -225,75 +216,66 @@ class Rule(_Stored):
         A row that is still in doubt has no call, and `collect` lists what it needs next. With `complete`, every
         blank is a missing value, and none is waiting to be collected. `missing_values`, `unseen_levels` and
         `wild_values` count the row's doubtful cells. A row that has no call has the reason in `no_call`.
+        With a capacity or payoffs from a column, `benefit` is what a positive call is expected to gain.
         """
-        frame = as_frame(frame)
-        columns, rows = self.read(frame), len(frame)
-        lacking = self._uncollected(columns, rows, complete)
-        stage_of = np.array([variable.stage for variable in self.variables], np.int64)[:, None]
-        last = len(self.early_stages) + 1
-        calls = self.calls(columns, rows, np.where(lacking, stage_of - 1, last).min(axis=0, initial=last))
-        ranges = np.array(
-            [*((stage.negative_below, stage.positive_above) for stage in self.early_stages), (1, 0)]
+        return predictions(self, frame, complete)
+
+    def evaluate(self, frame: Any) -> Evaluation:
+        """Judge the rule on labelled rows: `.value`, `.gain`, `.gain_interval`, `.auc`, `.shifted` and more."""
+        return evaluate(self, frame)
+
+    def calls(self, rows: Rows, reachable: Ints | int = MAX_STAGES) -> Calls:
+        """Apply the stages. No row goes beyond its `reachable` stage."""
+        pairs = zip(self.variables, rows.columns, strict=True)
+        terms = {item.coding.name: item.coding.encode(column) for item, column in pairs if column}
+        last = EarlyStage.model_construct(
+            intercept=self.intercept,
+            coefficients={item.coding.name: item.coefficients for item in self.variables},
+            negative_below=1,
+            positive_above=self.cutoff,
         )
-        low, high = ranges[calls.stage - 1].T
-        empty = self.lack_everything(columns, rows)
-        in_doubt = (calls.probability >= low) & (calls.probability <= high) & ~empty
-        collect: list[list[str]] = [[] for _ in range(rows)]
-        for variable, row in np.argwhere(lacking & in_doubt & (stage_of == calls.stage + 1)).tolist():
-            collect[row].append(self.variables[variable].coding.name)
+        probability, reached = np.full(rows.size, np.nan), np.zeros(rows.size, np.int64)
+        positive, in_doubt = np.zeros(rows.size, bool), np.ones(rows.size, bool)
+        for number, stage in enumerate([*self.early_stages, last], 1):
+            if not (going := in_doubt & (reachable >= number)).any():
+                break
+            parts = (np.array(values) @ terms[name] for name, values in stage.coefficients.items())
+            logits = sum(parts, np.full(rows.size, stage.intercept))
+            score = logistic(logits - self._offsets(rows, 0.0 if stage is last else self.least_benefit))[
+                going
+            ]
+            probability[going], reached[going] = logistic(logits[going]), number
+            positive[going] = score > stage.positive_above
+            in_doubt[going] = (score >= stage.negative_below) & ~positive[going] & (stage is not last)
+        benefit = benefits(rows.payoffs, probability)
+        if self.capacity:
+            positive = self._within_capacity(positive, benefit, rows.weights, self.capacity)
+        return Calls(probability, positive, reached, in_doubt, benefit)
 
-        labels = pd.Series([self.outcome.negative, self.outcome.positive])
-        if (
-            empty | in_doubt
-        ).any() and labels.dtype.kind in "ib":  # NumPy's integers and booleans cannot be missing.
-            labels = labels.convert_dtypes()
-        missing, unseen, wild = self.doubtful_cells(columns, calls.stage).sum(axis=1)
-        return pd.DataFrame(
-            {
-                "probability": np.where(empty, np.nan, calls.probability),
-                "call": labels.array.take(np.where(empty | in_doubt, -1, calls.positive), allow_fill=True),
-                "missing_values": missing,
-                "unseen_levels": unseen,
-                "wild_values": wild,
-                "no_call": np.select([empty, in_doubt], [ALL_MISSING, IN_DOUBT], ""),
-                "stage": calls.stage * bool(self.variables),
-                "collect": collect,
-            },
-            index=frame.index,
+    def calls_on(self, problem: "VariableSelection", kept: Flags | None = None) -> Calls:
+        """Apply the stages to some rows of a problem's table."""
+        table, kept = problem.table, np.ones(len(problem.table.outcome), bool) if kept is None else kept
+        columns: list[Column | None] = [
+            table.columns[table.names.index(name)].take(kept) for name in self.names
+        ]
+        cases = problem.cases.take(kept)
+        return self.calls(Rows(len(cases.outcome), columns, cases.payoffs, cases.shares))
+
+    def costs_of(self, calls: Calls) -> Floats:
+        return np.array(self.costs)[calls.stage - 1]
+
+    def _offsets(self, rows: Rows, least_benefit: float) -> Floats | float:
+        """How far the logit of each case's own threshold lies above that of `break_even`."""
+        if not (self.payoff and self.payoff.columns):
+            return 0.0
+        return logit(thresholds(rows.payoffs, least_benefit)) - logit(self.break_even)
+
+    def _within_capacity(
+        self, wanted: Flags, benefit: Floats, weights: Floats | None, capacity: float
+    ) -> Flags:
+        if capacity * len(wanted) >= 1:
+            return within_capacity(wanted, benefit, capacity, weights)
+        # So few rows have no room for one call. The best gets it if it would have made the cut when fitted.
+        return within_capacity(
+            wanted & (benefit > self.least_benefit), benefit, 1 / max(len(wanted), 1), None
         )
-
-    def doubtful_cells(self, columns: Sequence[Column | None], stage: Ints) -> Flags:
-        """Whether each cell that a row's stages used is missing, unseen and wild, as (3, variables, rows)."""
-        cells = np.zeros((3, len(columns), len(stage)), bool)
-        for place, (variable, column) in enumerate(zip(self.variables, columns, strict=True)):
-            if column:
-                kinds = column.missing, variable.coding.unseen(column), variable.wild(column)
-                cells[:, place] = np.array(kinds) & (stage >= variable.stage)
-        return cells
-
-    def _uncollected(self, columns: Sequence[Column | None], rows: int, complete: bool) -> Flags:
-        """The cells of later stages that are yet to be collected, as (variables, rows).
-
-        A blank is rather a missing value where the fitted rows had such, and some row has a value of its stage.
-        """
-        pairs = list(zip(self.variables, columns, strict=True))
-        begun = {variable.stage for variable, column in pairs if column and not column.missing.all()}
-        lacking = np.zeros((len(pairs), rows), bool)
-        for place, (variable, column) in enumerate(pairs):
-            may_be_missing = variable.stage in begun and variable.domain and variable.domain.ever_missing
-            if not column or not (complete or variable.stage == 1 or may_be_missing):
-                lacking[place] = column.missing if column else True
-        return lacking
-
-    def lack_everything(self, columns: Sequence[Column | None], rows: int) -> Flags:
-        """The rows that lack every variable of the first stage, where none was ever missing in the fitted rows."""
-        pairs = zip(self.variables, columns, strict=True)
-        first = [(item.domain, column) for item, column in pairs if column and item.stage == 1]
-        if not first or any(not domain or domain.ever_missing for domain, _ in first):
-            return np.zeros(rows, dtype=bool)
-        return np.logical_and.reduce([column.missing for _, column in first])
-
-
-def _logistic(intercepts: Floats, parts: Iterable[Floats]) -> Floats:
-    # A probability that rounded to 0 would not exceed a cutoff of 0, which means everyone.
-    return 1 / (1 + np.exp(-sum(parts, intercepts).clip(min=-700)))

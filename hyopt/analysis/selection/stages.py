@@ -34,12 +34,12 @@ class StageFlow(NamedTuple):
 
 
 def stage_flows(problem: VariableSelection, rule: Rule) -> list[StageFlow]:
-    calls, weights = rule.calls_on(problem.table), problem.case_weights
+    calls, weights = rule.calls_on(problem), problem.cases.shares
     ranges = [
         *((stage.negative_below, stage.positive_above) for stage in rule.early_stages),
         (rule.cutoff,) * 2,
     ]
-    prices, flows = np.diff(problem.costs_by_stage(rule.stages), prepend=0).round(12).tolist(), []
+    prices, flows = np.diff(rule.costs, prepend=0).round(12).tolist(), []
     for number, (names, price, (low, high)) in enumerate(zip(rule.stages, prices, ranges, strict=False), 1):
         stopped = calls.stage == number
         shares = (

@@ -39,10 +39,7 @@ class Predict(Task):
         if output.exists():
             raise InputError(f"{output} already exists. Remove it, or set task.output to a new file.")
         rule = Rule.load(self.rule)
-        first_stage = rule.stages[0] if rule.stages else []
-        frame = read_table(
-            self.data, [*first_stage, *self.keep], sheet=self.sheet, sheet_setting="task.sheet"
-        )
+        frame = read_table(self.data, [*rule.needs, *self.keep], sheet=self.sheet, sheet_setting="task.sheet")
         predictions = rule.predict(frame, self.complete)
         content = predictions_csv(frame, predictions, self.keep)
         try:

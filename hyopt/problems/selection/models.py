@@ -7,3 +7,4 @@ CutoffName = Literal["cautious", "modeling", "validation", "payoff"]
 Cutoff = CutoffName | float
 DEFAULT_CUTOFFS: dict[str, Cutoff] = {"robust": "cautious", "plain": "modeling"}
 MAX_STAGES = 20
+OUTER_FOLDS = 5

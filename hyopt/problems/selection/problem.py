@@ -14,10 +14,10 @@ from hyopt.core.evaluation.threads import Workers
 from hyopt.core.jit.structs import Routine
 from hyopt.core.problem import Problem
 from hyopt.core.spaces import Bits
+from hyopt.problems.selection.cases import Cases
 from hyopt.problems.selection.costs_and_limits import build_pricing, repair_in_place, subset_costs
-from hyopt.problems.selection.logistic.cutoff import build_cutoff_rule
 from hyopt.problems.selection.logistic.regressions import Fit, Regressions
-from hyopt.problems.selection.models import DEFAULT_CUTOFFS, MAX_STAGES, Cutoff, Model
+from hyopt.problems.selection.models import DEFAULT_CUTOFFS, MAX_STAGES, OUTER_FOLDS, Cutoff, Model
 from hyopt.problems.selection.payoff import Payoff
 from hyopt.problems.selection.polish import Polish
 from hyopt.problems.selection.starts import promising_subsets
@@ -40,9 +40,9 @@ class VariableSelection(Problem):
     ----------
     frame, outcome, positive
         The table (pandas, polars or Arrow), its outcome column, and the value to predict unless that is
-        1, yes or true.
+        1, yes or true, or a list of such values.
     payoff
-        What each kind of call is worth.
+        What each kind of call is worth: a number, or the name of a column.
     costs
         The candidates and their costs: a mapping, a costs file, or a frame laid out like one.
         Without it, every other column is a free candidate.
@@ -50,6 +50,14 @@ class VariableSelection(Problem):
         Columns that are no candidates, and columns whose numbers are codes.
     cluster
         A column whose equal rows stay on one side of every split.
+    weight
+        A column of case weights.
+    capacity
+        The largest share of the cases that can be called positive.
+    time
+        A column of dates or numbers. The estimate for new cases then trains on earlier rows and scores later ones.
+    compare
+        Lists of variables by name, such as what is collected today, to compare the answer with on held-out rows.
     require, max_cost, max_variables
         Constraints that every scored subset meets.
     cutoff
@@ -59,7 +67,7 @@ class VariableSelection(Problem):
     prevalence
         The population's rate of positives, for a case-control table.
     model
-        `robust` shrinks the coefficients, tames skewed numbers and bends where that pays. `plain` is
+        `robust`, the default, shrinks the coefficients, tames skewed numbers and bends where that pays. `plain` is
         the maximum likelihood of Fouskakis and Draper.
     stages
         Collect in at most so many stages, going on only with the cases in doubt.
@@ -80,18 +88,22 @@ class VariableSelection(Problem):
         frame: pd.DataFrame | Table,
         outcome: object = None,
         *,
-        payoff: Payoff | Mapping[str, float],
+        payoff: Payoff | Mapping[str, float | str],
         costs: CostsLike | None = None,
         positive: object = None,
         exclude: Names = None,
         categorical: Names = None,
         cluster: object = None,
+        weight: object = None,
+        capacity: float | None = None,
+        time: object = None,
+        compare: Mapping[str, Names] | None = None,
         require: Names = None,
         max_cost: float | None = None,
         max_variables: int | None = None,
         cutoff: Cutoff | None = None,
         prevalence: float | None = None,
-        model: Model = "robust",
+        model: Model | None = None,
         stages: int = 1,
         min_level_rows: int = MIN_LEVEL_ROWS,
         percent: float = PERCENT,
@@ -100,14 +112,15 @@ class VariableSelection(Problem):
         if not isinstance(payoff, Payoff | Mapping):
             raise InputError("payoff must be a hyopt.Payoff, with false_negative and false_positive.")
         self.payoff = payoff if isinstance(payoff, Payoff) else Payoff(**payoff)
-        if model not in DEFAULT_CUTOFFS:
+        self.model: Model = model or "robust"
+        if self.model not in DEFAULT_CUTOFFS:
             raise unknown_name("model", str(model), DEFAULT_CUTOFFS)
         if not (isinstance(stages, int | np.integer) and 1 <= stages <= MAX_STAGES):
             raise InputError(f"stages={stages!r} must be a whole number from 1 to {MAX_STAGES}.")
-        self.model: Model = model
-        self.stages, self.prevalence, self._given_cutoff = int(stages), prevalence, cutoff
-        self.cutoff: Cutoff = DEFAULT_CUTOFFS[model] if cutoff is None else cutoff
-        cutoff_rule = build_cutoff_rule(self.payoff, self.cutoff, prevalence)
+        self.stages, self.prevalence = int(stages), prevalence
+        self.capacity = None if capacity == 1 else capacity
+        self.cutoff: Cutoff = DEFAULT_CUTOFFS[self.model] if cutoff is None else cutoff
+        self.given = {"model": model, "cutoff": cutoff}
 
         if not isinstance(frame, Table):
             frame = code_table(
@@ -118,12 +131,15 @@ class VariableSelection(Problem):
                 exclude=exclude,
                 categorical=categorical,
                 cluster=cluster,
+                weight=weight,
+                time=time,
+                payoff_columns=self.payoff.columns,
                 min_level_rows=min_level_rows,
                 percent=percent,
                 strict=strict,
             )
-        if frame.is_robust != (model == "robust"):
-            frame = replace(frame, is_robust=model == "robust")
+        if frame.is_robust != (self.model == "robust"):
+            frame = replace(frame, is_robust=self.model == "robust")
         self.table: Table = frame
         self.names = frame.names
         self.space = Bits(len(self.names))
@@ -133,14 +149,35 @@ class VariableSelection(Problem):
         self.constrained = bool(self.require) or max_cost is not None or max_variables is not None
         self._pricing = build_pricing(frame.costs, required, max_cost, max_variables)
 
-        events, rate = frame.outcome, prevalence or frame.outcome.mean()
-        self.case_weights = np.where(events, rate / events.sum(), (1 - rate) / (~events).sum())
-        self.regressions = Regressions(frame, cutoff_rule, self._pricing, self.stages, self.case_weights)
+        if not isinstance(compare, Mapping | None):
+            raise InputError("compare must name its lists of variables, as in {clinic: [age, sex]}.")
+        self.compare = {
+            str(label): self.variables(frame.subset(names, "candidate to compare with"))
+            for label, names in (compare or {}).items()
+        }
+        payoffs = self.payoff.by_case(frame.amounts)
+        self.payoff.check_signs(payoffs)
+        self.cases = Cases(frame.outcome, payoffs, frame.weights, frame.clusters, prevalence, self.capacity)
+        self.regressions = Regressions(frame, self.cases, self.cutoff, self._pricing, self.stages)
+
+    @property
+    def outer_folds(self) -> int:
+        """The default from Python: none, unless a setting would then have no effect."""
+        return OUTER_FOLDS if self.compare or self.table.times is not None else 0
 
     def replace(self, table: Table | None = None, **changes: Any) -> Self:
         """The same problem on other rows of its table, or with other settings."""
-        kept = ("payoff", "require", "max_cost", "max_variables", "prevalence", "model", "stages")
-        settings = {key: getattr(self, key) for key in kept} | {"cutoff": self._given_cutoff}
+        kept = (
+            "payoff",
+            "capacity",
+            "compare",
+            "require",
+            "max_cost",
+            "max_variables",
+            "prevalence",
+            "stages",
+        )
+        settings: dict[str, Any] = {key: getattr(self, key) for key in kept} | self.given
         return type(self)(table or self.table, **settings | changes)
 
     def replicates(self, solutions: Array, streams: Ints, first: Ints, counts: Ints) -> Floats:
@@ -180,10 +217,6 @@ class VariableSelection(Problem):
         """Fit a subset's stages on all rows."""
         return self.regressions.fit(self._subsets(solution)[0], cautious=self.cutoff == "cautious")
 
-    def costs_by_stage(self, stages: list[list[str]]) -> Floats:
-        """What a case has cost when it stops at each of the stages, given by their names."""
-        return self.costs(np.cumsum([self.table.subset(names) for names in stages or [[]]], axis=0))
-
     def mean_costs(self, solutions: Array) -> Floats:
         """What a case costs on average, where `costs` is for one that goes through every stage."""
         return self.regressions.mean_costs(self._subsets(solutions))
@@ -221,16 +254,14 @@ class VariableSelection(Problem):
 
     def inputs(self) -> dict[str, Any]:
         costs, candidates = self.table.costs, len(self.names)
-        # The plain model in one stage keeps the fingerprints of its truth tables.
-        model = (
-            {} if (self.model, self.stages) == ("plain", 1) else {"model": self.model, "stages": self.stages}
-        )
-        return model | {
+        later = {"model": self.model, "stages": self.stages, "capacity": self.capacity}
+        # The paper's objective keeps the fingerprints of its truth tables.
+        return ({} if self.regressions.is_plain else later) | {
             "problem": "selection",
             "version": _OBJECTIVE_VERSION,
             "table": self.table.fingerprint(),
             "costs": (costs.own, costs.group, costs.group_cost),
-            "payoff": self.payoff.matrix,
+            "payoff": self.cases.payoffs if self.cases.payoffs_differ else self.payoff.matrix,
             "cutoff": self.cutoff if isinstance(self.cutoff, str) else float(self.cutoff),
             "prevalence": float(self.prevalence or 0),
             "required": self.table.subset(self.require),

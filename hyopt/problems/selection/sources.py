@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 from hyopt.core.errors import InputError
 from hyopt.core.problem import ProblemSource
 from hyopt.core.registry import register
-from hyopt.problems.selection.models import MAX_STAGES, Cutoff, Model
+from hyopt.problems.selection.models import MAX_STAGES, OUTER_FOLDS, Cutoff, Model
 from hyopt.problems.selection.payoff import Payoff
 from hyopt.tables.limits import MIN_LEVEL_ROWS, PERCENT
 
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from hyopt.problems.selection.problem import VariableSelection
     from hyopt.tables.table import Table
 
-OUTER_FOLDS = 5
 _MODEL = "`robust` shrinks, tames skewed numbers and bends. `plain` is the maximum likelihood of Fouskakis and Draper."
 COHORT_PAYOFF = {"true_positive": 35, "false_negative": -140, "false_positive": -70, "true_negative": 9}
 
@@ -34,11 +33,19 @@ class SelectionSource(ProblemSource):
 
     simulated: ClassVar[bool] = False
 
-    payoff: Payoff = Field(description="Money for each kind of call. The two errors are required.")
+    payoff: Payoff = Field(
+        description="Money for each kind of call, or a column such as `-revenue`. The two errors are required."
+    )
     exclude: Columns = Field((), description="Columns that are not candidates.")
     require: Columns = Field((), description="Variables that every subset must hold.")
     max_cost: float | None = Field(None, description="The most that a subset may cost for each case.")
     max_variables: int | None = Field(None, description="The most variables that a subset may hold.")
+    capacity: float | None = Field(
+        None, description="The largest share of cases that can be called positive."
+    )
+    compare: dict[str, Columns] | None = Field(
+        None, description="Lists of variables to compare the answer with, such as `{clinic:[age,sex]}`."
+    )
     cutoff: Cutoff | None = Field(
         None,
         description="The break-even threshold of the `payoff`; that, unless another pays clearly more (`cautious`, "
@@ -72,7 +79,7 @@ class SelectionSource(ProblemSource):
         """The number of outer folds. A `single` search is not exhaustive, repeated or part of a sweep."""
         if self.outer_folds is not None:
             return self.outer_folds
-        return OUTER_FOLDS if single and not self.simulated else 0
+        return OUTER_FOLDS if single and (self.compare or not self.simulated) else 0
 
     def _problem(self, table: "Table", label: str) -> "VariableSelection":
         from hyopt.problems.selection.problem import VariableSelection
@@ -83,6 +90,8 @@ class SelectionSource(ProblemSource):
             require=self.require,
             max_cost=self.max_cost,
             max_variables=self.max_variables,
+            capacity=self.capacity,
+            compare=self.compare,
             cutoff=self.cutoff,
             prevalence=self.prevalence,
             model=self.model,
@@ -101,11 +110,16 @@ class TableSource(SelectionSource):
         description="A file of `variable,cost` and optionally `group,group_cost`, which lists the "
         "candidates. Without it, every other column is a free candidate.",
     )
-    positive: str | bool | None = Field(
-        None, description="The value to predict, unless it is 1, yes or true."
+    positive: str | bool | tuple[str | bool, ...] | None = Field(
+        None, description="The value to predict, unless it is 1, yes or true, or a list of such values."
     )
     categorical: Columns = Field((), description="Columns whose numbers are codes.")
     cluster: str | None = Field(None, description="A column whose equal rows stay together in every split.")
+    weight: str | None = Field(None, description="A column of case weights.")
+    time: str | None = Field(
+        None,
+        description="A column of dates or numbers, to estimate for new cases from earlier rows to later ones.",
+    )
     sheet: str | None = Field(None, description="The worksheet of the data, where several could be it.")
     costs_sheet: str | None = Field(None, description="The same for the costs.")
     min_level_rows: int = Field(
@@ -140,8 +154,19 @@ class TableSource(SelectionSource):
         frame = read_table(
             self.data, [self.outcome], sheet=self.sheet, strict=self.strict, sheet_setting="problem.sheet"
         )
-        coding = ("positive", "exclude", "categorical", "cluster", "min_level_rows", "percent", "strict")
-        table = code_table(frame, self.outcome, costs, **{key: getattr(self, key) for key in coding})
+        coding = (
+            "positive",
+            "exclude",
+            "categorical",
+            "cluster",
+            "weight",
+            "time",
+            "min_level_rows",
+            "percent",
+            "strict",
+        )
+        settings = {key: getattr(self, key) for key in coding}
+        table = code_table(frame, self.outcome, costs, payoff_columns=self.payoff.columns, **settings)
         return self._problem(table, source_name(self.data, frame))
 
 
@@ -171,7 +196,13 @@ class Cohort(SelectionSource):
         from hyopt.tables.table import code_table
 
         data, costs = self.files()
-        table = code_table(read_table(data, ["died"]), "died", costs, exclude=self.exclude)
+        table = code_table(
+            read_table(data, ["died"]),
+            "died",
+            costs,
+            exclude=self.exclude,
+            payoff_columns=self.payoff.columns,
+        )
         return self._problem(table, f"{self.name} (simulated)")
 
 

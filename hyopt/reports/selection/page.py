@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from hyopt.analysis.selection.assessment import Estimate
 from hyopt.analysis.selection.coefficients import Term
 from hyopt.analysis.selection.frontier import STAKES, Survey
-from hyopt.analysis.selection.outer_folds import Estimate
 from hyopt.analysis.selection.recommendation import Recommendation
 from hyopt.reports.page import render, safe_csv
 from hyopt.reports.selection import plots

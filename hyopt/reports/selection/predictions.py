@@ -6,7 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from hyopt.analysis.selection.rule import ALL_MISSING, IN_DOUBT, Rule
+from hyopt.analysis.selection.new_rows import ALL_MISSING, IN_DOUBT, read_rows
+from hyopt.analysis.selection.rule import Rule
 from hyopt.reports.page import safe_csv
 from hyopt.reports.selection.text import listed, printable
 from hyopt.reports.terminal import counted
@@ -33,7 +34,11 @@ def describe_predictions(
     rule: Rule, frame: pd.DataFrame, predictions: pd.DataFrame
 ) -> tuple[dict[str, Any], list[str]]:
     """Counts for result.json, and the same in words."""
-    cells = rule.doubtful_cells(rule.read(frame), predictions["stage"].to_numpy()).sum(axis=2)
+    cells = (
+        read_rows(rule, Sheet(frame))
+        .doubtful_cells(rule, predictions["stage"].to_numpy().clip(min=1))
+        .sum(axis=2)
+    )
     missing, unseen, wild = (dict(zip(rule.names, counts, strict=True)) for counts in cells.tolist())
     uncalled = int((predictions["no_call"] == ALL_MISSING).sum())
     waiting = Counter(name for names in predictions["collect"] for name in names)

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from hyopt.analysis.selection.outer_folds import better_constant_call
 from hyopt.analysis.selection.recommendation import Recommendation
 from hyopt.analysis.selection.stages import PREVIEWED_STAGES
 from hyopt.problems.selection.logistic.cutoff import rounded_chance
@@ -38,7 +37,7 @@ class Sentences:
 
     def money(self, amount: float, sign: str = "") -> str:
         """Cents, or more digits where the payoffs are small."""
-        stake = abs(self.recommendation.problem.payoff.matrix).max()
+        stake = abs(self.recommendation.problem.cases.mean_payoffs).max()
         digits = min(12, max(2, 3 - math.floor(math.log10(stake))))
         return f"{amount:{sign}z,.{digits}f}"
 
@@ -51,12 +50,12 @@ class Sentences:
     @property
     def baseline(self) -> str:
         """What a gain is measured against."""
-        positive, _ = better_constant_call(self.recommendation.problem)
+        positive, _ = self.recommendation.problem.cases.better_constant_call()
         return f"collecting nothing and calling everyone {'positive' if positive else 'negative'}"
 
     @property
     def gain_on_these_rows(self) -> float:
-        return self.recommendation.result.value - better_constant_call(self.recommendation.problem)[1]
+        return self.recommendation.result.value - self.recommendation.problem.cases.better_constant_call()[1]
 
     @property
     def cost(self) -> float:
@@ -98,16 +97,16 @@ class Sentences:
         if held_out is None:
             advice = self.recommendation.obstacle or "Ask for one with problem.outer_folds=5."
             return f"There is no estimate for new cases, so the utilities are optimistic. {advice}"
-        gain, value = held_out.gain, self.money(held_out.value.value)
+        gain, value = held_out.gain, self.money(held_out.value)
         interval = f"approximate 95% interval {self.interval(held_out.gain_interval)}"
         if self.proven:
             return (
-                f"For new cases, expect a gain of {self.money(gain.value)} a case over {self.baseline} "
+                f"For new cases, expect a gain of {self.money(gain)} a case over {self.baseline} "
                 f"({interval}), and a utility of {value} after costs."
             )
         return (
             f"For new cases, these rows show no gain over {self.baseline}: the difference is "
-            f"{self.money(gain.value, '+')} a case ({interval}), and the utility {value} after costs."
+            f"{self.money(gain, '+')} a case ({interval}), and the utility {value} after costs."
         )
 
     def higher_runner_up(self) -> str:
@@ -117,10 +116,10 @@ class Sentences:
         return f"A runner-up can show a higher value: the order was fixed on other splits{ties}."
 
     def call(self) -> str:
-        rule, threshold = self.recommendation.rule, self.recommendation.problem.payoff.break_even
+        rule, threshold = self.recommendation.rule, self.recommendation.problem.cases.break_even
         outcome, break_even = rule.outcome, f"The payoffs' break-even threshold is {threshold:.3g}."
         if not rule.variables:
-            positive = rule.calls([], 1).positive[0]
+            positive = rule.calls_on(self.recommendation.problem).positive[0]
             label = f"positive ({outcome.name} = {outcome.positive})" if positive else "negative"
             return f"Call every case {label}. {break_even}"
         if rule.early_stages:

@@ -11,9 +11,10 @@ from hypothesis import strategies as st
 
 import hyopt
 from hyopt import InputError, Payoff, Rule, VariableSelection
+from hyopt.analysis.selection.assessment import case_mean
 from hyopt.analysis.selection.coefficients import coefficient_table
 from hyopt.analysis.selection.frontier import Survey, survey
-from hyopt.analysis.selection.outer_folds import case_mean, cross_validate, deal_folds
+from hyopt.analysis.selection.outer_folds import cross_validate, deal_folds
 from hyopt.analysis.selection.recommendation import decide
 from hyopt.core.evaluation.threads import Workers
 from hyopt.reports.selection.text import Sentences
@@ -117,19 +118,23 @@ def test_held_out_predictions_match_a_loop_over_statsmodels(patients):
     utility = np.where(died, np.where(called, 35, -140), np.where(called, -70, 9)) - 3.5
     gain = utility - np.where(died, 35, -70)
     by_case, by_fold = gain.std(ddof=1) / np.sqrt(300), pd.Series(gain).groupby(fold).mean().sem()
-    assert held_out.gain == pytest.approx((gain.mean(), max(by_case, by_fold) * np.sqrt(1.2)), rel=0.02)
-    assert held_out.gain.value == pytest.approx(gain.mean())
+    assert (held_out.gain, held_out.to_dict()["gain_stderr"]) == pytest.approx(
+        (gain.mean(), max(by_case, by_fold) * np.sqrt(1.2)), rel=0.02
+    )
+    assert held_out.gain == pytest.approx(gain.mean())
 
 
 def test_copying_rows_within_clusters_does_not_narrow_the_interval(patients):
     copies = pd.concat([patients.assign(patient=patients.index)] * 4)
-    once = case_mean(problem_of(patients), patients.marker.to_numpy())
-    assert case_mean(problem_of(copies, cluster="patient"), copies.marker.to_numpy()) == pytest.approx(once)
+    once = case_mean(problem_of(patients).cases, patients.marker.to_numpy())
+    assert case_mean(problem_of(copies, cluster="patient").cases, copies.marker.to_numpy()) == pytest.approx(
+        once
+    )
 
 
 def test_new_cases_are_weighted_to_the_prevalence(patients):
     held_out = cross_validate(problem_of(patients, prevalence=0.02), lambda _: np.zeros(5, int), 5, seed=0)
-    assert held_out.value == pytest.approx((0.02 * -140 + 0.98 * 9, 0))
+    assert held_out.mean(held_out.utilities) == pytest.approx((0.02 * -140 + 0.98 * 9, 0))
 
 
 def test_noise_looks_good_on_its_own_rows_but_claims_no_gain():

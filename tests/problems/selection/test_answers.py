@@ -108,8 +108,11 @@ def test_the_gain_is_over_the_better_constant_call_which_is_named():
 @pytest.mark.parametrize("count", [5, 10])
 def test_few_clusters_widen_the_interval_as_t_does(count):
     held_out = cross_validate(sites(count)[0], lambda _: np.ones(1, int), 5, seed=0)
-    assert held_out.value_interval == pytest.approx(stats.t.interval(0.95, count - 1, *held_out.value))
-    assert held_out.gain_interval[0] <= stats.t.interval(0.95, count - 1, *held_out.gain)[0] + 1e-9
+    assert held_out.value_interval == pytest.approx(
+        stats.t.interval(0.95, count - 1, *held_out.mean(held_out.utilities))
+    )
+    gain = held_out.gain, held_out.to_dict()["gain_stderr"]
+    assert held_out.gain_interval[0] <= stats.t.interval(0.95, count - 1, *gain)[0] + 1e-9
 
 
 def test_finished_folds_are_not_searched_again(screening, tmp_path):

@@ -10,9 +10,11 @@ from hyopt.core.arrays import Array, Flags, Floats, Ints
 from hyopt.core.errors import InputError, unknown_name
 from hyopt.core.jit.decorators import inlined, subroutine
 from hyopt.core.jit.simd import LANES, ceiling, if_above, load, store, total
-from hyopt.problems.selection.logistic.likelihood import block_logits, odds
+from hyopt.problems.selection.cases import Cases
+from hyopt.problems.selection.logistic.likelihood import block_logits, odds, weighted
+from hyopt.problems.selection.logistic.workspace import Workspace
 from hyopt.problems.selection.models import Cutoff, CutoffName
-from hyopt.problems.selection.payoff import Payoff
+from hyopt.problems.selection.payoff import benefits, error_losses
 from hyopt.problems.selection.splits import MODELING, VALIDATION
 
 BINS = 103
@@ -38,7 +40,7 @@ class CutoffRule(NamedTuple):
     """The population's rate of positives, or 0 to take the rows as they come."""
 
 
-def build_cutoff_rule(payoff: Payoff, cutoff: Cutoff, prevalence: float | None) -> CutoffRule:
+def build_cutoff_rule(cases: Cases, cutoff: Cutoff) -> CutoffRule:
     """Check the settings, and put them in the form that kernels read."""
     if isinstance(cutoff, str):
         if cutoff not in (rules := get_args(CutoffName)):
@@ -47,9 +49,11 @@ def build_cutoff_rule(payoff: Payoff, cutoff: Cutoff, prevalence: float | None) 
         raise InputError(
             f"cutoff={cutoff!r} must be cautious, modeling, validation, payoff or a number from 0 to 1."
         )
-    if prevalence is not None and not (isinstance(prevalence, Real) and 0 < prevalence < 1):
-        raise InputError(f"prevalence={prevalence!r} must be a share between 0 and 1, such as 0.02 for 2%.")
-    favorite = payoff.break_even if isinstance(cutoff, str) else float(cutoff)
+    elif cases.payoffs_differ:
+        raise InputError(
+            "With a payoff from a column, each case has its own threshold. Leave the cutoff out."
+        )
+    favorite = cases.break_even if isinstance(cutoff, str) else float(cutoff)
     cutoffs = np.sort(np.append(np.arange(101) / 100, favorite))
     nearest = np.argsort(np.abs(cutoffs - favorite).round(12), kind="stable")
     return CutoffRule(
@@ -57,22 +61,25 @@ def build_cutoff_rule(payoff: Payoff, cutoff: Cutoff, prevalence: float | None) 
         favorite,
         nearest if cutoff in ("modeling", "validation") else nearest[:1],
         VALIDATION if cutoff == "validation" else MODELING,
-        payoff.matrix,
-        float(prevalence or 0),
+        np.ascontiguousarray(cases.mean_payoffs),
+        float(cases.prevalence or 0),
     )
 
 
-def cautious_cutoff(probabilities: Floats, outcome: Flags, weights: Floats, break_even: float) -> float:
-    """The cutoff whose lead over the break-even threshold is largest, once `_CAUTION` errors are taken off it.
+def cautious_cutoff(probabilities: Floats, cases: Cases, rows: Flags) -> float:
+    """The cutoff whose lead over the break-even threshold is largest on some rows, less `_CAUTION` errors.
 
     The errors are those that the lead would have if the threshold were right.
     """
+    break_even, weights, (miss, alarm) = cases.break_even, cases.shares * rows, error_losses(cases.payoffs)
     odds = break_even / (1 - break_even) * np.exp(np.arange(-30, 31) / 10)
     cutoffs = odds / (1 + odds)
     bins, middle = np.searchsorted(cutoffs, probabilities), len(cutoffs) // 2
     # What the rows at or below each cutoff would gain by a positive call, and the variance of that.
-    gains = np.bincount(bins, weights * (outcome - break_even), len(cutoffs) + 1).cumsum()[:-1]
-    variances = np.bincount(bins, weights**2, len(cutoffs) + 1).cumsum()[:-1] * break_even * (1 - break_even)
+    gains = np.bincount(
+        bins, weights * benefits(cases.payoffs, cases.outcome.astype(float)), len(cutoffs) + 1
+    ).cumsum()[:-1]
+    variances = np.bincount(bins, weights**2 * np.abs(miss * alarm), len(cutoffs) + 1).cumsum()[:-1]
     leads = gains[middle] - gains - _CAUTION * np.sqrt(np.abs(variances - variances[middle]))
     best = np.flatnonzero(leads == leads.max())
     return rounded_chance(cutoffs[best[len(best) // 2]]) if leads.max() > 0 else break_even
@@ -84,15 +91,15 @@ def rounded_chance(chance: float) -> float:
 
 
 @subroutine
-def prevalence_shift(cutoff_rule: CutoffRule, blocks: Array, modeling: Array) -> float:
+def prevalence_shift(cutoff_rule: CutoffRule, work: Workspace, modeling: Array) -> float:
     """What moves the intercept from the modeling rows' rate of positives to the population's."""
     if not cutoff_rule.prevalence:
         return 0.0
     rows, excess = 0.0, 0.0
-    for number in range(len(blocks)):
-        weight = load(modeling, number * LANES)
+    for number in range(len(work.blocks)):
+        weight = weighted(load(modeling, number * LANES), work.weights, number * LANES)
         rows += total(weight)
-        excess += total(weight * load(blocks[number], 0))
+        excess += total(weight * load(work.blocks[number], 0))
     return math.log(cutoff_rule.prevalence / (1 - cutoff_rule.prevalence) * (rows + excess) / (rows - excess))
 
 

@@ -24,6 +24,8 @@ class Design(NamedTuple):
     """float32 (column, row), with the intercept first. Rows of zeros fill the last block of `LANES`."""
     everyone: Array
     """The flags of a split in which all rows are modeling rows."""
+    weights: Array
+    """float32, the copies that each row stands for. Empty where the rows have no weights."""
     starts: Ints
     """Variable j has the columns from `starts[j]` up to `starts[j + 1]`."""
     center: Floats
@@ -41,7 +43,7 @@ class Design(NamedTuple):
 
 def build_design(table: Table, order: Ints) -> Design:
     """Lay out the rows of a table in the given order."""
-    starts, rows, positives = table.starts + 1, len(order), int(table.outcome.sum())
+    starts, rows, sample = table.starts + 1, len(order), table.weighted_rows
     width = int(starts[-1])
     columns = np.zeros((width, rows + -rows % LANES), np.float32)
     center, scale, reach = np.zeros(width), np.ones(width), np.ones(width)
@@ -51,19 +53,21 @@ def build_design(table: Table, order: Ints) -> Design:
         roles, standardised = table.codings[variable].roles, np.zeros(rows)
         for j, (values, role) in enumerate(zip(table.encode(variable), roles, strict=True), start):
             if role == "bend":
-                tilt[j] = np.mean(values * standardised)
+                tilt[j] = np.mean((values * standardised)[sample])
                 values = values - tilt[j] * standardised
             if table.is_robust:
-                center[j], scale[j], precision[j] = _robust_prior(values, role)
+                center[j], scale[j], precision[j] = _robust_prior(values[sample], role)
             else:
-                center[j], scale[j] = _center_and_scale(values)
+                center[j], scale[j] = _center_and_scale(values[sample])
             standardised = (values - center[j]) / scale[j]
             columns[j, :rows] = signs * np.clip(standardised[order], -_FARTHEST, _FARTHEST)
             reach[j] = max(1.0, np.abs(columns[j]).max())
     everyone = (columns[0] != 0).astype(np.uint8)
+    negatives, positives = np.bincount(table.outcome, table.copies)
     return Design(
         columns,
         everyone,
+        np.empty(0, np.float32) if table.weights is None else padded(table.copies[order]),
         starts,
         center,
         scale,
@@ -71,8 +75,13 @@ def build_design(table: Table, order: Ints) -> Design:
         precision,
         reach,
         rows,
-        math.log(positives / (rows - positives)),
+        math.log(positives / negatives),
     )
+
+
+def padded(values: Array) -> Array:
+    """One value for each row as float32, with zeros to fill the last block."""
+    return np.pad(values.astype(np.float32), (0, -len(values) % LANES))
 
 
 def columns_of(design: Design, subset: Array) -> Ints:

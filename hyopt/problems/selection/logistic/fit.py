@@ -127,9 +127,13 @@ def _measure_gradient(work: Workspace, modeling: Array, at_anchor: bool, precise
         gradient[j] = work.precision[j] * point.coefficients[j]
     single = work.parts.view(np.float32)
     if precise:
-        sum_gradient(work.blocks, modeling, work.rounded, point.errors, at_anchor, work.parts, gradient)
+        sum_gradient(
+            work.blocks, work.weights, modeling, work.rounded, point.errors, at_anchor, work.parts, gradient
+        )
     else:
-        sum_gradient(work.blocks, modeling, work.rounded, point.errors, at_anchor, single, gradient)
+        sum_gradient(
+            work.blocks, work.weights, modeling, work.rounded, point.errors, at_anchor, single, gradient
+        )
 
 
 @subroutine
@@ -137,7 +141,7 @@ def _measure_hessian(work: Workspace, modeling: Array, at_anchor: bool, precise:
     """Sum the modeling rows' Hessian, without the prior, where the gradient was last measured."""
     point, hessian = work.anchor if at_anchor else work.current, work.current.hessian
     if not at_anchor:
-        measure_curvatures(point.errors, point.curvatures)
+        measure_curvatures(point.errors, work.weights, point.curvatures)
     for j in range(len(hessian)):
         for k in range(len(hessian)):
             hessian[j, k] = work.anchor.hessian[j, k] if at_anchor else 0.0

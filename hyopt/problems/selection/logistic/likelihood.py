@@ -43,9 +43,22 @@ def odds(logits: Any) -> Any:
     return simd.times_power_of_two(power, whole)
 
 
+@inlined
+def weighted(values: Any, weights: Array, start: int) -> Any:
+    """A block's values times its rows' weights, if there are any."""
+    return values * load(weights, start) if len(weights) else values
+
+
 @subroutine
 def sum_gradient(
-    blocks: Array, modeling: Array, rounded: Array, errors: Array, known: bool, parts: Array, gradient: Floats
+    blocks: Array,
+    weights: Array,
+    modeling: Array,
+    rounded: Array,
+    errors: Array,
+    known: bool,
+    parts: Array,
+    gradient: Floats,
 ) -> None:
     """Add the modeling rows' gradient to `gradient`.
 
@@ -64,7 +77,7 @@ def sum_gradient(
                 store(errors, (number - 1) * LANES, against / (1.0 + against))
             if number >= begin + 2:
                 block, start = blocks[number - 2], (number - 2) * LANES
-                slopes = widened(load(errors, start) * load(modeling, start), parts)
+                slopes = widened(weighted(load(errors, start) * load(modeling, start), weights, start), parts)
                 for j in range(len(gradient)):
                     add_dot(parts, j * PARTS, slopes, load(block, j * LANES))
         for j in range(len(gradient)):
@@ -73,10 +86,10 @@ def sum_gradient(
 
 
 @inlined
-def measure_curvatures(errors: Array, curvatures: Array) -> None:
+def measure_curvatures(errors: Array, weights: Array, curvatures: Array) -> None:
     """The second derivative of each row's loss."""
     for start in range(0, len(errors), LANES):
-        store(curvatures, start, load(errors, start) * (1.0 - load(errors, start)))
+        store(curvatures, start, weighted(load(errors, start) * (1.0 - load(errors, start)), weights, start))
 
 
 @subroutine

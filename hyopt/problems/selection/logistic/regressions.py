@@ -10,9 +10,15 @@ from hyopt.core.arrays import Array, Flags, Floats, Ints
 from hyopt.core.errors import InputError
 from hyopt.core.jit.calls import replicate_rows
 from hyopt.core.jit.structs import Routine
+from hyopt.problems.selection.cases import Cases, logistic, logit
 from hyopt.problems.selection.costs_and_limits import Pricing, subset_costs
-from hyopt.problems.selection.logistic.cutoff import CutoffRule, cautious_cutoff, rounded_chance
-from hyopt.problems.selection.logistic.design_matrix import build_design, columns_of, to_original_units
+from hyopt.problems.selection.logistic.cutoff import build_cutoff_rule, cautious_cutoff, rounded_chance
+from hyopt.problems.selection.logistic.design_matrix import (
+    build_design,
+    columns_of,
+    padded,
+    to_original_units,
+)
 from hyopt.problems.selection.logistic.score_protocol import score_protocol
 from hyopt.problems.selection.logistic.score_splits import score_splits, smoothed_payoffs
 from hyopt.problems.selection.logistic.scoring import (
@@ -20,11 +26,15 @@ from hyopt.problems.selection.logistic.scoring import (
     COST,
     CUTOFF,
     HIGH,
+    LEAST_BENEFIT,
     LOW,
     PROXY,
+    THRESHOLD,
     Judging,
     Scoring,
 )
+from hyopt.problems.selection.models import Cutoff
+from hyopt.problems.selection.payoff import error_losses, thresholds
 from hyopt.problems.selection.splits import MODELING, stratify
 from hyopt.tables.table import Table
 
@@ -45,6 +55,8 @@ class Fit(NamedTuple):
 
     stages: list[StageFit]
     cutoff: float
+    least_benefit: float
+    """What a call had to promise for all of them to fit in the capacity, or 0."""
 
     @property
     def coefficients(self) -> Floats:
@@ -54,17 +66,14 @@ class Fit(NamedTuple):
 class Regressions:
     """Subsets are rows of int8. The kernels check no bounds."""
 
-    def __init__(
-        self, table: Table, cutoff_rule: CutoffRule, pricing: Pricing, stages: int, weights: Floats
-    ) -> None:
-        self._strata = strata = stratify(table.outcome, table.clusters)
-        self.design = design = build_design(table, strata.order)
-        padded = np.zeros(len(design.everyone), np.float32)
-        padded[: len(weights)] = weights[strata.order] / weights.mean()
-        judging = Judging(stages, table.is_robust, padded)
+    def __init__(self, table: Table, cases: Cases, cutoff: Cutoff, pricing: Pricing, stages: int) -> None:
+        self._cases, self._strata = cases, stratify(table.outcome, table.clusters)
+        cutoff_rule, order = build_cutoff_rule(cases, cutoff), self._strata.order
+        self.design, judging = build_design(table, order), _judging(cases, order, stages, table.is_robust)
         nothing = np.empty((0, 0), bool), np.empty((0, 0)), np.empty(0, np.int64)
-        self.scoring = Scoring(design, strata, cutoff_rule, pricing, judging, *nothing)
-        self._is_plain = stages == 1 and not table.is_robust
+        self.scoring = Scoring(self.design, self._strata, cutoff_rule, pricing, judging, *nothing)
+        cases_differ = cases.payoffs_differ or cases.capacity or cases.weights is not None
+        self.is_plain = stages == 1 and not table.is_robust and not cases_differ
 
     @property
     def row_order(self) -> Ints:
@@ -72,7 +81,7 @@ class Regressions:
         return self._strata.order
 
     def routine(self, scoring: Scoring | None = None) -> Routine:
-        return Routine.of(score_splits if self._is_plain else score_protocol, scoring or self.scoring)
+        return Routine.of(score_splits if self.is_plain else score_protocol, scoring or self.scoring)
 
     def utilities(
         self,
@@ -94,7 +103,7 @@ class Regressions:
         return self.utilities(subset[None], [0], [0], [len(modeling)], scoring)
 
     def proxies(self, subsets: Array) -> Floats:
-        if self._is_plain:
+        if self.is_plain:
             return smoothed_payoffs(self.scoring, subsets) - subset_costs(self.scoring.pricing, subsets)
         return self._on_all_rows(subsets, PROXY)
 
@@ -107,26 +116,29 @@ class Regressions:
         """Fit a subset's stages on all rows."""
         design, scoring, stages = self.design, self.scoring, subset.astype(np.int64)
         found = np.zeros((scoring.judging.most_stages, COEFFICIENTS + len(columns_of(design, subset))))
-        everyone, cutoff_rule = (
-            np.ones((1, design.row_count), bool),
-            scoring.cutoff_rule._replace(judged_on=MODELING),
-        )
+        everyone = np.ones((1, design.row_count), bool)
+        cutoff_rule = scoring.cutoff_rule._replace(judged_on=MODELING)
         self.on_given_splits(subset, everyone, cutoff_rule=cutoff_rule, last_fit=found, last_stages=stages)
+        cutoff, least = found[0, [CUTOFF, LEAST_BENEFIT]].tolist()
+        # The rule moves each case's own threshold to the break-even threshold, whatever the capacity.
+        moved = found[0, THRESHOLD] - logit(cutoff_rule.favorite) if self._cases.payoffs_differ else 0.0
         fits, going, logits = [], np.ones(design.row_count, bool), np.zeros(design.row_count)
         for stage, row in enumerate(found[: max(stages.max(), 1)], 1):
             columns = columns_of(design, known := (stages > 0) & (stages <= stage))
             coefficients = row[COEFFICIENTS:][: len(columns)]
-            low, high = (rounded_chance(_logistic(row[end])) for end in (LOW, HIGH))
+            low, high = (rounded_chance(logistic(row[end] - moved)) for end in (LOW, HIGH))
             fits.append(StageFit(known, to_original_units(design, columns) @ coefficients, low, high))
             if cautious:
                 going &= (stage == 1) | ((row[LOW] < logits) & (logits <= row[HIGH]))
                 signed = design.columns[columns, : design.row_count]
                 logits = np.einsum("i,ij->j", coefficients, signed) * signed[0]
-        cutoff = float(found[0, CUTOFF])
-        if cautious:
-            outcome, weights = design.columns[0, : len(going)] < 0, scoring.judging.weights[: len(going)]
-            cutoff = cautious_cutoff(_logistic(logits[going]), outcome[going], weights[going], cutoff)
-        return Fit(fits, cutoff)
+                logits -= scoring.judging.offsets[: design.row_count]
+        if least:  # The capacity sets the cutoff.
+            cutoff = cutoff_rule.favorite
+        elif cautious:
+            back = np.argsort(self.row_order)
+            cutoff = cautious_cutoff(logistic(logits[back]), self._cases, going[back])
+        return Fit(fits, cutoff, least)
 
     def _on_all_rows(self, subsets: Array, output: int) -> Floats:
         scoring = replace(self.scoring, judging=self.scoring.judging._replace(output=output))
@@ -134,5 +146,26 @@ class Regressions:
         return self.utilities(subsets, zeros, zeros, zeros + 1, scoring)
 
 
-def _logistic(logits: Any) -> Any:
-    return 0.5 + np.tanh(logits / 2) / 2
+def _judging(cases: Cases, order: Ints, stages: int, is_smooth: bool) -> Judging:
+    (miss, alarm), uncalled = error_losses(cases.payoffs), cases.payoffs_of(0.0)
+    mean = float(cases.shares @ uncalled)
+    by_row = {
+        "outcome": cases.outcome,
+        "weights": cases.shares * len(order),
+        "alarms": alarm,
+        "stakes": miss + alarm,
+        "offsets": logit(thresholds(cases.payoffs)) - logit(cases.break_even),
+        "uncalled": uncalled - mean,
+    }
+    arrays: dict[str, Any] = {
+        name: padded(np.broadcast_to(values, len(order))[order]) for name, values in by_row.items()
+    }
+    return Judging(
+        most_stages=stages,
+        is_smooth=is_smooth,
+        capacity=float(cases.capacity or np.inf),
+        payoffs_differ=cases.payoffs_differ,
+        mean_uncalled=mean,
+        largest_miss=float(miss.max()),
+        **arrays,
+    )

@@ -45,7 +45,7 @@ def score_splits(
     for number in range(first, first + count):
         load_split(strata, given, stream, number, modeling)
         fit(work, modeling, anchored=YES)
-        coefficients[0] += prevalence_shift(cutoff_rule, blocks, modeling)
+        coefficients[0] += prevalence_shift(cutoff_rule, work, modeling)
         round_coefficients(coefficients, rounded)
         count_calls(cutoff_rule, blocks, modeling, rounded, slots[:rows], calls)
         position = choose_cutoff(cutoff_rule, calls[0, cutoff_rule.judged_on])
@@ -74,7 +74,7 @@ def smoothed_payoffs(scoring: Scoring, subsets: Array) -> Floats:
         fit(work, everyone, anchored=NO)
         coefficients = work.current.coefficients
         # This moves the favorite cutoff to 1/2, where one step of the grid is only 0.04 in the logit.
-        coefficients[0] += prevalence_shift(cutoff_rule, work.blocks, everyone) + math.log(1 / favorite - 1)
+        coefficients[0] += prevalence_shift(cutoff_rule, work, everyone) + math.log(1 / favorite - 1)
         round_coefficients(coefficients, work.rounded)
         count_calls(cutoff_rule, work.blocks, everyone, work.rounded, slots[: design.row_count], calls)
         for position in range(len(curve)):

@@ -13,18 +13,32 @@ from hyopt.problems.selection.splits import Strata, draw_split
 
 REORDERING = {"reassoc", "contract", "nsz"}  # Lets short sums vectorise.
 UTILITY, PROXY, COST = range(3)
-LOW, HIGH, CUTOFF, COEFFICIENTS = range(4)
+LOW, HIGH, CUTOFF, THRESHOLD, LEAST_BENEFIT, COEFFICIENTS = range(6)
 """Places in a row of `Scoring.last_fit`."""
 
 
 class Judging(NamedTuple):
-    """How `score_protocol` scores a subset."""
+    """How `score_protocol` scores a subset. Its arrays are float32, with an entry for each row."""
 
     most_stages: int
     is_smooth: bool
     """Whether calls are smoothed, or only counted."""
+    capacity: float
+    """Infinite where there is none."""
+    payoffs_differ: bool
+    outcome: Array
     weights: Array
-    """Each row's weight in the population, as float32."""
+    """In the population."""
+    alarms: Array
+    """What a false alarm loses."""
+    stakes: Array
+    """What a false alarm and a miss lose together."""
+    offsets: Array
+    """How far the logit of the row's break-even threshold lies above that of the mean payoffs."""
+    uncalled: Array
+    """The payoff of a negative call, less its mean."""
+    mean_uncalled: float
+    largest_miss: float
     output: int = UTILITY
     """Or else the utility or the mean cost on all rows, after one rough fit on them."""
 
@@ -41,8 +55,8 @@ class Scoring(Pinned):
     given: Array
     """Splits as rows of modeling flags. Without any, they are drawn from the stream."""
     last_fit: Floats
-    """Unless it is empty, each stage gets a row: the logits between which cases go on to it, the cutoff, and
-    the coefficients."""
+    """Unless it is empty, each stage gets a row: the logits between which cases go on to it, the cutoff, the
+    protocol's threshold and least benefit, and the coefficients."""
     last_stages: Ints
     """With `last_fit`, each variable's stage from 1, or 0."""
 

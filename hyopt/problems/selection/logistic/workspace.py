@@ -31,6 +31,7 @@ class Workspace(NamedTuple):
     """(block, column, row in block), so that a pass over all rows reads memory from start to end."""
     rows: Array
     """(row, column), for sums over some of the rows."""
+    weights: Array
     reach: Floats
     precision: Floats
     anchor: Iterate
@@ -60,6 +61,7 @@ def gather(design: Design, chosen: Ints) -> Workspace:
     work = Workspace(
         blocks=np.empty((padded // LANES, count, LANES), np.float32),
         rows=np.empty((padded, width), np.float32),
+        weights=design.weights,
         reach=reach,
         precision=precision,
         anchor=Iterate(vectors[0], by_row[0], by_row[1], squares[0]),
