@@ -137,12 +137,11 @@ class _CostAware(BaseEstimator):
             ensure_all_finite="allow-nan",
             ensure_min_samples=2,
         )
-        frame, labels = pd.DataFrame(X, copy=False), pd.Series(column_or_1d(y), name=_OUTCOME)
-        if isinstance(outcome, str) and outcome and outcome not in frame:
-            labels.name = outcome
+        frame, labels = pd.DataFrame(X, copy=False), column_or_1d(y)
+        outcome = outcome if isinstance(outcome, str) and outcome not in ["", *frame] else _OUTCOME
         self.payoff_ = Payoff(**dict(self.payoff or {"false_negative": -1, "false_positive": -1}))
         problem = VariableSelection(
-            self._table(frame, labels, groups, sample_weight, named),
+            self._table(frame, outcome, labels, groups, sample_weight, named),
             payoff=self.payoff_,
             capacity=self.capacity,
             compare=self.compare,
@@ -181,29 +180,28 @@ class _CostAware(BaseEstimator):
     def _table(
         self,
         frame: pd.DataFrame,
-        y: pd.Series,
+        outcome: str,
+        y: Array,
         groups: ArrayLike | None,
         weights: ArrayLike | None,
         named: bool,
     ) -> Table:
         check_consistent_length(frame, y, groups)
-        costs, positive = self.costs, self._learn_classes(y.to_numpy())
+        costs, positive = self.costs, self._learn_classes(y)
         if costs is None and not named:  # A bare matrix is all features, with no identifier to stop.
             costs = np.zeros(frame.shape[1])
         if isinstance(costs, list | tuple | np.ndarray):
             if len(costs) != frame.shape[1]:
                 raise InputError(f"There are {len(costs)} costs for {frame.shape[1]} columns.")
             costs = dict(zip(frame.columns, costs, strict=True))
-        frame = frame.assign(
-            **{y.name: y.to_numpy()}, **({} if groups is None else {_CLUSTER: np.asarray(groups)})
-        )
+        frame = frame.assign(**{outcome: y}, **({} if groups is None else {_CLUSTER: np.asarray(groups)}))
         if self.weight is None:
             frame = _with_weights(
-                frame, y.name, None if weights is None else _check_sample_weight(weights, frame)
+                frame, outcome, None if weights is None else _check_sample_weight(weights, frame)
             )
         return code_table(
             frame,
-            y.name,
+            outcome,
             costs,
             positive=positive,
             exclude=self.exclude,
