@@ -37,8 +37,8 @@ def _pick(problem: Problem) -> Any:
     kind = problem.space.kind
     if problem.noisy and kind == "bits":
         return "race"
-    if "algo" in problem.advice:
-        return problem.advice["algo"]
+    if problem.advice.algo:
+        return problem.advice.algo
     if kind == "reals" and (problem.noisy or problem.whole_batches or problem.space.length <= _FEW_NUMBERS):
         return "de"
     if problem.noisy:

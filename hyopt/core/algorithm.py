@@ -30,7 +30,7 @@ class Part(Component):
             slot_space = self.space_of(key, space, parts)
             choice, default = getattr(self, key), slot_default(type(self), key)
             if group != "algo":
-                advised = problem.advice.get(group) if slot_space is problem.space else None
+                advised = problem.advice.choices().get(group) if slot_space is problem.space else None
                 choice = chosen.get(group) or choice or advised
             if choice := choice or default or self.default_for(key, problem, slot_space):
                 parts[key] = build(group, choice).resolved(problem, chosen, slot_space)
@@ -67,6 +67,10 @@ class Algorithm(Part):
     own_replicates: ClassVar[bool] = False
     """Whether the method allots replicates itself, so that the `noise` group does not apply."""
 
+    def check(self, problem: Problem, space: Space) -> None:
+        super().check(problem, space)
+        problem.advice.check()
+
     @abstractmethod
     def start(self, evaluator: Evaluator) -> Any:
         """Make the state. This must not evaluate: a resumed run also starts here."""
@@ -81,7 +85,7 @@ class Algorithm(Part):
 
     def default_budget(self, problem: Problem) -> Budget:
         """The budget of a run that names none. Advice for cheap moves is no use to whole evaluations."""
-        advice = None if problem.cheap_moves else problem.advice.get("budget")
+        advice = None if problem.cheap_moves else problem.advice.budget
         return build("budget", advice) if advice else Evaluations()
 
     def free_steps(self) -> int:

@@ -1,11 +1,12 @@
 """What a search needs to know about a problem."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any, ClassVar
 
 import numpy as np
 
+from hyopt.core.advice import Advice
 from hyopt.core.arrays import Array, Flags, Floats, Ints, digest
 from hyopt.core.evaluation.returns import one_number
 from hyopt.core.evaluation.threads import Workers
@@ -32,11 +33,8 @@ class Problem:
     """Whether evaluations release the GIL, so that runs should use every core by default."""
     optimum: float | None = None
     """The best possible value, where it is known."""
-    advice: Mapping[str, Any] = {}
-    """Choices that suit this kind of problem, by config group, for the slots that users leave open.
-
-    `calibration` holds the acceptance rates by which annealing sets its first and last temperature.
-    """
+    advice: Advice = Advice()
+    """Choices that suit this kind of problem, for the slots that users leave open."""
     value: Callable[[Array], float] | None = None
     """The exact value of one solution, for objectives that gain nothing from a batch."""
     delta: Callable[[Array, Move], float | None] | None = None

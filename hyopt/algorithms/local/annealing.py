@@ -129,7 +129,7 @@ class Annealing(LocalMethod):
     def _set_temperatures(self, state: AnnealingState, evaluator: Evaluator, losses: Floats) -> None:
         grid = state.walker.grid
         # The more moves a position has, the smaller the share of them that should pass.
-        rates = np.divide(evaluator.problem.advice.get("calibration", RATES), math.sqrt(len(grid.kinds)))
+        rates = np.divide(evaluator.problem.advice.calibration or RATES, math.sqrt(len(grid.kinds)))
         rates[0] = max(rates[0], min(FEWEST_PASSING / grid.cells, 0.5))
         calibrated, state.cold = temperatures_for(losses, rates).tolist()
         hot = max(calibrated * self.warmth, state.cold)

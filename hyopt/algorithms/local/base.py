@@ -54,7 +54,7 @@ class LocalMethod(Algorithm):
         return usual_neighborhood(space)
 
     def default_budget(self, problem: Problem) -> Budget:
-        return build("budget", problem.advice.get("budget") or Evaluations())
+        return build("budget", problem.advice.budget or Evaluations())
 
 
 class Patience(Record):

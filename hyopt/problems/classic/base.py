@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import Field, model_validator
 
+from hyopt.core.advice import Advice
 from hyopt.core.arrays import Array, Floats
 from hyopt.core.errors import InputError
 from hyopt.core.local.landscape import row_scorer
@@ -99,7 +100,7 @@ def moves_budget(moves: int) -> dict[str, Any]:
 
 def annealing_advice(
     length: int, neighbors: int, moves: int, then: Sequence[str] = ("ls",), **settings: Any
-) -> dict[str, Any]:
+) -> Advice:
     """The method and its budget, for solutions of this length with about so many neighbors.
 
     A large instance needs all its moves for one cooling. On a small one, a slower cooling ends in the same few
@@ -110,4 +111,4 @@ def annealing_advice(
         algo["coolings"] = coolings
         for second in then:
             algo = {"name": "relay", "first": algo, "second": second, "handover": 0.8}
-    return {"algo": algo, "budget": moves_budget(moves)}
+    return Advice(algo=algo, budget=moves_budget(moves))

@@ -1,5 +1,6 @@
 """The permutation flow shop."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -87,11 +88,11 @@ class FlowShop(CompiledProblem):
             raise InputError("times needs at least one machine and one job, and no negative entry.")
         jobs = len(self._times)
         self.space = Permutations(jobs)
-        self.advice = {
-            **annealing_advice(jobs, jobs**2, 5_000_000),
-            "neighborhood": "shift",
-            "crossover": "c1",
-        }
+        self.advice = replace(
+            annealing_advice(jobs, jobs**2, 5_000_000),
+            neighborhood="shift",
+            crossover="c1",
+        )
 
     def inputs(self) -> dict[str, Any]:
         return {"problem": "flowshop", "times": self._times.T}

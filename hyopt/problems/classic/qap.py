@@ -1,5 +1,6 @@
 """The quadratic assignment problem."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -152,16 +153,16 @@ class Qap(CompiledProblem):
             constant([m, m.T, np.add.outer(m.diagonal(), m.diagonal()) - m - m.T], float) for m in matrices
         ]
         self._landscape = _Terms if any(map(spans_magnitudes, matrices)) else _Assignment
-        self.advice = {
-            **annealing_advice(n, n * n // 2 + 1, 50_000_000, then=("tabu", "ls")),
-            "neighborhood": "swap",
-            "crossover": "pmx",
-            "mutation": "exchange",
-            "proposal": "cyclic",
+        self.advice = replace(
+            annealing_advice(n, n * n // 2 + 1, 50_000_000, then=("tabu", "ls")),
+            neighborhood="swap",
+            crossover="pmx",
+            mutation="exchange",
+            proposal="cyclic",
             # Among few swaps, a lower last rate would let one tiny loss waste most levels on a frozen chain.
-            "calibration": (0.13, float(np.clip(16 / n**2, 0.001, 0.01))),
-            "tabu_rule": {"name": "dynamic", "unit": "length", "low": 0.05, "high": 0.6},
-        }
+            calibration=(0.13, float(np.clip(16 / n**2, 0.001, 0.01))),
+            tabu_rule={"name": "dynamic", "unit": "length", "low": 0.05, "high": 0.6},
+        )
 
     def inputs(self) -> dict[str, Any]:
         return {"problem": "qap", "flows": self._matrices[0][0], "distances": self._matrices[1][0]}

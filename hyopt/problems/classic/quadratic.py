@@ -1,5 +1,6 @@
 """Quadratic functions of bits: QUBO, and Max-Cut, which is one."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -106,11 +107,11 @@ class Quadratic(CompiledProblem):
             constant(np.tile(weights[~loops], 2)[order], float),
         )
         self._landscape = _Terms if spans_magnitudes(np.append(weights, linear)) else _Fields
-        self.advice = {
-            **annealing_advice(len(linear), len(linear), min(10_000 * len(linear), 200_000_000)),
-            "proposal": "cyclic",
-            "tabu_rule": {"name": "taillard", "low": 0.005, "high": 0.15},
-        }
+        self.advice = replace(
+            annealing_advice(len(linear), len(linear), min(10_000 * len(linear), 200_000_000)),
+            proposal="cyclic",
+            tabu_rule={"name": "taillard", "low": 0.005, "high": 0.15},
+        )
 
     def inputs(self) -> dict[str, Any]:
         return {"problem": "quadratic", **self._inputs}

@@ -1,5 +1,6 @@
 """The travelling salesman problem."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -65,17 +66,18 @@ class Tsp(CompiledProblem):
         self._distances = quickest(table)
         self._symmetric = table.rule != MATRIX or np.array_equal(table.table, table.table.T)
         self.suggestions = VARIANTS * self._near.shape[1]
-        self.advice = {
-            **annealing_advice(cities, cities * self.suggestions, 50_000_000, heuristic_start=True),
-            "neighborhood": "near",
-            "proposal": "cyclic",
+        self.advice = replace(
+            annealing_advice(cities, cities * self.suggestions, 50_000_000, heuristic_start=True),
+            neighborhood="near",
+            proposal="cyclic",
             # Most moves on one-way distances lose much, so the chain freezes only at a lower rate.
-            "calibration": (0.42, 0.015 if self._symmetric else 0.001),
-            "mutation": "reversal" if self._symmetric else "shift",
-        }
+            calibration=(0.42, 0.015 if self._symmetric else 0.001),
+            mutation="reversal" if self._symmetric else "shift",
+        )
         if not self._symmetric and cities <= _MOST_TABU_CITIES:
             first = {"name": "sa", "heuristic_start": True}
-            self.advice["algo"] = {"name": "relay", "first": first, "second": "tabu", "handover": 0.6}
+            relay = {"name": "relay", "first": first, "second": "tabu", "handover": 0.6}
+            self.advice = replace(self.advice, algo=relay)
 
     def inputs(self) -> dict[str, Any]:
         return {"problem": "tsp", **self._inputs}

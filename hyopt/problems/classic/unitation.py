@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import Field
 
+from hyopt.core.advice import Advice
 from hyopt.core.arrays import Array, Floats, constant
 from hyopt.core.errors import InputError
 from hyopt.core.grid import Grid, bit_move, number_move
@@ -75,7 +76,7 @@ class Unitation(CompiledProblem):
         self.line = line
         self.space = Integers([1], [len(self.table)]) if line else Bits(len(self.table) - 1)
         self.optimum = float(self.table.max())
-        self.advice = {"algo": "sa" if line else "umda", "budget": moves_budget(1_000_000)}
+        self.advice = Advice(algo="sa" if line else "umda", budget=moves_budget(1_000_000))
         self._by_total = constant([math.nan] * line + self.table.tolist(), float)
 
     def inputs(self) -> dict[str, Any]:

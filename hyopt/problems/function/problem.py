@@ -1,18 +1,20 @@
 """A user's own objective as a problem."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
+from hyopt.core.advice import Advice
 from hyopt.core.arrays import Array, Flags, Floats, Ints, digest
 from hyopt.core.errors import InputError
 from hyopt.core.evaluation.returns import one_number, one_number_each
 from hyopt.core.local.python_deltas import DELTA_METHODS
 from hyopt.core.moves import FLIP, REVERSE, STEP, SWAP, Move
 from hyopt.core.problem import Problem
+from hyopt.core.registry import Choice
 from hyopt.core.spaces import Space
 from hyopt.problems.function.fingerprint import data_of, traits_of
 from hyopt.problems.function.native import native_address, native_values
@@ -84,14 +86,15 @@ class Function(Problem):
             self.delta = partial(_delta, objective)
 
     @cached_property
-    def advice(self) -> Mapping[str, Any]:  # type: ignore[override]
-        advice: dict[str, Any] = {}
+    def advice(self) -> Advice:  # type: ignore[override]
+        algo = None
+        neighborhood: Choice | None = None
         if self.delta and (offered := self._offered):
+            algo = "sa"
             neighborhood = offered[0] if len(offered) == 1 else {"name": "mixture", "members": offered}
-            advice = {"algo": "sa", "neighborhood": neighborhood}
         if self.space.kind == "bits" and self._feasible and not self._repair and not self._allows_flips():
-            advice["neighborhood"] = _PAIRED_FLIPS
-        return advice
+            neighborhood = _PAIRED_FLIPS
+        return Advice(algo=algo, neighborhood=neighborhood)
 
     @property
     def native(self) -> int:  # type: ignore[override]
