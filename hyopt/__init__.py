@@ -16,6 +16,7 @@ _MODULES = {
     "core.local.walker": ["Walker"],
     "core.errors": ["InputError"],
     "core.run.signals": ["Interrupted"],
+    "core.parameters": ["Choice", "Integer", "Parameters", "Real"],
     "core.problem": ["Problem", "ProblemSource"],
     "core.result": ["Result"],
     "core.spaces": ["Bits", "Integers", "Permutations", "Reals"],

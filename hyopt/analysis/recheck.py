@@ -7,6 +7,7 @@ import numpy as np
 from hyopt.core.arrays import Array, Floats
 from hyopt.core.noise.replicator import shared_replicates
 from hyopt.core.problem import Problem
+from hyopt.core.result import stored_row
 from hyopt.core.rng import stream_key
 from hyopt.core.run.recheck import most_varied, reproduces, values_hold
 
@@ -15,7 +16,7 @@ def result_holds(problem: Problem, record: dict[str, Any]) -> bool:
     """Score a few of the solutions in the content of a result.json again."""
     if not (top := [entry for entry in record["top"] if entry["value"] is not None]):
         return False
-    solutions = np.array([entry["solution"] for entry in top])
+    solutions = np.array([stored_row(entry) for entry in top])
     values = np.array([entry["value"] for entry in top], float)
     if not problem.noisy:
         return ranking_holds(problem, solutions, values)

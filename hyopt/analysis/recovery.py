@@ -44,10 +44,10 @@ def scored(result: Result, problem: Problem, truth: Truth | None, top_k: int = 2
                 metrics[f"top_{name}_recovery"] = recovery(result.ranking, truth, k, exact)
         optimum = float(truth.values[0])
         if problem.noisy:
-            value = truth.lookup(result.solution[None])[0]
+            value = truth.lookup(result.best.row[None])[0]
         if np.isnan(value) and truth.replicates and result.stop_reason != "interrupted":
             value = shared_replicates(
-                problem, result.solution[None], stream_key(None, "truth"), truth.replicates
+                problem, result.best.row[None], stream_key(None, "truth"), truth.replicates
             ).mean()
             result = replace(
                 result, spent=replace(result.spent, rescoring=result.spent.rescoring + truth.replicates)

@@ -5,11 +5,10 @@ from collections.abc import Callable
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from numpy.typing import ArrayLike
 from pydantic import Field
 
-from hyopt.core.arrays import Array
 from hyopt.core.noise.rules import MAX_REPLICATES, Noise
 from hyopt.core.registry import Component
 
@@ -45,7 +44,7 @@ class RunOptions(Component):
 class Status:
     """A run in progress, in the problem's own sign. `solution` is None until something is scored."""
 
-    solution: Array | None
+    solution: Any
     value: float
     evaluations: int
     steps: int
@@ -57,7 +56,7 @@ class Status:
 class Hooks:
     """What a caller attaches to a run."""
 
-    start: ArrayLike | None = None
+    start: Any = None
     """One solution or several to start from."""
     callback: Callable[[Status], object] | None = None
     """Called every `callback_every` steps, and at the end. A true answer stops the run."""

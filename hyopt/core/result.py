@@ -4,6 +4,8 @@ import math
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
+import numpy as np
+
 from hyopt.core.arrays import Array, Floats, Ints
 
 if TYPE_CHECKING:
@@ -18,14 +20,25 @@ StopReason = Literal["budget", "target", "finished", "stalled", "interrupted"]
 class Candidate:
     """A solution and its value, with the Monte Carlo standard error if the objective is noisy."""
 
-    solution: Array
+    solution: Any
+    """An array, or a dict in a space of `Parameters`."""
     value: float
     stderr: float | None = None
     details: dict[str, Any] = field(default_factory=dict)
 
+    @property
+    def row(self) -> Array:
+        """The solution as the numbers that methods work on."""
+        return np.asarray(self.details.get("row", self.solution))
+
     def to_dict(self) -> dict[str, Any]:
         numbers = {"value": _finite(self.value), "stderr": _finite(self.stderr)}
-        return {"solution": self.solution.tolist(), **numbers, **self.details}
+        return {"solution": _plain(self.solution), **numbers, **self.details}
+
+
+def stored_row(entry: dict[str, Any]) -> list[float]:
+    """`Candidate.row` from an entry of result.json."""
+    return entry.get("row", entry["solution"])
 
 
 @dataclass(frozen=True)
@@ -73,7 +86,7 @@ class Result:
         return self.top[0]
 
     @property
-    def solution(self) -> Array:
+    def solution(self) -> Any:
         return self.best.solution
 
     @property
@@ -126,6 +139,16 @@ class Result:
             f"Result(value={self.value:.10g}, solution={self.solution!r}, evaluations={self.evaluations}, "
             f"algo={self.settings['algo']['name']!r}, stop_reason={self.stop_reason!r})"
         )
+
+
+def _plain(thing: Any) -> Any:
+    """A solution as JSON can hold it. A choice may be any object."""
+    if isinstance(thing, dict):
+        return {str(name): _plain(value) for name, value in thing.items()}
+    if isinstance(thing, np.ndarray | np.generic):
+        return thing.tolist()
+    is_plain = thing is None or isinstance(thing, str | int) or (isinstance(thing, float) and math.isfinite(thing))
+    return thing if is_plain else str(thing)
 
 
 def _finite(number: float | None) -> float | None:

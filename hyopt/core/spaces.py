@@ -3,12 +3,12 @@
 import math
 from abc import ABC, abstractmethod
 from numbers import Integral
-from typing import ClassVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hyopt.core.arrays import Array, Flags, Ints, constant
+from hyopt.core.arrays import Array, Flags, Floats, Ints, constant
 from hyopt.core.errors import InputError
 
 SPACE_KINDS = ("bits", "permutations", "integers", "reals")
@@ -20,10 +20,12 @@ MAX_REAL = 1e307  # Ranges, and the steps that methods take across them, must no
 class Space(ABC):
     """Vectors of `length` entries, each between its `low` and `high`, both included."""
 
-    kind: ClassVar[str]
-    dtype: ClassVar[type[np.generic]]
-    public_dtype: ClassVar[type[np.generic]] = np.int64
+    kind: str
+    dtype: type[np.generic]
+    public_dtype: type[np.generic] = np.int64
     """What users' code is handed: sums and products of narrow integers would overflow."""
+    needs_rounding = False
+    """Whether reals stand for values that are further apart, so that rows must be `clipped` to be solutions."""
 
     def __init__(self, length: int, low: ArrayLike, high: ArrayLike) -> None:
         if not isinstance(length, Integral) or not 1 <= length <= MAX_LENGTH:
@@ -51,6 +53,10 @@ class Space(ABC):
         """Tell for each row whether it lies in the space."""
         whole = (solutions == np.floor(solutions)) | (self.kind == "reals")
         return np.all((solutions >= self.low) & (solutions <= self.high) & whole, axis=1)
+
+    def decode(self, row: Array) -> Any:
+        """A solution as users see it. `checked` is the way back."""
+        return row.astype(self.public_dtype)
 
     def checked(self, solutions: ArrayLike, origin: str) -> Array:
         """Convert one solution or several to rows of the space, or refuse them, blaming `origin`."""
@@ -127,6 +133,11 @@ class Box(Space):
                 f"The bounds of Reals must lie within ±{MAX_REAL:g}. Give the range in which to search."
             )
         super().__init__(bounds.shape[1], *bounds)
+        self.discrete: Flags = constant(np.full(self.length, self.kind != "reals"), bool)
+        self.unordered: Flags = constant(np.zeros(self.length), bool)
+        """The entries that are labels, of which none is nearer to another."""
+        self.edges: Floats = constant(bounds + np.outer([-0.5, 0.5], self.discrete), float)
+        """The bounds, widened so that each whole number has a cell of the same size."""
 
     def __repr__(self) -> str:
         low, high = (np.array2string(edge, threshold=8, separator=", ") for edge in (self.low, self.high))
@@ -136,6 +147,14 @@ class Box(Space):
         """The nearest solutions to arbitrary points."""
         nearest = np.rint(points) if self.kind == "integers" else points
         return np.clip(nearest, self.low, self.high).astype(self.dtype)
+
+    def from_unit(self, points: Floats) -> Array:
+        """The solutions for points of the unit cube, in which methods need not mind scales."""
+        return self.clipped(self.edges[0] * (1 - points) + self.edges[1] * points)
+
+    def to_unit(self, solutions: Array) -> Floats:
+        widths = self.edges[1] - self.edges[0]
+        return (solutions - self.edges[0]) / np.where(widths > 0, widths, 1)
 
 
 class Integers(Box):

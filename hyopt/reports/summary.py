@@ -26,7 +26,7 @@ def answer(result: Result) -> RenderableType:
     """The best solution and the runners-up."""
     table = _table("Rank", "Value", "Solution")
     for rank, candidate in enumerate(result.top[:SHOWN], 1):
-        table.add_row(str(rank), _value(candidate), _solution(candidate))
+        table.add_row(str(rank), _value(candidate), Text(_solution(candidate)))
     return Group(Text(f"Best value: {_value(result.best)}", "bold"), "", table)
 
 
@@ -105,12 +105,16 @@ def _value(candidate: Candidate) -> str:
     return f"{candidate.value:,.5g} ± {candidate.stderr:.2g}"
 
 
+def _entry(entry: Any) -> str:
+    return f"{entry:.6g}" if isinstance(entry, float) else str(entry)
+
+
 def _solution(candidate: Candidate) -> str:
+    if isinstance(candidate.solution, dict):
+        return " ".join(f"{name}={_entry(value)}" for name, value in candidate.solution.items())
     entries = candidate.solution[:60].tolist()
     is_bits = candidate.solution.dtype.kind == "i" and set(entries) <= {0, 1}
-    text = ("" if is_bits else " ").join(
-        f"{entry:.6g}" if isinstance(entry, float) else str(entry) for entry in entries
-    )
+    text = ("" if is_bits else " ").join(map(_entry, entries))
     if len(text) <= 60 and len(entries) == len(candidate.solution):
         return text
     return (

@@ -12,6 +12,7 @@ from hyopt.core.evaluation.threads import Workers
 from hyopt.core.noise.replicator import shared_replicates
 from hyopt.core.options import available_cores
 from hyopt.core.problem import Problem
+from hyopt.core.result import stored_row
 from hyopt.core.rng import stream_key
 
 TOP = 20
@@ -34,13 +35,13 @@ def score_against_pool(
     def place(solution: Sequence[float]) -> int:
         return places.setdefault(tuple(solution), len(places))
 
-    rankings = [[place(entry["solution"]) for entry in record["top"][:TOP]] for record in records]
-    winners = np.array([place(record["best"]["solution"]) for record in records])
+    rankings = [[place(stored_row(entry)) for entry in record["top"][:TOP]] for record in records]
+    winners = np.array([place(stored_row(record["best"])) for record in records])
     if noisy:
         solutions = np.array(list(places), noisy.space.dtype)
         top, values = _rescore(noisy, solutions, winners)
     else:
-        found = {place(entry["solution"]): entry["value"] for each in records for entry in each["top"][:TOP]}
+        found = {place(stored_row(entry)): entry["value"] for each in records for entry in each["top"][:TOP]}
         values = sign * np.array([found[index] for index in range(len(places))], float)
         top = np.argsort(-values, kind="stable")[:TOP]
         # Solutions that tie with the last of the top are as good a find.

@@ -128,7 +128,7 @@ def rescore(
 
 def candidate(problem: Problem, solution: Array, value: float, stderr: float | None = None) -> Candidate:
     public = solution.astype(problem.space.public_dtype)
-    return Candidate(public, float(value) + 0.0, stderr, problem.describe(public))
+    return Candidate(problem.space.decode(public), float(value) + 0.0, stderr, problem.describe(public))
 
 
 def _joint_pool(backend: Backend) -> ReplicatePool:

@@ -206,6 +206,7 @@ class RunLoop:
     def _status(self) -> Status:
         backend, tally = self._backend, self._backend.tally
         solution, value = backend.best()
+        solution = None if solution is None else self.problem.space.decode(solution)
         value = value if self.problem.maximize else -value
         seconds, progress = self._timer.seconds, self._evaluator.progress
         return Status(solution, value, int(tally.evaluations), int(tally.steps), seconds, progress)

@@ -13,6 +13,7 @@ from hyopt.core.errors import InputError
 from hyopt.core.evaluation.returns import one_number, one_number_each
 from hyopt.core.local.python_deltas import DELTA_METHODS
 from hyopt.core.moves import FLIP, REVERSE, STEP, SWAP, Move
+from hyopt.core.parameters import Parameters
 from hyopt.core.problem import Problem
 from hyopt.core.registry import Choice
 from hyopt.core.spaces import Space
@@ -38,6 +39,8 @@ _BATCH = "A batch objective"
 
 class Function(Problem):
     """Wraps a function of one solution, or of a batch of them. Each call gets its own copy of the array.
+
+    In a space of `Parameters` a solution is a dict, and a batch a list of them.
 
     Parameters
     ----------
@@ -69,20 +72,21 @@ class Function(Problem):
             raise InputError(f"The objective must be a function, not {type(objective).__name__}.")
         if not isinstance(space, Space):
             raise InputError(
-                "The space must be hyopt.Bits, Permutations, Integers or Reals, such as Bits(40)."
+                "The space must be hyopt.Bits, Permutations, Integers, Reals or Parameters, such as Bits(40)."
             )
         _check_arguments(objective, noisy)
         self.objective, self.space, self.maximize, self.noisy = objective, space, maximize, noisy
         self.whole_batches, self._feasible, self._repair = batch, feasible, repair
-        self.constrained = bool(feasible or repair)
+        self.constrained = bool(feasible or repair or space.needs_rounding)
+        self._named = isinstance(space, Parameters)
         if not noisy and not batch:
-            self.value = objective
+            self.value = partial(_on_row, objective, space) if self._named else objective
         self._offered = [
             name
             for kind, name in _NEIGHBORHOODS[space.kind].items()
             if hasattr(objective, DELTA_METHODS[kind])
         ]
-        if self._offered and not noisy:
+        if self._offered and not noisy and not self._named:
             self.delta = partial(_delta, objective)
 
     @cached_property
@@ -124,6 +128,8 @@ class Function(Problem):
         )
 
     def repair(self, solutions: Array) -> Array:
+        if isinstance(self.space, Parameters) and self.space.needs_rounding:
+            solutions = self.space.clipped(solutions)
         if not self._repair or not len(solutions):
             return solutions
         rows = self._public(solutions)
@@ -152,6 +158,9 @@ class Function(Problem):
                 )
         return solutions
 
+    def describe(self, solution: Array) -> dict[str, Any]:
+        return {"row": solution.tolist()} if self._named else {}
+
     def fingerprint(self) -> str:
         """The code of the functions and the data that they name, but not the files or services that they read."""
         functions = self.objective, self._feasible, self._repair
@@ -160,12 +169,18 @@ class Function(Problem):
     def traits(self) -> list[str]:
         return [self._kind(), *data_of(self.objective, self._feasible, self._repair)]
 
-    def _public(self, solutions: Array) -> Array:
+    def _kind(self) -> str:
+        kind = super()._kind()
+        return digest(kind, self.space.parameters) if isinstance(self.space, Parameters) else kind
+
+    def _public(self, solutions: Array) -> Any:
+        if self._named:
+            return [self.space.decode(row) for row in solutions]
         return solutions.astype(self.space.public_dtype)
 
     def _values_from_python(self, solutions: Array) -> Floats:
         assert self.value
-        return np.array([one_number(self.value(self._public(row))) for row in solutions])
+        return np.array([one_number(self.value(row.astype(self.space.public_dtype))) for row in solutions])
 
     def _allows_flips(self) -> bool:
         """Whether a feasible solution can be drawn, from which some single flip is feasible too."""
@@ -178,6 +193,10 @@ class Function(Problem):
                 if self.feasible(solution ^ (np.arange(self.space.length) == position))[0]:
                     return True
         return False
+
+
+def _on_row(objective: Callable[..., Any], space: Space, row: Array) -> Any:
+    return objective(space.decode(row))
 
 
 def _delta(objective: Any, x: Array, move: Move) -> float | None:

@@ -11,6 +11,7 @@ import numpy as np
 from pydantic import Field
 
 from hyopt.core.errors import InputError, unknown_name
+from hyopt.core.parameters import Parameters
 from hyopt.core.problem import Problem, ProblemSource
 from hyopt.core.registry import register
 from hyopt.core.spaces import Bits, Integers, Permutations, Reals, Space
@@ -24,6 +25,11 @@ class FunctionSource(ProblemSource):
     objective: str = Field(description="The function, as `module:name` or `file.py:name`.")
     space: Literal["bits", "permutations", "integers", "reals"] = Field(
         "bits", description="The kind of space."
+    )
+    parameters: dict[str, Any] | None = Field(
+        None,
+        description="Named parameters in place of `space`, each as `{real: [0.001, 1], log: true}`, "
+        "`{integer: [1, 10]}` or `{choice: [a, b]}`. The function then gets a dict.",
     )
     n: int | None = Field(None, ge=1, description="The length of a solution, unless the bounds are lists.")
     low: float | list[float] | None = Field(None, description="The lower bounds of integers or reals.")
@@ -47,6 +53,10 @@ class FunctionSource(ProblemSource):
         )
 
     def _space(self) -> Space:
+        if self.parameters is not None:
+            if self.space != "bits" or (self.n, self.low, self.high) != (None, None, None):
+                raise InputError("problem.parameters is the whole space. Leave out space, n, low and high.")
+            return Parameters(self.parameters)
         if self.space in ("bits", "permutations"):
             if self.n is None or self.low is not None or self.high is not None:
                 raise InputError(f"problem.space={self.space} needs problem.n, and takes no bounds.")
