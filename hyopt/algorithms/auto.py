@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+import hyopt.algorithms.composite.portfolio  # noqa: F401
 from hyopt.core.algorithm import Algorithm
 from hyopt.core.evaluator import Evaluator
 from hyopt.core.problem import Problem

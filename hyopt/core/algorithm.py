@@ -79,6 +79,9 @@ class Algorithm(Part):
     def advance(self, state: Any, evaluator: Evaluator) -> None:
         """Take one step, such as a generation, or more while `evaluator.running`."""
 
+    def adopt(self, state: Any, solution: Array, value: float) -> None:
+        """Take note of a new best solution that another method of a portfolio has found. This must not evaluate."""
+
     def ranking(self, state: Any, evaluator: Evaluator) -> tuple[Array, Floats] | None:
         """The best solutions and their values, if the method knows them better than the evaluator does."""
         return None

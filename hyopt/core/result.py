@@ -147,7 +147,9 @@ def _plain(thing: Any) -> Any:
         return {str(name): _plain(value) for name, value in thing.items()}
     if isinstance(thing, np.ndarray | np.generic):
         return thing.tolist()
-    is_plain = thing is None or isinstance(thing, str | int) or (isinstance(thing, float) and math.isfinite(thing))
+    is_plain = (
+        thing is None or isinstance(thing, str | int) or (isinstance(thing, float) and math.isfinite(thing))
+    )
     return thing if is_plain else str(thing)
 
 
