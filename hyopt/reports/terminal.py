@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from numba.core import event
 from rich.console import Console, Group, RenderableType
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
+from hyopt.core.jit.events import on_first_compilation
 
 # Users' text is never markup. Without a terminal, lines are not cut to 80 columns.
 _PLAIN: dict[str, Any] = {"markup": False, "emoji": False, "highlight": False}
@@ -66,23 +67,10 @@ def progress_bar(title: str) -> Iterator[Callable[[float, str], None]]:
         yield update
 
 
-class _CompileNotice(event.Listener):
-    """Numba sends this event only when it really compiles, not when it loads from its cache."""
-
-    given = False
-
-    def on_start(self, compilation: event.Event) -> None:
-        if not self.given and compilation.data["dispatcher"].py_func.__module__.startswith("hyopt."):
-            self.given = True
-            notify("Compiling kernels. This happens once, takes up to a minute and is outside the budget.")
-
-    def on_end(self, compilation: event.Event) -> None:
-        pass
-
-
 def compile_notice() -> Any:
     """A context in which the first compilation is announced."""
-    return event.install_listener("numba:compile", _CompileNotice())
+    notice = "Compiling kernels. This happens once, takes up to a minute and is outside the budget."
+    return on_first_compilation(lambda: notify(notice))
 
 
 def counted(count: int, noun: str) -> str:

@@ -1,12 +1,14 @@
 """Calls from a kernel to code that is chosen at run time: Python functions, and compiled ones by address."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
+import numba
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
+from numba.extending import intrinsic, is_jitted
 
 from hyopt.core.arrays import Array, Floats, Ints
 from hyopt.core.jit.decorators import inlined, kernel
@@ -59,13 +61,40 @@ _call_replicates = _caller(types.int64, types.intp, *[types.int64] * 5)
 
 
 @intrinsic
-def pointer(typing_context: Any, address: Any) -> Any:
-    """Turn an address that a routine was given into what `numba.carray` takes."""
-
+def _pointer(typing_context: Any, address: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.inttoptr(values[0], cgutils.voidptr_t)
 
     return types.voidptr(types.int64), generate
+
+
+@inlined
+def array_at(address: int, length: int, dtype: type) -> Array:
+    """The vector at an address that a routine was given."""
+    return numba.carray(_pointer(address), length, dtype)
+
+
+def native_address(function: Any, dtype: type) -> int:
+    """The address of a C wrapper around a Numba function, or 0 for any other."""
+    if not is_jitted(function):
+        return 0
+    wrappers = vars(function).setdefault("_hyopt_wrappers", {})  # There they last as long as the function.
+    if dtype not in wrappers:
+        wrappers[dtype] = _wrapper(function, dtype)
+    return wrappers[dtype].address if wrappers[dtype] else 0
+
+
+def _wrapper(function: Any, dtype: type) -> Any:
+    def guarded(pointer: Any, length: int) -> float:
+        try:
+            return function(numba.carray(pointer, length)) * 1.0  # An optional None raises here.
+        except Exception:
+            return math.nan
+
+    try:
+        return numba.cfunc(types.float64(types.CPointer(numba.from_dtype(dtype)), types.intp))(guarded)
+    except numba.core.errors.NumbaError:
+        return None  # Called from Python, the function reports its own error.
 
 
 @inlined

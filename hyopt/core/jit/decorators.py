@@ -23,17 +23,20 @@ _LEAN = {"_nrt": False, "error_model": "numpy"}
 _INLINED = {**_LEAN, "forceinline": True, "pipeline_class": LinkOnly}
 
 
-def kernel(**options: Any) -> Callable[[Function], Function]:
-    """Compile a function that Python calls, on first use. It is cached on disk and releases the GIL.
+def kernel(
+    *, allocates: bool = False, by_address: bool = False, cached: bool = True, **options: Any
+) -> Callable[[Function], Function]:
+    """Compile a function that Python calls, on first use. It releases the GIL.
 
-    Options go to `numba.njit`; `_nrt=True` allows the function to allocate arrays.
+    It may create arrays only if it `allocates`, and become a `Routine` only if it is called `by_address`.
+    Other options, such as `fastmath`, go to `numba.njit`.
     """
-
-    settings = {**_LEAN, "nogil": True, "no_cfunc_wrapper": True, **options}
+    options = {**_LEAN, "_nrt": allocates, "no_cfunc_wrapper": not by_address, **options}
 
     def compile_lazily(function: Function) -> Function:
-        dispatcher = numba.njit(**settings)(function)
-        dispatcher._cache = KernelCache(function)
+        dispatcher = numba.njit(nogil=True, **options)(function)
+        if cached:
+            dispatcher._cache = KernelCache(function)
         return dispatcher
 
     return compile_lazily
@@ -47,6 +50,11 @@ def inlined(function: Function) -> Function:
 def subroutine(function: Function) -> Function:
     """Let kernels call a large or rarely used function, without compiling a copy for each call."""
     return register_jitable(**_LEAN)(function)
+
+
+def allocating(function: Function) -> Function:
+    """A subroutine that creates arrays, for kernels that allocate."""
+    return register_jitable(**_LEAN | {"_nrt": True})(function)
 
 
 def interface(protocol: Class) -> Class:
@@ -92,7 +100,3 @@ def _declare_method(name: str, declaration: Callable[..., Any], owners: tuple[ty
 
     for owner in owners:
         overload_method(owner, name, strict=False, jit_options=_INLINED)(finder())
-
-
-def allocating(function: Function) -> Function:
-    return register_jitable(function)

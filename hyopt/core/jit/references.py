@@ -65,7 +65,7 @@ class _Pointer(models.PrimitiveModel):
 
 
 @infer_getattr
-class _Fields(AttributeTemplate):
+class _Members(AttributeTemplate):
     key = Reference
 
     def generic_resolve(self, kind: Reference, name: str) -> types.Type | None:

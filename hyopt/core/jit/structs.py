@@ -60,7 +60,7 @@ class Routine(NamedTuple):
 
     @classmethod
     def of(cls, function: Any, data: Pinned) -> "Routine":
-        """`function` needs `no_cfunc_wrapper=False`, and the caller must keep `data` alive."""
+        """`function` must be a `kernel(by_address=True)`, and the caller must keep `data` alive."""
         if (key := (function, data._numba_type_._code)) not in _addresses:
             signature = (data._numba_type_, *[types.int64] * (function.py_func.__code__.co_argcount - 1))
             function.compile(signature)

@@ -3,10 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-import numba
-
 from hyopt.core.evaluation.ledger import running
-from hyopt.core.jit.decorators import inlined
+from hyopt.core.jit.decorators import inlined, kernel
 from hyopt.core.jit.references import local_copy
 from hyopt.core.local.walker import Walker, catch_up, flush, sample_for_top, set_stage
 
@@ -21,7 +19,7 @@ def compiled_step(step: Callable[..., None]) -> Callable[..., None]:
     """
     step = inlined(step)
 
-    @numba.njit(nogil=True, _nrt=False)
+    @kernel(cached=False)
     def repeat(walker: Walker, *arguments: Any) -> None:
         walker, before = local_copy(walker), -1
         while running(walker.ledger.tally) and walker.steps() > before:

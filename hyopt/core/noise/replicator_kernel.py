@@ -68,7 +68,7 @@ class ReplicatorArrays(Pinned):
     """A callback that is told the leading entry."""
 
 
-@kernel(no_cfunc_wrapper=False)
+@kernel(by_address=True)
 def estimate(arrays: ReplicatorArrays, count: int) -> int:
     """Estimate the first inputs by the noise rule, and return how many were answered before a stop."""
     pool, tally, rule = arrays.pool, arrays.tally, arrays.rule

@@ -4,25 +4,24 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
 
-from numba.core import event
+from hyopt.core.jit.events import around_compiler
 
 
-class _Compilation(event.Listener):
+class _Compilation:
     def __init__(self) -> None:
         self.depth = 0
         # One tuple, so that another thread reads the time lost and the moment of freezing together.
         self.state: tuple[float, float, tuple[float, float] | None] = (0.0, 0.0, None)
         self.lock = threading.Lock()
 
-    def on_start(self, _: Any) -> None:
+    def start(self) -> None:
         with self.lock:
             if not self.depth:
                 self.state = (*self.state[:2], now())
             self.depth += 1
 
-    def on_end(self, _: Any) -> None:
+    def end(self) -> None:
         with self.lock:
             self.depth = max(self.depth - 1, 0)
             if not self.depth and (frozen := self.state[2]):
@@ -30,7 +29,7 @@ class _Compilation(event.Listener):
 
 
 _compilation = _Compilation()
-event.register("numba:compiler_lock", _compilation)
+around_compiler(_compilation.start, _compilation.end)
 
 
 def now() -> tuple[float, float]:

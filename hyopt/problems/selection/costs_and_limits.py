@@ -70,7 +70,7 @@ def subset_cost(pricing: Pricing, subset: Array, paid: Flags) -> float:
     return total
 
 
-@kernel(_nrt=True)
+@kernel(allocates=True)
 def subset_costs(pricing: Pricing, subsets: Array) -> Floats:
     """The cost of each row."""
     costs, paid = np.empty(len(subsets)), np.empty(len(pricing.group_cost), np.bool_)
@@ -79,7 +79,7 @@ def subset_costs(pricing: Pricing, subsets: Array) -> Floats:
     return costs
 
 
-@kernel(_nrt=True)
+@kernel(allocates=True)
 def repair_in_place(pricing: Pricing, subsets: Array) -> None:
     """Keep the required variables, and then the chosen ones that still fit, in an order drawn from the row.
 

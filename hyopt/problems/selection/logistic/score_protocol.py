@@ -3,10 +3,9 @@
 import math
 
 import numpy as np
-from numba import carray
 
 from hyopt.core.arrays import Array, Ints
-from hyopt.core.jit.calls import pointer
+from hyopt.core.jit.calls import array_at
 from hyopt.core.jit.decorators import allocating, copy_into, kernel, subroutine
 from hyopt.core.jit.simd import LANES, load, store, total
 from hyopt.problems.selection.costs_and_limits import subset_cost
@@ -45,14 +44,14 @@ _HIGHEST_MEAN_THRESHOLD = 0.9
 """Where only the dearest cases are worth a call, the mean case's threshold says nothing of theirs."""
 
 
-@kernel(_nrt=True, fastmath=REORDERING, no_cfunc_wrapper=False)
+@kernel(allocates=True, fastmath=REORDERING, by_address=True)
 def score_protocol(
     scoring: Scoring, subset_at: int, stream: int, first: int, count: int, utilities_at: int
 ) -> int:
     """Fit the subset at one address on `count` splits from number `first` on, and write to the other."""
     design, cutoff_rule, judging = scoring.design, scoring.cutoff_rule, scoring.judging
-    subset = carray(pointer(subset_at), len(design.starts) - 1, np.int8)
-    utilities, everyone = carray(pointer(utilities_at), count, np.float64), design.everyone
+    subset = array_at(subset_at, len(design.starts) - 1, np.int8)
+    utilities, everyone = array_at(utilities_at, count, np.float64), design.everyone
     stages, works, protocol = _plan(scoring, subset)
     cutoff = cutoff_rule.favorite
     if judging.output != UTILITY:

@@ -3,10 +3,9 @@
 import math
 
 import numpy as np
-from numba import carray
 
 from hyopt.core.arrays import Array, Floats
-from hyopt.core.jit.calls import pointer
+from hyopt.core.jit.calls import array_at
 from hyopt.core.jit.decorators import copy_into, kernel, subroutine
 from hyopt.problems.selection.costs_and_limits import subset_cost
 from hyopt.problems.selection.logistic.cutoff import (
@@ -25,14 +24,14 @@ from hyopt.problems.selection.logistic.workspace import gather
 from hyopt.problems.selection.splits import MODELING, VALIDATION
 
 
-@kernel(_nrt=True, fastmath=REORDERING, no_cfunc_wrapper=False)
+@kernel(allocates=True, fastmath=REORDERING, by_address=True)
 def score_splits(
     scoring: Scoring, subset_at: int, stream: int, first: int, count: int, utilities_at: int
 ) -> int:
     """Fit the subset at one address on `count` splits from number `first` on, and write to the other."""
     design, strata, cutoff_rule, given = scoring.design, scoring.strata, scoring.cutoff_rule, scoring.given
-    subset = carray(pointer(subset_at), len(design.starts) - 1, np.int8)
-    utilities = carray(pointer(utilities_at), count, np.float64)
+    subset = array_at(subset_at, len(design.starts) - 1, np.int8)
+    utilities = array_at(utilities_at, count, np.float64)
     cost = subset_cost(scoring.pricing, subset, np.empty(len(scoring.pricing.group_cost), np.bool_))
     rows, padded, everyone = design.row_count, len(design.everyone), design.everyone
     modeling = np.zeros(padded, np.uint8)
@@ -56,7 +55,7 @@ def score_splits(
     return 1
 
 
-@kernel(_nrt=True, fastmath=REORDERING)
+@kernel(allocates=True, fastmath=REORDERING)
 def smoothed_payoffs(scoring: Scoring, subsets: Array) -> Floats:
     """Fit each subset once, roughly, on all rows, and give their payoff with the cutoff blurred.
 

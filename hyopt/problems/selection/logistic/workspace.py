@@ -3,10 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba.extending import register_jitable
 
 from hyopt.core.arrays import Array, Floats, Ints
-from hyopt.core.jit.decorators import subroutine
+from hyopt.core.jit.decorators import allocating, subroutine
 from hyopt.core.jit.simd import LANES, PARTS, load, store
 from hyopt.problems.selection.logistic.design_matrix import Design
 from hyopt.problems.selection.logistic.quasi_newton import Curvature
@@ -45,7 +44,7 @@ class Workspace(NamedTuple):
     parts: Floats
 
 
-@register_jitable
+@allocating
 def gather(design: Design, chosen: Ints) -> Workspace:
     """Gather some of a design's columns. The anchor starts as the empty model."""
     count, padded = len(chosen), design.columns.shape[1]
