@@ -13,8 +13,8 @@ _NUMERIC = re.compile(r"(?:[-+–<%^.,±()/\de\s]|inf|to)*")
 
 
 @dataclass(frozen=True)
-class Sheet:
-    """Cells are text, formatted by whoever makes the sheet. `templates/sheet.html` puts it on a page."""
+class TextTable:
+    """Cells are text, formatted by whoever makes the table. `templates/table.html` puts it on a page."""
 
     title: str
     columns: Sequence[str]

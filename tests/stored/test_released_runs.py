@@ -11,8 +11,7 @@ import pytest
 import hyopt
 from hyopt.analysis.truth import find_truth
 from hyopt.core.run.checkpoint import Checkpoint
-from hyopt.migrations import checkpoint as migration
-from hyopt.migrations import settings
+from hyopt.migrations import checkpoint, settings
 
 RUNS = runpy.run_path(str(Path(__file__).with_name("released_runs.py")))
 with tarfile.open(Path(__file__).with_name("runs-1.tar.xz")) as archive:
@@ -85,8 +84,8 @@ def test_entries_are_renamed_and_added_wherever_a_state_is_nested(unpack, monkey
     with np.load(path) as stored:
         dial = json.loads(stored["header"].tobytes())["numbers"]["/_state/inner/thermostat/dial"]
     renamed = {"dial": "state", "dial/level": "accepted", "dial/accepted": "level"}
-    monkeypatch.setattr(migration, "RENAMED", renamed)
-    monkeypatch.setattr(migration, "ADDED", {"dial/level": {"fixed": 7, "next": lambda level: level + 1}})
+    monkeypatch.setattr(checkpoint, "RENAMED", renamed)
+    monkeypatch.setattr(checkpoint, "ADDED", {"dial/level": {"fixed": 7, "next": lambda level: level + 1}})
     entries = Checkpoint.read(path).entries
     found = [
         entries[f"/_state/inner/thermostat/state/{name}"] for name in ("accepted", "level", "fixed", "next")

@@ -13,7 +13,7 @@ TUNING_WORK = 25_000_000  # The most states × size² at which β is tuned, whic
 
 
 @dataclass(frozen=True, eq=False)
-class Setting:
+class TimedSearch:
     """A way to search, and how long it takes. `beta` is one number, or one for each state."""
 
     strategy: str
@@ -23,17 +23,17 @@ class Setting:
 
 
 @dataclass(frozen=True, eq=False)
-class Advice:
+class PassageAdvice:
     """The settings worth comparing, and the log mean time at β = ∞ of every size that was tried."""
 
-    settings: list[Setting]
+    settings: list[TimedSearch]
     sizes: dict[int, float]
     start: Start
 
-    def find(self, strategy: str) -> list[Setting]:
+    def find(self, strategy: str) -> list[TimedSearch]:
         return [setting for setting in self.settings if setting.strategy == strategy]
 
-    def simplest_fast_setting(self, *strategies: str) -> Setting:
+    def simplest_fast_setting(self, *strategies: str) -> TimedSearch:
         """The first setting that none beats by a notable margin, among all or those of some strategies."""
         settings = [each for each in self.settings if not strategies or each.strategy in strategies]
         shortest = min(setting.time.log10 for setting in settings)
@@ -43,7 +43,7 @@ class Advice:
 GREEDY, CONSTANT, SCHEDULE = "no worse moves", "best constant β", "best β for each state"
 
 
-def advise(chain: Chain, start: Start = 0, size: int | None = None) -> Advice:
+def advise(chain: Chain, start: Start = 0, size: int | None = None) -> PassageAdvice:
     """Tune β at size 1 and at a second size: the given one, or else the best without worse moves."""
     # On bits, some sizes past the best are cheap to add, and show what too wide a neighborhood costs.
     sizes = scan_sizes(chain, math.inf, start, margin=0.7 if chain.line else 7)
@@ -53,6 +53,6 @@ def advise(chain: Chain, start: Start = 0, size: int | None = None) -> Advice:
         if len(chain.values) * searched.reach**2 <= TUNING_WORK:
             betas |= {CONSTANT: best_beta(searched, start), SCHEDULE: best_schedule(searched)}
         settings += [
-            Setting(name, searched, beta, searched.time(beta, start)) for name, beta in betas.items()
+            TimedSearch(name, searched, beta, searched.time(beta, start)) for name, beta in betas.items()
         ]
-    return Advice(settings, sizes, start)
+    return PassageAdvice(settings, sizes, start)

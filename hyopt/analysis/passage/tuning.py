@@ -35,7 +35,7 @@ def best_neighborhood(chain: Chain, beta: float = math.inf, start: Start = 0) ->
 
 
 def scan_sizes(chain: Chain, beta: float, start: Start, margin: float = 0) -> dict[int, float]:
-    """The log mean time by size: at every size up to 32, then on a ladder, refined at its best rung.
+    """The log mean time by size: at every size up to 32, then in steps of 25%, refined around the best.
 
     It stops where no larger size can come within `margin` of the best log time.
     """
@@ -47,7 +47,7 @@ def scan_sizes(chain: Chain, beta: float, start: Start, margin: float = 0) -> di
         times[size] = float(chain.resized(size).log_means(np.array([beta]), start)[0])
 
     size = 1
-    while size <= largest and not _hopeless(
+    while size <= largest and not _cannot_improve(
         chain, size, start, min(times.values(), default=math.inf) + margin
     ):
         measure(size)
@@ -90,7 +90,7 @@ def _rounded(beta: float) -> float:
     return float(f"{beta:.4g}")
 
 
-def _hopeless(chain: Chain, size: int, start: Start, best: float) -> bool:
+def _cannot_improve(chain: Chain, size: int, start: Start, best: float) -> bool:
     """Whether no size from here on can beat `best`: a step hits a solution once in |neighborhood|."""
     n = len(chain.values) - 1
     if chain.line:

@@ -38,7 +38,7 @@ class Compare(Task):
         from hyopt.app.config.problems import is_outdated, load_problem
         from hyopt.app.tracking import query
         from hyopt.reports.comparison.page import comparison_files
-        from hyopt.reports.comparison.summary import algorithm_sheets, headline, ranking_sheet
+        from hyopt.reports.comparison.summary import algorithm_tables, headline, ranking_table
 
         store = connect(inputs.tracking.mlflow())
         sweep = inputs.sweep or store.latest_sweep()
@@ -92,8 +92,8 @@ class Compare(Task):
         }
         summary = Group(
             Text(" ".join([f"Sweep {sweep}.", *notes]) + "\n"),
-            ranking_sheet(comparison, RANKED_IN_TERMINAL),
-            *algorithm_sheets(comparison),
+            ranking_table(comparison, RANKED_IN_TERMINAL),
+            *algorithm_tables(comparison),
             Text(headline(comparison), "bold"),
         )
         files = comparison_files(comparison, curves, f"Sweep {sweep}", notes)

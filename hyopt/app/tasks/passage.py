@@ -10,13 +10,13 @@ from rich.console import Group
 from rich.text import Text
 
 from hyopt.analysis.passage import Chain, PassageTime, climbing_estimate, gap_estimate
-from hyopt.analysis.passage.advice import CONSTANT, GREEDY, SCHEDULE, Setting, advise
+from hyopt.analysis.passage.advice import CONSTANT, GREEDY, SCHEDULE, TimedSearch, advise
 from hyopt.app.tasks.base import Task, TaskInput, TaskOutput
 from hyopt.core.errors import InputError
 from hyopt.core.registry import register
 from hyopt.problems.classic.unitation import Unitation
 from hyopt.reports.page import safe_csv
-from hyopt.reports.passage.summary import advice_plot, equilibrium_plot, settings_sheet, verdict
+from hyopt.reports.passage.summary import advice_plot, equilibrium_plot, settings_table, verdict
 
 
 @register("task", "passage")
@@ -63,7 +63,7 @@ class Passage(Task):
         overrides = _annealing_overrides(advice.simplest_fast_setting())
         shown = overrides if len(overrides) < 600 else "see `overrides` in result.json"
         lines = [*_estimate_lines(estimates), f"To run the fastest search:\n  {shown}"]
-        summary = Group(settings_sheet(advice.settings, self.start), Text(answer + "\n", "bold"), *lines)
+        summary = Group(settings_table(advice.settings, self.start), Text(answer + "\n", "bold"), *lines)
         columns: dict[str, Any] = {}
         for setting in advice.find(CONSTANT):
             with suppress(InputError):  # At β = ∞ there may be several equilibria.
@@ -73,7 +73,7 @@ class Passage(Task):
 
     def _time(self, chain: Chain, gap: int | None) -> TaskOutput:
         beta = self.beta if isinstance(self.beta, float) else np.array(self.beta)
-        setting = Setting("as given", chain, beta, chain.time(beta, self.start))
+        setting = TimedSearch("as given", chain, beta, chain.time(beta, self.start))
         estimates, shares = _estimates(setting, gap), None
         lines = _estimate_lines(estimates)
         try:
@@ -90,11 +90,11 @@ class Passage(Task):
             "metrics": {f"{name}_steps": number for name, number in numbers.items()},
         }
         files = _states(chain, {} if shares is None else {"equilibrium": shares})
-        summary = Group(settings_sheet([setting], self.start), *lines)
+        summary = Group(settings_table([setting], self.start), *lines)
         return TaskOutput(record, summary, {"passage.png": equilibrium_plot(chain, shares), **files})
 
 
-def _estimates(setting: Setting, gap: int | None) -> dict[str, PassageTime]:
+def _estimates(setting: TimedSearch, gap: int | None) -> dict[str, PassageTime]:
     """The paper's estimates, where they apply."""
     n, size, beta = len(setting.chain.values) - 1, setting.chain.size, setting.beta
     if gap is None or isinstance(beta, np.ndarray):
@@ -110,7 +110,7 @@ def _estimate_lines(estimates: dict[str, PassageTime]) -> list[str]:
     return [f"The paper's rough estimate, {name}: {time.text(4)} steps." for name, time in estimates.items()]
 
 
-def _entry(setting: Setting) -> dict[str, Any]:
+def _entry(setting: TimedSearch) -> dict[str, Any]:
     betas = np.where(np.isinf(setting.beta), "inf", np.asarray(setting.beta, object)).tolist()
     return {
         "search": setting.strategy,
@@ -133,7 +133,7 @@ def _states(chain: Chain, columns: dict[str, Any]) -> dict[str, bytes]:
     }
 
 
-def _annealing_overrides(setting: Setting) -> str:
+def _annealing_overrides(setting: TimedSearch) -> str:
     betas = ",".join(f"{beta:.12g}" for beta in np.ravel(setting.beta))
     schedule = (
         f"by_state 'schedule.betas=[{betas}]'" if np.ndim(setting.beta) else f"constant schedule.beta={betas}"

@@ -11,7 +11,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, is_jitted
 
 from hyopt.core.arrays import Array, Floats, Ints
-from hyopt.core.jit.decorators import inlined, kernel
+from hyopt.core.jit.decorators import allocating, inlined, kernel
 from hyopt.core.jit.structs import Routine
 
 
@@ -68,7 +68,7 @@ def _pointer(typing_context: Any, address: Any) -> Any:
     return types.voidptr(types.int64), generate
 
 
-@inlined
+@allocating  # It allocates nothing, but only such a function may return a new array.
 def array_at(address: int, length: int, dtype: type) -> Array:
     """The vector at an address that a routine was given."""
     return numba.carray(_pointer(address), length, dtype)

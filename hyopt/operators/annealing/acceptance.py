@@ -64,7 +64,7 @@ class LookUp(Acceptance):
 
 
 @register("acceptance", "independent")
-class Independent(Acceptance):
+class FixedChance(Acceptance):
     """Accept any loss with the same probability, at any temperature above 0."""
 
     source = "Fouskakis and Draper, section 3.2.3"

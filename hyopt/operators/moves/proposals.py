@@ -29,13 +29,13 @@ from hyopt.core.rng import below, draw, following, fraction, mix
 from hyopt.operators.annealing.acceptance import chance_of, tolerates
 from hyopt.operators.annealing.thermostat import Thermostat, accepts
 
-Verdict = tuple[Move, float, bool, int]
+DecidedMove = tuple[Move, float, bool, int]
 """The last move proposed, its value, whether to make it, and the number of proposals."""
 
 
 @interface
 class Proposer(Protocol):
-    def propose(self, walker: Walker, thermostat: Thermostat, tries: int) -> Verdict:
+    def propose(self, walker: Walker, thermostat: Thermostat, tries: int) -> DecidedMove:
         """Pick, score and decide on a move; after a rejection, perhaps on more, up to `tries` in all."""
 
 
@@ -53,7 +53,7 @@ class Proposal(Part):
 class _OneByOne(NamedTuple):
     cyclic: bool
 
-    def propose(self, walker: Walker, thermostat: Thermostat, tries: int) -> Verdict:
+    def propose(self, walker: Walker, thermostat: Thermostat, tries: int) -> DecidedMove:
         return _until_accepted(walker, thermostat, tries, self.cyclic, False)
 
 
@@ -63,12 +63,14 @@ class _FlipSweep(NamedTuple):
     filler: bool = True
     """Numba cannot call a method of an empty tuple."""
 
-    def propose(self, walker: Walker, thermostat: Thermostat, tries: int) -> Verdict:
+    def propose(self, walker: Walker, thermostat: Thermostat, tries: int) -> DecidedMove:
         return _until_accepted(walker, thermostat, tries, True, True)
 
 
 @inlined
-def _until_accepted(walker: Walker, thermostat: Thermostat, tries: int, cyclic: bool, flips: bool) -> Verdict:
+def _until_accepted(
+    walker: Walker, thermostat: Thermostat, tries: int, cyclic: bool, flips: bool
+) -> DecidedMove:
     """The innermost loop of annealing. It writes to no memory, so that all it needs stays in registers."""
     cursor, grid, scorer = walker.cursor, walker.grid, walker.scorer
     current, chance, temperature = cursor.value, cursor.chance, thermostat.state.temperature
@@ -130,7 +132,7 @@ class _BestOf(NamedTuple):
     values: Floats
     in_turn: bool
 
-    def propose(self, walker: Walker, thermostat: Thermostat, tries: int) -> Verdict:
+    def propose(self, walker: Walker, thermostat: Thermostat, tries: int) -> DecidedMove:
         salt = _scan_some(self, walker)
         best = max(highest(walker, self.values), 0)
         move = move_in(walker, self.cells[best], salt)
@@ -142,7 +144,7 @@ class _FirstAccepted(NamedTuple):
     values: Floats
     in_turn: bool
 
-    def propose(self, walker: Walker, thermostat: Thermostat, tries: int) -> Verdict:
+    def propose(self, walker: Walker, thermostat: Thermostat, tries: int) -> DecidedMove:
         salt, first, accepted = _scan_some(self, walker), -1, False
         while not accepted and first + 1 < len(self.cells):
             first += 1
@@ -155,7 +157,7 @@ class _Weighted(NamedTuple):
     values: Floats
     in_turn: bool
 
-    def propose(self, walker: Walker, thermostat: Thermostat, tries: int) -> Verdict:
+    def propose(self, walker: Walker, thermostat: Thermostat, tries: int) -> DecidedMove:
         salt, chosen, total = _scan_some(self, walker), -1, 0.0
         for index in range(len(self.cells)):
             loss = walker.cursor.value - self.values[index]
@@ -228,14 +230,14 @@ class RejectionFree(ManyMoves):
     chooser = _Weighted
 
 
-class _Guided(NamedTuple):
+class _ByBenefit(NamedTuple):
     costs: Floats
     gains: Floats
     """For each bit, a moving average of what switching it on adds to the value."""
     appeals: Floats
     """The weight of switching it on."""
 
-    def propose(self, walker: Walker, thermostat: Thermostat, tries: int) -> Verdict:
+    def propose(self, walker: Walker, thermostat: Thermostat, tries: int) -> DecidedMove:
         while True:
             cell = random_cell(walker)
             bit = np.uint64(cell & POSITION)
@@ -267,4 +269,4 @@ class Guided(Proposal):
     def proposer(self, problem: Problem, grid: Grid) -> Proposer:
         length = problem.space.length
         costs = [problem.costs(np.eye(1, length, bit, dtype=np.int8))[0] for bit in range(length)]
-        return _Guided(constant(costs, float), np.zeros(length), np.full(length, 0.5))
+        return _ByBenefit(constant(costs, float), np.zeros(length), np.full(length, 0.5))

@@ -29,7 +29,7 @@ NAMED_FUNCTIONS = {
 """Mühlenbein and Zimmermann's functions. The printed f3 lacks two values, and the repair is a guess."""
 
 
-class _Table(NamedTuple):
+class _OnesCount(NamedTuple):
     x: Array
     table: Floats
     current: Any
@@ -62,7 +62,7 @@ def _total(x: Array) -> int:
 
 
 @inlined
-def _total_after(landscape: _Table, move: Move) -> int:
+def _total_after(landscape: _OnesCount, move: Move) -> int:
     return landscape.current.total + 1 - 2 * landscape.x[move.i] if move.kind == FLIP else int(move.amount)
 
 
@@ -82,8 +82,8 @@ class Unitation(CompiledProblem):
     def inputs(self) -> dict[str, Any]:
         return {"problem": "unitation", "values": self.table, "line": bool(self.line)}
 
-    def landscape(self) -> _Table:
-        return _Table(self.space.low.copy(), self._by_total, record(total=0))
+    def landscape(self) -> _OnesCount:
+        return _OnesCount(self.space.low.copy(), self._by_total, record(total=0))
 
 
 class Jump(Unitation):

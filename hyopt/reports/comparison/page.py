@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from hyopt.analysis.comparison.summary import Comparison, anytime
-from hyopt.reports.comparison import summary as tables
+from hyopt.reports.comparison import summary
 from hyopt.reports.page import COLORS, figure, image, png, render
 
 if TYPE_CHECKING:
@@ -32,19 +32,19 @@ def comparison_files(
         "comparison.html",
         title=title,
         notes=notes,
-        headline=tables.headline(comparison),
+        headline=summary.headline(comparison),
         boxes=boxes,
         caption=caption,
         progress=progress,
-        ranking=tables.ranking_sheet(comparison, RANKED_ON_PAGE),
-        everything=tables.ranking_sheet(comparison),
-        algorithms=tables.algorithm_sheets(comparison),
-        effects=tables.effect_sheets(comparison),
+        ranking=summary.ranking_table(comparison, RANKED_ON_PAGE),
+        everything=summary.ranking_table(comparison),
+        algorithms=summary.algorithm_tables(comparison),
+        effects=summary.effect_tables(comparison),
     )
     return {
         "report.html": page,
-        "runs.csv": tables.tidy_csv(comparison.runs),
-        "ranking.csv": tables.tidy_csv(comparison.settings.assign(metric=comparison.metric).reset_index()),
+        "runs.csv": summary.tidy_csv(comparison.runs),
+        "ranking.csv": summary.tidy_csv(comparison.settings.assign(metric=comparison.metric).reset_index()),
         "algorithms.png": boxes_file,
         "anytime.png": progress_file,
     }
@@ -69,7 +69,7 @@ def _draw_boxes(drawing: "Figure", comparison: Comparison) -> str:
         axes.scatter(
             place + jitter, group, s=14 if len(group) > 1 else 40, color=color, alpha=0.6, linewidths=0
         )
-    axes.set_ylabel(tables.label(comparison.metric))
+    axes.set_ylabel(summary.label(comparison.metric))
     axes.grid(axis="x", visible=False)
     if comparison.metric.endswith("recovery"):
         axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")

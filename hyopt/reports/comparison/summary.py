@@ -8,7 +8,7 @@ import pandas as pd
 from hyopt.analysis.comparison.ranking import LEVEL
 from hyopt.analysis.comparison.summary import Comparison
 from hyopt.reports.page import safe_csv
-from hyopt.reports.table import Sheet
+from hyopt.reports.table import TextTable
 
 METRICS = {
     "top_k_recovery": "top-k recovery",
@@ -35,7 +35,7 @@ def headline(comparison: Comparison) -> str:
     return text + " It differs significantly from every other setting."
 
 
-def ranking_sheet(comparison: Comparison, most: int | None = None) -> Sheet:
+def ranking_table(comparison: Comparison, most: int | None = None) -> TextTable:
     """The first settings, and the best of each algorithm that is not among them."""
     settings, number = comparison.settings, _formatter(comparison)
     places = pd.Series(range(1, len(settings) + 1), settings.index)
@@ -56,12 +56,12 @@ def ranking_sheet(comparison: Comparison, most: int | None = None) -> Sheet:
         note = f"The first {most} of {len(settings)}, and each algorithm's best. {note}"
     better = "higher" if comparison.higher_is_better else "lower"
     title = f"Settings by {label(comparison.metric)} ({better} is better)"
-    return Sheet(title, ["rank", "setting", "runs", "mean", "95% interval", "p"], rows, note)
+    return TextTable(title, ["rank", "setting", "runs", "mean", "95% interval", "p"], rows, note)
 
 
-def algorithm_sheets(comparison: Comparison) -> list[Sheet]:
+def algorithm_tables(comparison: Comparison) -> list[TextTable]:
     """The spread over each algorithm's settings, and the tests between algorithms."""
-    number, sheets = _formatter(comparison), []
+    number, tables = _formatter(comparison), []
     if len(comparison.algorithms) < len(comparison.settings):
         rows = []
         for row in comparison.algorithms.itertuples():
@@ -70,16 +70,18 @@ def algorithm_sheets(comparison: Comparison) -> list[Sheet]:
             rows.append([row.Index, str(len(means)), *spread, _interval(row, number)])
         columns = ["algo", "settings", "best", "median", "worst", "std", "mean", "95% interval"]
         note = "Over the means of its settings. The best of many is a little lucky; all reflect the grid."
-        sheets.append(Sheet("Algorithms", columns, rows, note))
+        tables.append(TextTable("Algorithms", columns, rows, note))
     if len(pairs := comparison.pairs) and len(comparison.settings) > 2:  # Else the ranking has the test.
         rows = [[row.first, row.second, number(row.difference), _p(row.p)] for row in pairs.itertuples()]
         note = "Paired t tests of the mean over settings, seed by seed, with Holm's correction."
-        sheets.append(Sheet("Tests between algorithms", ["first", "second", "difference", "p"], rows, note))
-    return sheets
+        tables.append(
+            TextTable("Tests between algorithms", ["first", "second", "difference", "p"], rows, note)
+        )
+    return tables
 
 
-def effect_sheets(comparison: Comparison) -> list[Sheet]:
-    number, sheets = _formatter(comparison), []
+def effect_tables(comparison: Comparison) -> list[TextTable]:
+    number, tables = _formatter(comparison), []
     for algo, effects in comparison.effects.items():
         rows = []
         for term, share, p, means in effects.itertuples(index=False):
@@ -88,10 +90,10 @@ def effect_sheets(comparison: Comparison) -> list[Sheet]:
                 levels = "; ".join(f"{level}: {number(means[level])}" for level in order)
                 rows.append([term, "–" if math.isnan(share) else f"{share:.0%}", _p(p), levels])
         if rows:
-            sheets.append(
-                Sheet(f"What matters for {algo}", ["setting", "share", "p", "mean at each level"], rows)
+            tables.append(
+                TextTable(f"What matters for {algo}", ["setting", "share", "p", "mean at each level"], rows)
             )
-    return sheets
+    return tables
 
 
 def tidy_csv(frame: pd.DataFrame) -> bytes:

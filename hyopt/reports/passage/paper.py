@@ -1,4 +1,4 @@
-"""The tables and figures of Mühlenbein and Zimmermann as sheets, files and a page."""
+"""The tables and figures of Mühlenbein and Zimmermann as text, files and a page."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -9,7 +9,7 @@ import numpy as np
 from hyopt.analysis.passage.paper import Row, jump
 from hyopt.reports.page import figure, image, png, render, safe_csv
 from hyopt.reports.passage.summary import draw_by_beta, draw_by_size, label_steps
-from hyopt.reports.table import Sheet
+from hyopt.reports.table import TextTable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -35,14 +35,14 @@ _HEADINGS = {
 }
 
 
-def paper_sheets(tables: Mapping[str, Sequence[Row]]) -> list[Sheet]:
-    sheets = []
+def paper_tables(tables: Mapping[str, Sequence[Row]]) -> list[TextTable]:
+    formatted = []
     for name, rows in tables.items():
         title, note = _HEADINGS[name]
         digits = 4 if name == "measured" else 7
         cells = [[_cell(value, digits) for value in row.values()] for row in rows]
-        sheets.append(Sheet(title, list(rows[0]), cells, note))
-    return sheets
+        formatted.append(TextTable(title, list(rows[0]), cells, note))
+    return formatted
 
 
 def paper_files(tables: Mapping[str, Sequence[Row]]) -> dict[str, bytes]:
@@ -60,7 +60,7 @@ def paper_files(tables: Mapping[str, Sequence[Row]]) -> dict[str, bytes]:
             axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))
             files[f"figure{number}.png"] = png(drawing)
             images.append(image(drawing, axes.get_title()))
-    return files | {"report.html": render("passage_paper.html", sheets=paper_sheets(tables), images=images)}
+    return files | {"report.html": render("passage_paper.html", tables=paper_tables(tables), images=images)}
 
 
 def _draw_temperatures(axes: "Axes") -> None:

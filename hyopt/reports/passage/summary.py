@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from hyopt.analysis.passage import Chain, PassageTime
-from hyopt.analysis.passage.advice import CONSTANT, GREEDY, SCHEDULE, Advice, Setting
+from hyopt.analysis.passage.advice import CONSTANT, GREEDY, SCHEDULE, PassageAdvice, TimedSearch
 from hyopt.analysis.passage.chain import Start
 from hyopt.core.arrays import Floats
 from hyopt.reports.page import COLORS, figure, png
-from hyopt.reports.table import Sheet
+from hyopt.reports.table import TextTable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-def settings_sheet(settings: Sequence[Setting], start: Start) -> Sheet:
+def settings_table(settings: Sequence[TimedSearch], start: Start) -> TextTable:
     rows = [
         [
             setting.strategy,
@@ -31,10 +31,12 @@ def settings_sheet(settings: Sequence[Setting], start: Start) -> Sheet:
     origin = "a random start" if start == "random" else settings[0].chain.name(start)
     reasons = [setting.time.reason for setting in settings if setting.time.log10 == math.inf]
     columns = ["search", "size", "β", "mean steps", "std"]
-    return Sheet(f"Exact time from {origin} to the optimum", columns, rows, " ".join(filter(None, reasons)))
+    return TextTable(
+        f"Exact time from {origin} to the optimum", columns, rows, " ".join(filter(None, reasons))
+    )
 
 
-def verdict(advice: Advice) -> str:
+def verdict(advice: PassageAdvice) -> str:
     """Answer whether to cool or to widen, from the fastest of all settings in the table."""
     narrow, wide = advice.find(GREEDY)[0], advice.find(GREEDY)[-1]
     cooled, fastest = advice.find(CONSTANT)[0], advice.simplest_fast_setting()
@@ -57,20 +59,20 @@ def verdict(advice: Advice) -> str:
     return answer
 
 
-def _named(setting: Setting) -> str:
+def _named(setting: TimedSearch) -> str:
     how = (
         "without worse moves" if setting.strategy == GREEDY else f"at its best constant β ({setting.beta:g})"
     )
     return f"size {setting.chain.size} {how}"
 
 
-def _against(slower: Setting, faster: Setting) -> str:
+def _against(slower: TimedSearch, faster: TimedSearch) -> str:
     if slower.time.log10 == math.inf:
         return f"arrives, where {_named(slower)} gets stuck"
     return f"is {_ratio(slower, faster)} times as fast as {_named(slower)}"
 
 
-def advice_plot(advice: Advice) -> bytes:
+def advice_plot(advice: PassageAdvice) -> bytes:
     with figure(9, 3.8) as drawing:
         by_beta, by_size = drawing.subplots(1, 2, sharey=True)
         constants = advice.find(CONSTANT)
@@ -151,6 +153,6 @@ def _draw_with_minimum(axes: "Axes", places: Floats, log_times: Floats, style: M
         axes.plot(places[lowest], heights[lowest], "o", color=line.get_color())
 
 
-def _ratio(slower: Setting, faster: Setting) -> str:
+def _ratio(slower: TimedSearch, faster: TimedSearch) -> str:
     ratio = PassageTime.from_log((slower.time.log10 - faster.time.log10) * math.log(10))
     return f"{ratio:,.0f}" if 100 <= ratio < 1e6 else ratio.text(3)

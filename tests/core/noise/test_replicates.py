@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import hyopt
-from hyopt.core.noise import replicates_kernel as pool_arrays
+from hyopt.core.noise import replicates_kernel
 from hyopt.core.noise.replicates import ReplicatePool
 from hyopt.testing import SPACES
 
@@ -53,7 +53,7 @@ def test_nothing_is_lost_as_the_pool_grows_and_is_saved():
 def test_an_overfull_pool_keeps_its_better_half(monkeypatch):
     pool = ReplicatePool(hyopt.Bits(40), shared=False)
     expected = fill(pool, np.random.default_rng(0), 1, 100, 9)
-    monkeypatch.setattr(pool_arrays, "MAX_BYTES", 1000)
+    monkeypatch.setattr(replicates_kernel, "MAX_BYTES", 1000)
     pool.trim()
     assert contents(pool) == dict(sorted(expected.items(), key=lambda item: -np.mean(item[1]))[:50])
 
