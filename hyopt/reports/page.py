@@ -15,13 +15,16 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 COLORS = ["#1f5fa8", "#d9730d", "#2a8a62", "#b5478f", "#56a9dc", "#8a6d1b", "#6b7480"]
+WIDTH = 5.0
+"""Of a figure on a page, in inches. A wider one shrinks on a phone until its text cannot be read."""
 _STYLE: dict[Any, Any] = {
     "axes.edgecolor": "#9aa3ad",
     "axes.grid": True,
     "axes.axisbelow": True,
     "axes.spines.right": False,
     "axes.spines.top": False,
-    "font.size": 9.5,
+    "axes.titlesize": "medium",
+    "font.size": 10.5,
     "grid.color": "#e8ebee",
     "legend.frameon": False,
     # Users' names are drawn as they are, whatever dollar signs they hold.
@@ -42,7 +45,7 @@ def render(template: str, /, **values: Any) -> bytes:
 
 
 @contextmanager
-def figure(width: float = 7.5, height: float = 3.6) -> Iterator["Figure"]:
+def figure(width: float = WIDTH, height: float = 3.9) -> Iterator["Figure"]:
     """A figure, in inches. Draw it and save it inside the block, where the style holds."""
     import matplotlib
     from cycler import cycler
@@ -52,6 +55,12 @@ def figure(width: float = 7.5, height: float = 3.6) -> Iterator["Figure"]:
         # An SVG keeps its text, so the browser supplies the glyphs that matplotlib's font lacks.
         warnings.filterwarnings("ignore", "Glyph .* missing")
         yield Figure((width, height), layout="constrained")
+
+
+def legend(drawing: "Figure", columns: int = 2) -> None:
+    """Name the lines of the first panel below the figure, where that covers none of them."""
+    handles, labels = drawing.axes[0].get_legend_handles_labels()
+    drawing.legend(handles, labels, loc="outside lower center", ncols=columns, columnspacing=1.2)
 
 
 def png(drawing: "Figure") -> bytes:

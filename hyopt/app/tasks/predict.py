@@ -32,7 +32,7 @@ class Predict(Task):
     def run(self, inputs: TaskInput) -> TaskOutput:
         from hyopt.analysis.selection.rule import Rule
         from hyopt.reports.selection.predictions import describe_predictions, predictions_csv
-        from hyopt.reports.selection.text import printable
+        from hyopt.reports.table import printable
         from hyopt.tables.read import read_table, source_name
 
         output = (self.output or inputs.folder / "predictions.csv").expanduser()

@@ -10,7 +10,7 @@ from hyopt.analysis.selection.frontier import Survey
 from hyopt.analysis.selection.outer_folds import HeldOut
 from hyopt.analysis.selection.rule import Rule
 from hyopt.reports.page import COLORS, figure, image
-from hyopt.reports.selection.text import printable
+from hyopt.reports.table import printable
 from hyopt.tables.coding import Column
 
 if TYPE_CHECKING:

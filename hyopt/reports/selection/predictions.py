@@ -9,7 +9,8 @@ import pandas as pd
 from hyopt.analysis.selection.new_rows import ALL_MISSING, IN_DOUBT, read_rows
 from hyopt.analysis.selection.rule import Rule
 from hyopt.reports.page import safe_csv
-from hyopt.reports.selection.text import listed, printable
+from hyopt.reports.selection.text import listed
+from hyopt.reports.table import printable
 from hyopt.reports.terminal import counted
 from hyopt.tables.cells import Sheet, match_name
 

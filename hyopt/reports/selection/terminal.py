@@ -7,7 +7,8 @@ from rich.table import Table
 from rich.text import Text
 
 from hyopt.analysis.selection.recommendation import Recommendation
-from hyopt.reports.selection.text import Sentences, listed, percent, printable
+from hyopt.reports.selection.text import Sentences, listed, percent
+from hyopt.reports.table import printable
 
 RUNNERS_UP = 4
 

@@ -11,11 +11,6 @@ from hyopt.reports.terminal import counted
 from hyopt.tables.coding import ColumnCoding
 
 
-def printable(text: str) -> str:
-    """Spell out control characters, which would otherwise act on a terminal or break an image."""
-    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)
-
-
 def listed(names: Iterable[str], none: str = "nothing") -> str:
     return ", ".join(names) or none
 

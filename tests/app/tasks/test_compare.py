@@ -25,7 +25,7 @@ def test_the_latest_sweep_is_ranked_from_all_its_pages(tracked, monkeypatch):
     assert len(runs) == 24 and min(float(row["best_known_regret"]) for row in runs) == 0
     assert ["leap.rate=0.5" in row["setting"] for row in rows("ranking.csv")] == [True, True, False, False]
     page = max(Path("outputs").rglob("report.html")).read_text("utf-8")
-    assert page.count("<img") == 2 and "<td>leap.rate</td>" in page
+    assert page.count("<img") == 2 and ">leap.rate</td>" in page
 
 
 @pytest.mark.parametrize("varied", ["budget.limit=20,60", "problem.n=8,9"])
