@@ -8,7 +8,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from hyopt.core.advice import Advice
 from hyopt.core.arrays import Array, Floats, Ints
+from hyopt.core.budget import Evaluations
 from hyopt.core.errors import InputError, unknown_name
 from hyopt.core.evaluation.threads import Workers
 from hyopt.core.jit.structs import Routine
@@ -28,6 +30,8 @@ from hyopt.tables.table import Names, Table, code_table
 _OBJECTIVE_VERSION = 1
 """Part of the fingerprint. Raise it when a change to the splits or the prior outdates stored truths."""
 _TYPICAL_START = 7
+_SMOOTH_BUDGET, _FOR_EACH_CANDIDATE = 8_000, 100
+"""Smoothed calls tell subsets apart in far fewer splits. Stages get half, as their utility is flatter still."""
 
 
 class VariableSelection(Problem):
@@ -159,6 +163,9 @@ class VariableSelection(Problem):
         self.payoff.check_signs(payoffs)
         self.cases = Cases(frame.outcome, payoffs, frame.weights, frame.clusters, prevalence, self.capacity)
         self.regressions = Regressions(frame, self.cases, self.cutoff, self._pricing, self.stages)
+        if self.model == "robust":
+            limit = max(_SMOOTH_BUDGET, _FOR_EACH_CANDIDATE * len(self.names)) // min(self.stages, 2)
+            self.advice = Advice(budget={"name": "evaluations", "limit": min(limit, Evaluations().limit)})
 
     @property
     def outer_folds(self) -> int:
