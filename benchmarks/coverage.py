@@ -1,5 +1,6 @@
 """How often the interval for new cases holds what the run's rule really gains on them."""
 
+import itertools
 from typing import NamedTuple
 
 import numpy as np
@@ -8,9 +9,11 @@ from scipy.special import expit
 
 import hyopt
 from benchmarks.harness import Table, spread
+from hyopt.analysis.selection.new_rows import read_rows
 from hyopt.core.rng import stream_key
+from hyopt.tables.cells import Sheet
 
-SIMULATIONS, NEW_CASES = 400, 100_000
+SIMULATIONS, EVALUATIONS, NEW_CASES = 300, 300, 50_000
 EFFECTS = np.array([1.0, 0.7, 0.5, 0.3, 0, 0])
 COSTS = {f"x{place}": cost for place, cost in enumerate([2, 1, 1, 1, 0.5, 0.5])}
 
@@ -40,6 +43,7 @@ POPULATIONS = {
     "200 rows": Population(200),
     "2,000 rows": Population(2000),
     "200 rows, weak variables": Population(200, strength=0.4),
+    "200 rows of pure noise": Population(200, strength=0),
     "2,000 rows, 1.5% positive": Population(2000, intercept=-5, loss=2500),
     "1,000 rows in 5 clusters": Population(1000, clusters=5),
     "1,000 rows in 10 clusters": Population(1000, clusters=10),
@@ -47,32 +51,43 @@ POPULATIONS = {
 }
 
 
-def simulated(name: str, number: int) -> tuple[float, float, float]:
+def simulated(name: str, stages: int, number: int) -> tuple[float, float, float]:
     """The ends of one run's interval, and its rule's gain over the better constant call on new cases."""
     population, rng = POPULATIONS[name], np.random.default_rng(stream_key(number, name))
     frame, payoff = population.draw(rng, population.rows, population.clusters), population.payoff
     cluster = "site" if population.clusters else None
-    problem = hyopt.VariableSelection(frame, "y", costs=COSTS, payoff=payoff, cluster=cluster)
-    result = hyopt.solve(problem, outer_folds=5, evaluations=600, threads=1, seed=number)
+    problem = hyopt.VariableSelection(frame, "y", costs=COSTS, payoff=payoff, cluster=cluster, stages=stages)
+    result = hyopt.solve(problem, outer_folds=5, evaluations=EVALUATIONS, threads=1, seed=number)
     rule = hyopt.Rule.fit(problem, result.solution)
 
     new = population.draw(rng, NEW_CASES, NEW_CASES if cluster else 0)
-    payoffs = np.column_stack([1 - new.risk, new.risk]) @ payoff.matrix
-    called = rule.predict(new).probability > rule.cutoff
-    earned = np.where(called, payoffs[:, 1], payoffs[:, 0]).mean() - result.best.details["cost"]
+    payoffs, calls = (
+        np.column_stack([1 - new.risk, new.risk]) @ payoff.matrix,
+        rule.calls(read_rows(rule, Sheet(new))),
+    )
+    earned = np.mean(np.where(calls.positive, payoffs[:, 1], payoffs[:, 0]) - rule.costs_of(calls))
     return *result.sections["new_cases"]["gain_interval"], earned - payoffs.mean(axis=0).max()
 
 
 def measure() -> list[Table]:
-    simulated(next(iter(POPULATIONS)), 0)  # Compile before the workers start.
+    simulated(next(iter(POPULATIONS)), 1, 0)  # Compile before the workers start.
     rows = []
-    for name in POPULATIONS:
-        low, high, truth = np.transpose(spread(simulated, [(name, number) for number in range(SIMULATIONS)]))
-        covered, overclaimed = (low <= truth) & (truth <= high), truth < low
+    for name, stages in itertools.product(POPULATIONS, (1, 3)):
+        jobs = [(name, stages, number) for number in range(SIMULATIONS)]
+        low, high, truth = np.transpose(spread(simulated, jobs))
+        shares = (low <= truth) & (truth <= high), truth < low, low > 0
         widths = f"{truth.mean():.1f}", f"{np.mean(high - low) / 2:.1f}"
-        rows.append([name, f"{covered.mean():.1%}", f"{overclaimed.mean():.1%}", *widths])
-    method = f"""{SIMULATIONS} simulated tables of {len(COSTS)} candidates for each row, searched with 600
+        rows.append([name, stages, *(f"{share.mean():.1%}" for share in shares), *widths])
+    method = f"""{SIMULATIONS} simulated tables of {len(COSTS)} candidates for each row, searched with {EVALUATIONS}
         evaluations and five outer folds. The truth is what the run's own rule gains on {NEW_CASES:,} new cases,
         from new clusters. A coverage of 95% has a standard error of {(0.95 * 0.05 / SIMULATIONS) ** 0.5:.1%}."""
-    columns = ["Table", "Covered", "Truth below the interval", "Mean true gain", "Mean half-width"]
+    columns = [
+        "Table",
+        "Stages",
+        "Covered",
+        "Truth below",
+        "A gain is claimed",
+        "Mean true gain",
+        "Mean half-width",
+    ]
     return [Table("The 95% interval for new cases", method, columns, rows)]

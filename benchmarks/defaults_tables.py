@@ -1,6 +1,7 @@
 """The default's answer on generated tables, against enumeration or the best of four other methods."""
 
-from typing import NamedTuple
+import itertools
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,8 +12,9 @@ from hyopt.core.arrays import Array, Floats
 from hyopt.core.noise.replicator import shared_replicates
 from hyopt.core.rng import stream_key
 
-NUMBERS, SEEDS = range(100, 120), range(5)
+NUMBERS, SEEDS = range(200, 220), range(5)
 RIVALS = ("ls", "sa", "tabu", "ga")
+SETTINGS: list[dict[str, Any]] = [{}, {"stages": 3}, {}, {"model": "plain"}]
 ENUMERABLE, JUDGING_SPLITS, TOLERANCE = 10, 400, 0.05
 
 
@@ -71,15 +73,15 @@ def greedy(problem: hyopt.VariableSelection) -> Array:
 
 def trial(kind: Kind, number: int) -> list[Verdict]:
     """Greedy selection's verdict, and then the default's for each seed."""
-    problem = generated_table(kind, number)
+    problem = generated_table(kind, number, **SETTINGS[number % len(SETTINGS)])
     answers = [greedy(problem), *(hyopt.solve(problem, seed=seed, threads=1).solution for seed in SEEDS)]
     best = reference(problem)
     return [verdict(problem, answer, best) for answer in answers]
 
 
 def measure() -> list[Table]:
-    for algo in ("race", *RIVALS):  # Compile before the workers start.
-        hyopt.solve(generated_table(KINDS[0], 0), algo, evaluations=300)
+    for algo, settings in itertools.product(("race", *RIVALS), SETTINGS):  # Compile before the workers start.
+        hyopt.solve(generated_table(KINDS[0], 0, **settings), algo, evaluations=300)
     rows = []
     for kind in KINDS + HELD_BACK:
         tables = spread(trial, [(kind, number) for number in NUMBERS])
@@ -89,7 +91,8 @@ def measure() -> list[Table]:
             row += [f"{max(run.share for run in runs):.1%}", f"{misses} of {len(runs)}"]
         rows.append(row)
     method = f"""{len(NUMBERS)} tables of each kind, with 8 to 60 candidates and 300 to 2,000 rows, and
-        {len(SEEDS)} seeds on each. The reference is the best of all subsets of up to {ENUMERABLE} candidates,
+        {len(SEEDS)} seeds on each. Half have the default model, a quarter three stages and a quarter the plain
+        model. The reference is the best of all subsets of up to {ENUMERABLE} candidates,
         and otherwise the best answer of `ls`, `sa`, `tabu` and `ga` on the same budget. A shortfall is
         measured on {JUDGING_SPLITS} fresh splits, less two standard errors, as a share of the reference's
         gain over collecting nothing. A miss is one above {TOLERANCE:.0%}. The default was tuned on other

@@ -143,8 +143,9 @@ KINDS: list[Kind] = [
     nothing_pays,
     everything_pays,
     tight_constraints,
+    cheap_substitutes,
 ]
-HELD_BACK: list[Kind] = [wide_costs, cheap_substitutes, sparse_flags]
+HELD_BACK: list[Kind] = [wide_costs, sparse_flags]
 """Kinds on which no default was tuned."""
 
 

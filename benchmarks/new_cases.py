@@ -13,7 +13,7 @@ from benchmarks.harness import Table, data_folder, spread
 from benchmarks.new_cases_rivals import boosting, lasso
 from hyopt.analysis.selection.outer_folds import deal_folds
 from hyopt.core.arrays import Floats
-from hyopt.tables.table import Table as Rows
+from hyopt.tables import table as tables
 
 REPEATS = {"heart": 10, "credit": 4, "pneumonia14": 2, "pneumonia83": 2}
 REPEATS |= dict.fromkeys(["thyroid", "spam", "adult", "icu", "rhc"], 1)
@@ -30,20 +30,20 @@ def load(name: str) -> hyopt.VariableSelection:
     return hyopt.build("problem", "table", outcome=case.outcome, payoff=payoff, model="plain", **files).load()
 
 
-def rule_utilities(problem: hyopt.VariableSelection, subset: Any, new: Rows) -> Floats:
+def rule_utilities(problem: hyopt.VariableSelection, subset: Any, new: tables.Table) -> Floats:
     rule, held_out = hyopt.Rule.fit(problem, subset), problem.replace(table=new)
     calls = rule.calls_on(held_out)
     return held_out.cases.payoffs_of(calls.positive) - rule.costs_of(calls)
 
 
 def searched(
-    problem: hyopt.VariableSelection, new: Rows, seed: int, polish: bool = True, **model: Any
+    problem: hyopt.VariableSelection, new: tables.Table, seed: int, polish: bool = True, **model: Any
 ) -> Floats:
     problem = problem.replace(**model)
     return rule_utilities(problem, hyopt.solve(problem, seed=seed, threads=1, polish=polish).solution, new)
 
 
-METHODS: dict[str, Callable[[hyopt.VariableSelection, Rows, int], Floats]] = {
+METHODS: dict[str, Callable[[hyopt.VariableSelection, tables.Table, int], Floats]] = {
     "Plain": partial(searched, polish=False),
     "Lasso": lasso,
     "Greedy": lambda problem, new, _: rule_utilities(problem, greedy(problem), new),

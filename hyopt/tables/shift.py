@@ -12,7 +12,7 @@ _NOTABLE, _BEYOND_CHANCE = 0.2, 3.0
 """A shift is at least so many standard deviations, and so many standard errors."""
 
 
-class Shift(NamedTuple):
+class VariableShift(NamedTuple):
     """The figure of a variable that has moved most. The difference is in pooled standard deviations."""
 
     variable: str
@@ -48,7 +48,7 @@ class Profile:
         digits = 2 - math.floor(math.log10(deviation or abs(mean) or 1))
         return cls(rows, missing, round(mean, digits), round(deviation, digits))
 
-    def shift(self, column: Column, coding: ColumnCoding) -> Shift:
+    def shift(self, column: Column, coding: ColumnCoding) -> VariableShift:
         now = Profile.learn(column, coding)
         shares = {"share missing": (self.missing, now.missing)}
         figures = {}
@@ -65,4 +65,6 @@ class Profile:
         }
         name = max(differences, key=lambda name: abs(differences[name]))
         least = max(_NOTABLE, _BEYOND_CHANCE * math.sqrt(1 / self.rows + 1 / now.rows))
-        return Shift(coding.name, name, *figures[name][:2], differences[name], abs(differences[name]) > least)
+        return VariableShift(
+            coding.name, name, *figures[name][:2], differences[name], abs(differences[name]) > least
+        )

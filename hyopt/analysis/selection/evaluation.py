@@ -14,7 +14,7 @@ from hyopt.problems.selection.cases import Cases
 from hyopt.tables.cells import Sheet, match_name
 from hyopt.tables.coding import Column
 from hyopt.tables.roles import read_clusters, read_weights
-from hyopt.tables.shift import Shift
+from hyopt.tables.shift import VariableShift
 
 if TYPE_CHECKING:
     from hyopt.analysis.selection.rule import Rule
@@ -28,7 +28,7 @@ class Evaluation(Assessment):
 
     dropped_rows: int
     """Those without an outcome."""
-    shifts: list[Shift]
+    shifts: list[VariableShift]
     """For each variable, the one that has moved most first."""
 
     @property

@@ -76,7 +76,7 @@ class EarlyStage(_Stored):
     positive_above: float = Field(ge=0, le=1)
 
 
-class Calls(NamedTuple):
+class RuleCalls(NamedTuple):
     """For each row, at the stage where it stopped. One that is still in doubt is not positive."""
 
     probability: Floats
@@ -224,7 +224,7 @@ class Rule(_Stored):
         """Judge the rule on labelled rows: `.value`, `.gain`, `.gain_interval`, `.auc`, `.shifted` and more."""
         return evaluate(self, frame)
 
-    def calls(self, rows: Rows, reachable: Ints | int = MAX_STAGES) -> Calls:
+    def calls(self, rows: Rows, reachable: Ints | int = MAX_STAGES) -> RuleCalls:
         """Apply the stages. No row goes beyond its `reachable` stage."""
         pairs = zip(self.variables, rows.columns, strict=True)
         terms = {item.coding.name: item.coding.encode(column) for item, column in pairs if column}
@@ -250,9 +250,9 @@ class Rule(_Stored):
         benefit = benefits(rows.payoffs, probability)
         if self.capacity:
             positive = self._within_capacity(positive, benefit, rows.weights, self.capacity)
-        return Calls(probability, positive, reached, in_doubt, benefit)
+        return RuleCalls(probability, positive, reached, in_doubt, benefit)
 
-    def calls_on(self, problem: "VariableSelection", kept: Flags | None = None) -> Calls:
+    def calls_on(self, problem: "VariableSelection", kept: Flags | None = None) -> RuleCalls:
         """Apply the stages to some rows of a problem's table."""
         table, kept = problem.table, np.ones(len(problem.table.outcome), bool) if kept is None else kept
         columns: list[Column | None] = [
@@ -261,7 +261,7 @@ class Rule(_Stored):
         cases = problem.cases.take(kept)
         return self.calls(Rows(len(cases.outcome), columns, cases.payoffs, cases.shares))
 
-    def costs_of(self, calls: Calls) -> Floats:
+    def costs_of(self, calls: RuleCalls) -> Floats:
         return np.array(self.costs)[calls.stage - 1]
 
     def _offsets(self, rows: Rows, least_benefit: float) -> Floats | float:
