@@ -1,9 +1,9 @@
 """hyopt from Python: the same components, with no Hydra run, MLflow run or file."""
 
 import signal
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import Executor
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,8 +12,9 @@ from numpy.typing import ArrayLike
 
 from hyopt.catalog import build, choices
 from hyopt.core.algorithm import Algorithm
-from hyopt.core.arrays import Array
+from hyopt.core.budget import UNITS, budget_of
 from hyopt.core.errors import InputError, unknown_name
+from hyopt.core.evaluation.processes import Processes
 from hyopt.core.options import Hooks, RunOptions, Status
 from hyopt.core.problem import Problem
 from hyopt.core.result import Result
@@ -25,7 +26,7 @@ from hyopt.migrations.fingerprint import as_in_format_1
 from hyopt.problems.function.problem import Function
 from hyopt.solving import Solver, operator_groups, with_operators
 
-_UNITS = ("evaluations", "steps", "seconds", "cpu")
+_FUNCTION_SETTINGS = ("noisy", "batch", "feasible", "repair", "constraints", "on_error", "timeout")
 
 
 def solve(
@@ -64,13 +65,16 @@ def solve(
         For variable selection: repeat the search in so many folds, to estimate the utility on new cases.
         By default there are none, unless the problem's `time` or `compare` calls for them.
     **settings
-        One budget: `evaluations`, `steps`, `seconds` or `cpu`. Options of the run: `seed`, `threads`, `top_k`,
-        `rescore`, `polish`, `store` and `noise`. Operators by their group, such as `crossover="hux"`.
+        Limits, of which the first that is met ends the run: `evaluations`, `steps`, `seconds` and `cpu`.
+        Options of the run: `seed`, `threads`, `top_k`, `rescore`, `polish`, `store` and `noise`.
+        Operators by their group, such as `crossover="hux"`.
     """
     if not isinstance(problem, Problem):
         raise InputError("solve takes a hyopt problem. For a function, use hyopt.maximize or hyopt.minimize.")
     settings = {key: value for key, value in settings.items() if value is not None}
-    limits = {unit: settings.pop(unit) for unit in _UNITS if unit in settings}
+    for key in settings.keys() & _FUNCTION_SETTINGS:
+        raise InputError(f"{key} is a setting of hyopt.Function, maximize and minimize. Give it there.")
+    limits = {unit: settings.pop(unit) for unit in UNITS if unit in settings}
     options = RunOptions(**{key: settings.pop(key) for key in RunOptions.model_fields if key in settings})
     algorithm, stored = build("algo", algo), Checkpoint.read(Path(resume)).identity if resume else None
     if stored:
@@ -80,11 +84,7 @@ def solve(
     algorithm = _configured(algorithm, problem, settings)
     if options.noise and (algorithm.own_replicates or not problem.noisy):
         raise InputError(f"No noise rule applies to {algorithm.label()} on this problem. Leave noise out.")
-    if len(limits) > 1:
-        raise InputError(f"Give one budget, not {' and '.join(limits)}.")
-    budget = algorithm.default_budget(problem)
-    for unit, limit in limits.items():
-        budget = build("budget", unit, limit=limit)
+    budget = budget_of(limits) if limits else algorithm.default_budget(problem)
     if checkpoint and Path(checkpoint).exists() and not (resume and Path(checkpoint).samefile(resume)):
         raise InputError(f"{checkpoint} exists already. Go on from it with resume=, or name another file.")
     checkpoint = checkpoint or resume
@@ -99,7 +99,7 @@ def solve(
     budget = budget if target is None else budget.replace(target=target)
     solver = Solver(algorithm, budget, options)
     try:
-        with nullcontext(executor) if processes is None else _process_pool(processes) as executor:
+        with nullcontext(executor) if processes is None else Processes(processes) as executor:
             hooks = replace(hooks, executor=executor)
             if outer_folds:
                 return _with_outer_folds(problem, solver, hooks, outer_folds)
@@ -124,7 +124,8 @@ def _with_outer_folds(problem: Any, solver: Solver, hooks: Hooks, folds: int) ->
 def maximize(objective: Callable[..., Any], space: Space, algo: Any = "auto", **settings: Any) -> Result:
     """Search a space for the solutions with the highest `objective(x)`.
 
-    The settings are those of `solve`, and `noisy`, `batch`, `feasible` and `repair`: see `hyopt.Function`.
+    The settings are those of `solve`, and those of `hyopt.Function`: `noisy`, `batch`, `constraints`, `feasible`,
+    `repair`, `on_error` and `timeout`.
     """
     return _optimize(objective, space, algo, True, **settings)
 
@@ -135,20 +136,10 @@ def minimize(objective: Callable[..., Any], space: Space, algo: Any = "auto", **
 
 
 def _optimize(
-    objective: Callable[..., Any],
-    space: Space,
-    algo: Any,
-    upwards: bool,
-    noisy: bool = False,
-    batch: bool = False,
-    feasible: Callable[[Array], Any] | None = None,
-    repair: Callable[[Array], Any] | None = None,
-    **settings: Any,
+    objective: Callable[..., Any], space: Space, algo: Any, upwards: bool, **settings: Any
 ) -> Result:
-    problem = Function(
-        objective, space, maximize=upwards, noisy=noisy, batch=batch, feasible=feasible, repair=repair
-    )
-    return solve(problem, algo, **settings)
+    own = {key: settings.pop(key) for key in _FUNCTION_SETTINGS if key in settings}
+    return solve(Function(objective, space, maximize=upwards, **own), algo, **settings)
 
 
 def _configured(algorithm: Algorithm, problem: Problem, settings: dict[str, Any]) -> Algorithm:
@@ -156,7 +147,7 @@ def _configured(algorithm: Algorithm, problem: Problem, settings: dict[str, Any]
     operators = {key: settings.pop(key) for key in operator_groups() if key in settings}
     algorithm, unused = with_operators(algorithm, problem, operators)
     if unknown := settings.keys() - dict(algorithm).keys():
-        known = {*operator_groups(), *_UNITS, *RunOptions.model_fields, *dict(algorithm)}
+        known = {*_FUNCTION_SETTINGS, *operator_groups(), *UNITS, *RunOptions.model_fields, *dict(algorithm)}
         raise unknown_name(f"setting for {algorithm.label()}", unknown.pop(), known)
     if settings:
         algorithm, unused = with_operators(algorithm.replace(**settings), problem, operators)
@@ -178,23 +169,3 @@ def _as_stored(
     named = {key: getattr(algorithm, key) for key in algorithm.model_fields_set} | own
     algorithm = type(algorithm)(**named) if own else algorithm
     return inherited(algorithm, stored["algo"]), inherited(options, stored)
-
-
-@contextmanager
-def _process_pool(processes: int) -> Iterator[Executor]:
-    """A pool for one run, so that no worker holds older code, and a hung one ends with it."""
-    # Unlike the standard pool, this one can send lambdas and functions from a notebook.
-    from joblib.externals.loky import ProcessPoolExecutor
-
-    if not isinstance(processes, int) or processes < 1:
-        raise InputError(f"processes must be a whole number from 1, not {processes!r}.")
-    pool = ProcessPoolExecutor(processes)
-    try:
-        yield pool
-    except BaseException:
-        # loky's own `kill_workers` fails on tasks that were cancelled.
-        for worker in list(pool._processes.values()):
-            worker.terminate()
-        raise
-    finally:
-        pool.shutdown(wait=False)

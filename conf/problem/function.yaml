@@ -11,3 +11,6 @@ noisy: false # Whether it is `f(x, rng)`.
 batch: false # Whether it takes a matrix of solutions.
 feasible: null # A rule `feasible(x)`, named like the objective.
 repair: null # A rule `repair(x)`, named like the objective.
+constraints: null # A function of numbers that must be at most 0, named likewise.
+on_error: raise # Whether an exception ends the run.
+timeout: null # Seconds after which a call counts as failed.

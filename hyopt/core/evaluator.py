@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from hyopt.core.arrays import Array, Floats, Ints
+from hyopt.core.constraints import INFEASIBLE
 from hyopt.core.evaluation import forks, ledger
 from hyopt.core.evaluation.backend import Backend
 from hyopt.core.grid import Grid
@@ -96,9 +97,23 @@ class Evaluator:
     def evaluate(self, solutions: Array) -> Floats:
         """Score the rows, repairing them in place if the problem has a rule for that. Each row is one step.
 
-        Rows that are infeasible, that give NaN, or that the budget does not reach get minus infinity.
+        Rows that are infeasible, that give NaN, or that the budget does not reach get minus infinity. Under graded
+        constraints these are merits: see `hyopt.core.constraints`.
         """
         return self._backend.evaluate(self._checked(solutions))
+
+    def evaluate_constrained(self, solutions: Array) -> tuple[Floats, Floats]:
+        """`evaluate` for methods that follow graded constraints: the objective's own values, and the constraints'.
+
+        The second has a column for each constraint, which holds where it is at most 0, and NaN for a failed row.
+        """
+        merits = self.evaluate(solutions)
+        if not self.problem.has_constraints:
+            return merits, np.empty((len(solutions), 0))
+        values, constraints, _ = self._backend.settings.outcomes.of(solutions)
+        return np.where(
+            merits < INFEASIBLE, np.fmax(self._backend.sign * values, -np.inf), merits
+        ), constraints
 
     def walker(self, grid: Grid) -> Walker:
         """A walker that is not yet placed."""

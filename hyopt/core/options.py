@@ -50,6 +50,8 @@ class Status:
     steps: int
     seconds: float
     progress: float
+    violation: float = 0.0
+    """Above 0 for as long as no solution meets the constraints. `value` is then NaN."""
 
 
 @dataclass(frozen=True)

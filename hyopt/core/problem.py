@@ -2,12 +2,14 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
+from concurrent.futures import Executor
 from typing import Any, ClassVar
 
 import numpy as np
 
 from hyopt.core.advice import Advice
 from hyopt.core.arrays import Array, Flags, Floats, Ints, digest
+from hyopt.core.evaluation.outcomes import Outcomes
 from hyopt.core.evaluation.returns import one_number
 from hyopt.core.evaluation.threads import Workers
 from hyopt.core.jit.structs import Routine
@@ -29,6 +31,8 @@ class Problem:
     noisy: bool = False
     constrained: bool = False
     """Whether `repair` and `feasible` apply."""
+    has_constraints: bool = False
+    """Whether there are graded constraints, so that values are merits: see `hyopt.core.constraints`."""
     thread_safe: bool = False
     """Whether evaluations release the GIL, so that runs should use every core by default."""
     optimum: float | None = None
@@ -53,6 +57,10 @@ class Problem:
         if self.value is None:
             raise NotImplementedError(f"{type(self).__name__} must define value, values or replicates.")
         return np.array([one_number(self.value(row.astype(self.space.public_dtype))) for row in solutions])
+
+    def guarded(self, outcomes: Outcomes, executor: Executor | None) -> "Problem | None":
+        """A copy for one run, if calls have more to tell than a value. It sends them to the executor itself."""
+        return None
 
     def batch_scorer(self) -> Callable[[Array], Floats]:
         """`values` for one thread of one run, which may keep its set-up from batch to batch."""

@@ -1,12 +1,16 @@
 """What a run returns."""
 
+import logging
 import math
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from hyopt.core.arrays import Array, Floats, Ints
+from hyopt.core.evaluation.trial_log import trial_capacity
+from hyopt.core.trials import Trials
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,6 +29,8 @@ class Candidate:
     value: float
     stderr: float | None = None
     details: dict[str, Any] = field(default_factory=dict)
+    violation: float = 0.0
+    """The sum by which it exceeds graded constraints."""
 
     @property
     def row(self) -> Array:
@@ -33,6 +39,7 @@ class Candidate:
 
     def to_dict(self) -> dict[str, Any]:
         numbers = {"value": _finite(self.value), "stderr": _finite(self.stderr)}
+        numbers |= {"violation": self.violation} if self.violation else {}
         return {"solution": _plain(self.solution), **numbers, **self.details}
 
 
@@ -80,6 +87,7 @@ class Result:
     metrics: dict[str, float] = field(default_factory=dict)
     sections: dict[str, Any] = field(default_factory=dict)
     """Further entries of result.json that analyses add, such as `new_cases`."""
+    calls: Trials | None = None
 
     @property
     def best(self) -> Candidate:
@@ -96,6 +104,28 @@ class Result:
     @property
     def evaluations(self) -> int:
         return self.spent.evaluations
+
+    @property
+    def violation(self) -> float:
+        return self.best.violation
+
+    @property
+    def feasible(self) -> bool:
+        """False if no solution met the constraints. The answer is then the one with the least `violation`."""
+        return not self.violation
+
+    @cached_property
+    def trials(self) -> "pd.DataFrame":
+        """A row for each call of a user's objective: the first 100,000, or as many as fit in 64 MB."""
+        if self.calls is None:
+            raise AttributeError("Only a user's own objective has its trials kept. See `history` and `top`.")
+        if (
+            (kept := len(self.calls.values))
+            == trial_capacity(self.calls.space)
+            < self.evaluations + self.spent.rescoring
+        ):
+            logging.getLogger("hyopt").warning("Only the first %s calls were kept.", f"{kept:,}")
+        return self.calls.frame()
 
     @property
     def history(self) -> "pd.DataFrame":
@@ -135,8 +165,9 @@ class Result:
         }
 
     def __repr__(self) -> str:
+        warning = "" if self.feasible else f"feasible=False, violation={self.violation:.6g}, "
         return (
-            f"Result(value={self.value:.10g}, solution={self.solution!r}, evaluations={self.evaluations}, "
+            f"Result({warning}value={self.value:.10g}, solution={self.solution!r}, evaluations={self.evaluations}, "
             f"algo={self.settings['algo']['name']!r}, stop_reason={self.stop_reason!r})"
         )
 

@@ -31,6 +31,7 @@ RENAMED: dict[str, str] = {
 """The new last name of a path. What lies below it moves along."""
 ADDED: dict[str, dict[str, Any]] = {
     "ledger/top": {"top/solutions": lambda top: top},
+    "ledger/best": {"trials": AS_STARTED},
     "tally/steps": {"peak": 0.0, "checks": 0},
     "belief/noise": {"unit": 1.0},
     "cold": {"climb_end": 0.05, "precooling": AS_STARTED},

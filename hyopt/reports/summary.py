@@ -27,7 +27,10 @@ def answer(result: Result) -> RenderableType:
     table = _table("Rank", "Value", "Solution")
     for rank, candidate in enumerate(result.top[:SHOWN], 1):
         table.add_row(str(rank), _value(candidate), Text(_solution(candidate)))
-    return Group(Text(f"Best value: {_value(result.best)}", "bold"), "", table)
+    nearest = f"No feasible solution was found. The least violation is {result.violation:.6g}."
+    return Group(
+        Text(f"Best value: {_value(result.best)}" if result.feasible else nearest, "bold"), "", table
+    )
 
 
 def effort(result: Result, method: str) -> RenderableType:
@@ -37,7 +40,7 @@ def effort(result: Result, method: str) -> RenderableType:
     if spent.rescoring:
         work += f" {spent.rescoring:,} more re-scored the finalists."
     if spent.failed:
-        work += f" {spent.failed:,} gave NaN."
+        work += f" {spent.failed:,} failed or gave NaN."
     lines = [f"Method: {method}, seed {result.seed}", f"Search: {work}"]
     if "top_k_recovery" in metrics:
         lines.append(

@@ -66,7 +66,7 @@ def test_the_start_is_scored(algo):
         ({"start": [0, 1, 1, 3]}, r"start gave \[0 1 1 3\], which is not in Permutations\(4\)"),
         ({"start": [0, 1]}, "4 numbers"),
         ({"evaluations": 0}, "budget.limit=0"),
-        ({"evaluations": 5, "seconds": 1}, "one budget"),
+        ({"evaluations": 10, "seconds": -1}, "not valid"),
         ({"threads": 0}, "threads=0"),
         ({"noisy": True}, r"f\(x, rng\)"),
         ({"noise": "fixed"}, "noise"),

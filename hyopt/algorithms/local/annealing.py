@@ -8,9 +8,10 @@ from pydantic import Field
 
 from hyopt.algorithms.local.base import LocalMethod, Patience, walk
 from hyopt.core.arrays import Array, Floats
+from hyopt.core.constraints import INFEASIBLE
 from hyopt.core.evaluation.ledger import UNLIMITED
 from hyopt.core.evaluator import Evaluator
-from hyopt.core.local.walker import Walker
+from hyopt.core.local.walker import Walker, go_back
 from hyopt.core.registry import register, slot
 from hyopt.operators.annealing.acceptance import Acceptance
 from hyopt.operators.annealing.calibration import precooled, precooling_for, temperatures_for
@@ -26,6 +27,9 @@ FEWEST_PASSING = 6
 """In a small neighborhood, a share alone would let one or two tiny losses set the first temperature."""
 FULL_ROUNDS = 500
 """A budget of fewer rounds through the neighborhood could not cool from the full heat, so it starts lower."""
+_VIOLATION_HEAT = 1e50
+"""Under graded constraints, larger losses and temperatures are those of violations."""
+_FEASIBILITY_STEPS = 32
 
 
 @dataclass
@@ -80,8 +84,7 @@ class Annealing(LocalMethod):
             walker, self.proposal.proposer(evaluator.problem, walker.grid), thermostat, Patience()
         )
         if self.schedule.calibrates():
-            state.patience.left = state.patience.renewal = max(self.proposal.round_length(walker.grid), 30)
-            record_losses(thermostat, state.patience.left)
+            self._open_climb(state)
         else:
             state.hot = state.cold = 1.0
         return state
@@ -104,8 +107,27 @@ class Annealing(LocalMethod):
             return False
         if state.limit != evaluator.budget.limit:  # At first, and when resumed with a larger budget.
             self.follow_schedule(state, evaluator)
-        walk(state.walker, state.proposer, state.thermostat, state.patience)
+        if evaluator.problem.has_constraints and state.cold > _VIOLATION_HEAT:
+            self._seek_feasibility(state, evaluator)
+        else:
+            walk(state.walker, state.proposer, state.thermostat, state.patience)
         return False
+
+    def _seek_feasibility(self, state: AnnealingState, evaluator: Evaluator) -> None:
+        """Anneal the violation. Once there is none, the temperatures are set again, for the objective."""
+        last_step = (evaluator.steps // _FEASIBILITY_STEPS + 1) * _FEASIBILITY_STEPS
+        with evaluator.until(step=last_step):
+            walk(state.walker, state.proposer, state.thermostat, state.patience)
+        if evaluator.steps >= last_step and state.walker.cursor.best_value >= INFEASIBLE:
+            go_back(state.walker)
+            state.thermostat.quench()
+            state.hot = state.cold = state.limit = math.nan
+            state.climb_end = evaluator.progress + CALIBRATION_SHARE
+            self._open_climb(state)
+
+    def _open_climb(self, state: AnnealingState) -> None:
+        state.patience.left = state.patience.renewal = max(self.proposal.round_length(state.walker.grid), 30)
+        record_losses(state.thermostat, state.patience.left)
 
     def follow_schedule(self, state: AnnealingState, evaluator: Evaluator, level: int = 0) -> None:
         """Lay the schedule, from `level` on, over the budget that is left."""
@@ -120,7 +142,10 @@ class Annealing(LocalMethod):
             walk(state.walker, state.proposer, state.thermostat, state.patience)
         if state.patience.left > 0 and evaluator.progress < state.climb_end:
             return
-        if len(losses := recorded_losses(state.thermostat)):
+        losses = recorded_losses(state.thermostat)
+        if evaluator.problem.has_constraints and state.walker.cursor.best_value >= INFEASIBLE:
+            losses = losses[losses < _VIOLATION_HEAT]
+        if len(losses):
             self._set_temperatures(state, evaluator, losses)
         else:  # Only a loss tells the objective's scale, and until one is met all temperatures act alike.
             state.patience.left = state.patience.renewal

@@ -25,9 +25,7 @@ class Archive(NamedTuple):
 
     def solutions(self) -> Array:
         rows = self.rows[: self.tally.top_count]
-        if not len(self.packed):
-            return rows
-        return np.unpackbits(rows.astype("<u4").view(np.uint8), 1, self.length, "little").view(np.int8)
+        return unpack_bits(rows, self.length) if len(self.packed) else rows
 
     def saved(self) -> dict[str, Array]:
         return {"solutions": self.solutions()}
@@ -41,7 +39,7 @@ class Archive(NamedTuple):
 
 
 def empty_archive(space: Space, capacity: int, tally: Any) -> Archive:
-    words = -(-space.length // _WORD) if space.kind == "bits" else 0
+    words = packed_length(space)
     try:
         rows = np.zeros((capacity, words or space.length))  # Memory is taken only as rows are filled.
     except MemoryError:
@@ -49,6 +47,15 @@ def empty_archive(space: Space, capacity: int, tally: Any) -> Archive:
             f"{capacity:,} solutions of {space.length:,} entries do not fit in memory. Lower top_k."
         ) from None
     return Archive(rows, np.zeros(words), space.length, tally)
+
+
+def packed_length(space: Space) -> int:
+    """The floats that hold one packed solution, or 0 in a space whose rows are not packed."""
+    return -(-space.length // _WORD) if space.kind == "bits" else 0
+
+
+def unpack_bits(rows: Floats, length: int) -> Array:
+    return np.unpackbits(rows.astype("<u4").view(np.uint8), 1, length, "little").view(np.int8)
 
 
 @subroutine

@@ -15,6 +15,7 @@ from hyopt.core.evaluation.batch_kernel import PinnedBatch, score_pinned_batch
 from hyopt.core.evaluation.cache import MAX_ENTRIES, empty_cache
 from hyopt.core.evaluation.checked_problem import CheckedProblem
 from hyopt.core.evaluation.exact import ExactValues
+from hyopt.core.evaluation.outcomes import Outcomes
 from hyopt.core.evaluation.stopping import StopFlag
 from hyopt.core.evaluation.threads import Workers
 from hyopt.core.grid import SUGGESTED, Grid
@@ -41,6 +42,8 @@ class BackendSettings:
     store: bool
     free_steps: int
     starts: Array
+    max_trials: int
+    outcomes: Outcomes
     check_solutions: bool
     """Whether solutions come from users' components, and so may lie outside the space."""
 
@@ -59,7 +62,7 @@ class Backend:
         self.rng, self.workers = rng, workers
         self.sign = 1.0 if problem.maximize else -1.0
         self.cheap_moves = problem.cheap_moves and not settings.store
-        self.ledger = ledger.new_ledger(self.space, settings.top_k)
+        self.ledger = ledger.new_ledger(self.space, settings.top_k, settings.max_trials)
         self.tally = self.ledger.tally
         self.stop_flag, self.pinned = StopFlag(self.tally), ledger.PinnedLedger(self.ledger)
         self._exact_values = ExactValues(problem, workers, self.stop_flag)
@@ -72,7 +75,7 @@ class Backend:
         """The best solutions that were scored in full after the search."""
 
         entries = _NOISY_ENTRIES if problem.noisy else MAX_ENTRIES
-        if settings.budget.name == "evaluations" or settings.budget.name == "steps":
+        if not settings.budget.timed:
             entries = min(entries, int(settings.budget.limit) + 1024)
         self.cache = empty_cache(entries if settings.store else 0)
         if problem.noisy:
@@ -171,10 +174,8 @@ class Backend:
         """Write the budget into the ledger, at the start and again after a checkpoint is read over them."""
         tally, budget = self.tally, self.settings.budget
         reserve = sum(member._checks_needed for member in self.family() if member.by_deltas)
-        tally.max_evaluations = (
-            max(int(budget.limit) - reserve, 0) if budget.name == "evaluations" else ledger.UNLIMITED
-        )
-        tally.max_steps = int(budget.limit) if budget.name == "steps" else ledger.UNLIMITED
+        tally.max_evaluations = max(int(budget.limits().get("evaluations", ledger.UNLIMITED)) - reserve, 0)
+        tally.max_steps = int(budget.limits().get("steps", ledger.UNLIMITED))
         tally.base_progress = 0
         tally.progress_per_evaluation = (budget.name == "evaluations") / budget.limit
         tally.progress_per_step = (budget.name == "steps") / budget.limit
@@ -186,6 +187,14 @@ class Backend:
         ledger.pay(tally, 0, 0)
         for fork in self.forks:
             fork.open_budget()
+
+    def evaluate_one(self, solution: Array) -> None:
+        """Score a single solution although the time is up, so that the run has an answer."""
+        self.stop_flag.halted, self.tally.stop, self.tally.max_evaluations = False, ledger.RUNNING, 1
+        self.evaluate(solution[None])
+        self.halt(ledger.BUDGET)
+        if self.stop_flag.error:
+            raise self.stop_flag.error
 
     def halt(self, reason: int) -> None:
         """Stop from outside, in the middle of a step if need be. Any thread may call this."""

@@ -13,13 +13,14 @@ from hyopt.core.evaluation.threads import Workers
 
 def fork(parent: Backend, count: int) -> list[Backend]:
     """Give each of so many forks an equal share of the budget and of the starts."""
-    budget = share = parent.settings.budget
+    budget = parent.settings.budget
     count = count if budget.timed else min(count, int(budget.limit))
     for index, seed in enumerate(parent.rng.integers(2**63, size=count)):
-        if not budget.timed:
-            share = budget.replace(limit=(int(budget.limit) + count - 1 - index) // count)
+        counts = {unit: (limit + count - 1 - index) // count for unit, limit in budget.count_limits().items()}
+        share = budget.with_limits({unit: max(limit, 1) for unit, limit in counts.items()})
         settings = replace(parent.settings, budget=share, starts=parent.settings.starts[index::count])
-        workers = Workers(1, parent.workers.executor)
+        settings = replace(settings, max_trials=-(-settings.max_trials // count))
+        workers = Workers(1, parent.workers.executor, parent.problem.whole_batches)
         parent.forks.append(Backend(parent.problem, settings, np.random.default_rng(seed), workers))
     parent.open_budget()
     return parent.forks
@@ -31,7 +32,7 @@ def shared_slice(parent: Backend, end: float) -> Iterator[None]:
     whole, parts = parent.tally, [fork.tally for fork in parent.forks]
     for part in parts:
         part.pause_step = part.steps - (whole.steps - whole.pause_step) // len(parts)
-        part.pause_progress = end
+        part.pause_progress, part.base_progress = end, whole.base_progress
         if parent.settings.budget.timed:
             part.progress_per_evaluation = whole.progress_per_evaluation * len(parts)
             part.base_progress = ledger.progress(whole) - part.evaluations * part.progress_per_evaluation

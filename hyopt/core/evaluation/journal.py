@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hyopt.core.arrays import Array, Floats, Ints
+from hyopt.core.evaluation.outcomes import Outcomes
 from hyopt.core.evaluation.returns import one_number, one_number_each
 from hyopt.core.problem import Problem
 from hyopt.core.run.checkpoint import Entries
@@ -64,8 +65,8 @@ class Calls(NamedTuple):
 class Journal:
     """Recording only appends to a list, so that any thread can do it, and quickly."""
 
-    def __init__(self, problem: Problem) -> None:
-        self._space, self._noisy = problem.space, problem.noisy
+    def __init__(self, problem: Problem, outcomes: Outcomes) -> None:
+        self._space, self._noisy, self._outcomes = problem.space, problem.noisy, outcomes
         self.singles: list[tuple[bytes, float]] = []
         self.batches: list[tuple[_Request, Floats]] = []
         self._first = self._restored = Calls.joined(problem.space, [])
@@ -96,12 +97,15 @@ class Journal:
             self._restored.take([*chain(*self.unused.values())]),
             self._table(self.singles[:], self.batches[:]),
         ]
-        tables = {"first": self.first(), "paid": Calls.joined(self._space, paid)}
-        return {
-            f"journal/{name}/{key}": a for name, rows in tables.items() for key, a in rows._asdict().items()
-        }
+        tables = {"first": self.first()._asdict(), "paid": Calls.joined(self._space, paid)._asdict()}
+        tables["outcomes"] = self._outcomes.saved()
+        return {f"journal/{name}/{key}": array for name in tables for key, array in tables[name].items()}
 
     def restore(self, entries: Entries) -> None:
+        if outcomes := {
+            key.rpartition("/")[2]: entries[key] for key in entries if key.startswith("journal/outcomes/")
+        }:
+            self._outcomes.restore(outcomes)
         if "journal/paid/values" in entries:
             self._first, self._restored = (
                 Calls(*(entries[f"journal/{name}/{key}"] for key in Calls._fields))

@@ -11,6 +11,7 @@ import numpy as np
 
 from hyopt.core.arrays import Array, Floats, Ints
 from hyopt.core.evaluation.archive import Archive, empty_archive, pack_bits
+from hyopt.core.evaluation.trial_log import TrialLog, empty_log, log_trial
 from hyopt.core.jit.decorators import copy_into, inlined, kernel, subroutine
 from hyopt.core.jit.structs import Pinned
 from hyopt.core.records import Record
@@ -55,12 +56,14 @@ class Ledger(NamedTuple):
     top_values: Floats
     curve_evaluations: Ints
     curve_values: Floats
+    trials: TrialLog
 
 
-def new_ledger(space: Space, top_k: int) -> Ledger:
+def new_ledger(space: Space, top_k: int, max_trials: int = 0) -> Ledger:
     tally, points = Tally(), 63 * POINTS_PER_DOUBLING
     curve = np.zeros(points, np.int64), np.zeros(points)
-    return Ledger(tally, np.zeros(space.length), empty_archive(space, top_k, tally), np.zeros(top_k), *curve)
+    top = empty_archive(space, top_k, tally), np.zeros(top_k)
+    return Ledger(tally, np.zeros(space.length), *top, *curve, empty_log(space, max_trials))
 
 
 @inlined
@@ -181,6 +184,7 @@ def is_cancelled(tally: Tally, value: float) -> bool:
 @inlined
 def enter(ledger: Ledger, x: Array, value: float, evaluation: int) -> float:
     """Enter one exact evaluation, and return the value to search with: NaN ranks last."""
+    log_trial(ledger.trials, x, value)
     if math.isnan(value):
         ledger.tally.failed += 1
         return -math.inf

@@ -1,5 +1,6 @@
 """Spreading evaluations over threads or an executor, in pieces short enough to stop between."""
 
+import os
 import threading
 import weakref
 from bisect import bisect_right
@@ -50,9 +51,9 @@ def _serve(tasks: SimpleQueue[Task | None]) -> None:
 class Workers:
     """The calling thread and `threads` - 1 more, or a user's executor in their place."""
 
-    def __init__(self, threads: int, executor: Executor | None = None) -> None:
-        self.threads = threads
-        self.executor = executor
+    def __init__(self, threads: int, executor: Executor | None = None, whole_batches: bool = False) -> None:
+        self.threads, self.executor = threads, executor
+        self._whole_batches = whole_batches
         self.parallel = threads > 1 or executor is not None
         self._daemons = _DaemonThreads(threads - 1) if threads > 1 else None
         self._seconds_each, self._measured_at = PIECE_SECONDS, 0.0
@@ -80,7 +81,7 @@ class Workers:
         cut costs nothing, if others do. They rise from 0 to `total`.
         """
         # At first the pace is unknown, so each thread tries a single evaluation.
-        trial = 0 if self._measured_at or self.executor else min(self.threads, total)
+        trial = 0 if self._measured_at or self.executor or self._whole_batches else min(self.threads, total)
         for first, end in [(0, trial), (trial, total)]:
             if first == end or halted():
                 continue
@@ -107,6 +108,8 @@ class Workers:
         fair = max(seconds / (8 * width), 2 * WORTH_SHARING_SECONDS) if width > 1 else seconds
         size = max(1, round(min(fair, PIECE_SECONDS) / self._seconds_each))
         pieces = min(count, -(-count // (size * width)) * width)
+        if self._whole_batches:  # Such a function gains from large calls, so each worker gets one.
+            pieces = min(count, workers_of(self.executor) if self.executor else width)
         cuts = {first + count * piece // pieces for piece in range(1, pieces)}
         if seams:
             grain = max(1, min(_GRAIN, count // width, int(_LONGEST_PIECE_SECONDS / self._seconds_each)))
@@ -138,6 +141,11 @@ class Workers:
             self._daemons.submit(work)
         work()
         return _gather(futures, lambda: False)
+
+
+def workers_of(executor: Executor) -> int:
+    """The interface does not tell, but the standard pools and loky's do."""
+    return getattr(executor, "_max_workers", None) or os.cpu_count() or 1
 
 
 def _near_seam(cut: int, seams: Sequence[int], grain: int) -> int:

@@ -15,6 +15,7 @@ from hyopt.core.evaluation.ledger import TARGET, Ledger, allowance, pay, progres
 from hyopt.core.evaluation.returns import one_number_each
 from hyopt.core.evaluation.stopping import StopFlag
 from hyopt.core.evaluation.threads import Task, Workers
+from hyopt.core.evaluation.trial_log import log_replicates
 from hyopt.core.jit.structs import Routine
 from hyopt.core.noise.replicates import ReplicatePool
 from hyopt.core.noise.replicates_kernel import MOST_ATTEMPTS
@@ -110,6 +111,7 @@ class Replicator:
             workers,
             stop_flag,
         )
+        self._trials = ledger.trials
         self.pool = ReplicatePool(problem.space, noise.shared)
         self.rule = RuleState(tolerance=noise.tolerance())
         self.leaders = np.empty((0, problem.space.length), problem.space.dtype)
@@ -216,7 +218,9 @@ class Replicator:
         request = self.pool.solutions(entries), streams, first, counts
         pieces = _in_pieces(self._problem, self._workers, request, self._stop_flag.is_halted)
         values = np.concatenate([np.empty(0), *pieces])
-        self.pool.add(entries, counts, values if self._problem.maximize else -values)
+        values = values if self._problem.maximize else -values
+        self.pool.add(entries, counts, values)
+        log_replicates(self._trials, request[0], counts, values)
         pay_for(self._tally, len(values), int(np.count_nonzero(np.isnan(values))))
         self._update_inline_count()
 

@@ -3,13 +3,16 @@
 import logging
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from hyopt.core.arrays import Array, Floats, Ints
+from hyopt.core.arrays import Array, Flags, Floats, Ints
+from hyopt.core.constraints import violation_in
 from hyopt.core.errors import InputError
 from hyopt.core.evaluation.backend import Backend
 from hyopt.core.evaluation.threads import Workers
+from hyopt.core.evaluation.trial_log import TrialLog, log_replicates
 from hyopt.core.noise.replicates import ReplicatePool
 from hyopt.core.noise.replicates_kernel import unit_of
 from hyopt.core.noise.replicator import fill_failures, fresh_replicates
@@ -17,6 +20,7 @@ from hyopt.core.problem import Problem
 from hyopt.core.result import Candidate
 from hyopt.core.rng import stream_key
 from hyopt.core.run.exact_values import verified
+from hyopt.core.trials import Trials
 
 _CONFINED_SHARE, _CONFINED_PROPOSALS = 0.98, 1000
 
@@ -71,11 +75,42 @@ def require_any(solutions: Array, backend: Backend) -> None:
     """Explain a search that has nothing to show."""
     if len(solutions):
         return
+    if error := backend.settings.outcomes.first_error:
+        raise InputError(f"Every call of the objective failed. The first: {error}")
     if backend.tally.failed:
         raise InputError("The objective gave NaN for every solution. Check it on one solution by hand.")
     if backend.problem.constrained and backend.tally.steps:
         raise InputError("No feasible solution was found. Give one as the start, or a repair rule.")
     raise InputError("The run ended before its first evaluation. Give it a larger budget.")
+
+
+def is_infeasible(backend: Backend, merits: Floats) -> Flags:
+    return (violation_in(merits) > 0) & backend.problem.has_constraints
+
+
+def least_violation(backend: Backend, solution: Array, merit: float) -> Candidate:
+    """The answer of a run that found nothing feasible."""
+    value, violation = backend.settings.outcomes.of(solution[None])[0][0], float(violation_in(merit))
+    logging.getLogger("hyopt").warning(
+        "No feasible solution was found. The result is the nearest, which violates the constraints by %.6g.",
+        violation,
+    )
+    return replace(candidate(backend.problem, solution, value), violation=violation)
+
+
+def trials(backend: Backend, is_guarded: bool) -> Trials:
+    """The calls that were logged, those of each worker of a team in turn."""
+    members, most = [*backend.family()[1:], backend], backend.settings.max_trials
+    logs = [member.ledger.trials.contents(backend.space) for member in members]
+    solutions, merits = (np.concatenate(column)[:most] for column in zip(*logs, strict=True))
+    if not is_guarded:
+        return Trials(backend.space, solutions, backend.sign * merits + 0.0)
+    values, constraints, errors = backend.settings.outcomes.of(solutions)
+    values = np.where(is_infeasible(backend, merits), values, backend.sign * merits + 0.0)
+    errors = [error if math.isnan(value) else "" for value, error in zip(values, errors, strict=True)]
+    return Trials(
+        backend.space, solutions, values, constraints if backend.problem.has_constraints else None, errors
+    )
 
 
 def curve(backend: Backend) -> tuple[Ints, Floats]:
@@ -93,7 +128,7 @@ def curve(backend: Backend) -> tuple[Ints, Floats]:
             values.append(member.ledger.curve_values)
     total = backend.spent
     when, value = np.minimum(np.concatenate(counts), total), np.concatenate(values)
-    order = np.flatnonzero((when > 0) & ~np.isnan(value))
+    order = np.flatnonzero((when > 0) & ~np.isnan(value) & ~is_infeasible(backend, value))
     order = order[np.argsort(when[order], kind="stable")]
     when, value = when[order], np.maximum.accumulate(value[order])
     if len(when):
@@ -103,7 +138,13 @@ def curve(backend: Backend) -> tuple[Ints, Floats]:
 
 
 def rescore(
-    problem: Problem, workers: Workers, finalists: Array, size: int, seed: int | None, purposes: Sequence[str]
+    problem: Problem,
+    workers: Workers,
+    finalists: Array,
+    size: int,
+    seed: int | None,
+    purposes: Sequence[str],
+    log: TrialLog | None = None,
 ) -> tuple[list[Candidate], int, int]:
     """Order finalists on one fresh batch, and value them on a second, so that no value is a maximum of noise.
 
@@ -113,6 +154,8 @@ def rescore(
     order, failed = np.arange(len(finalists)), 0
     for purpose in purposes:
         values = fresh_replicates(problem, finalists, stream_key(seed, purpose), size, workers)
+        if log:
+            log_replicates(log, finalists, size, values.ravel() if problem.maximize else -values.ravel())
         failed += int(np.isnan(values).sum())
         if purpose == "ordering":
             means = fill_failures(values).mean(axis=1)

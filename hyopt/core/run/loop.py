@@ -1,5 +1,6 @@
 """The one run loop. It owns the budget, progress, callbacks, checkpoints and Ctrl-C."""
 
+import math
 import signal
 from collections.abc import Mapping
 from contextlib import nullcontext, suppress
@@ -11,11 +12,14 @@ import numpy as np
 from hyopt.core.algorithm import Algorithm
 from hyopt.core.arrays import Array, Floats, digest
 from hyopt.core.budget import Budget
+from hyopt.core.constraints import violation_in
 from hyopt.core.errors import InputError
 from hyopt.core.evaluation import ledger
 from hyopt.core.evaluation.backend import Backend, BackendSettings
 from hyopt.core.evaluation.journal import Journal, RecordedExecutor, recorded_problem
-from hyopt.core.evaluation.threads import Workers
+from hyopt.core.evaluation.outcomes import Outcomes
+from hyopt.core.evaluation.threads import Workers, workers_of
+from hyopt.core.evaluation.trial_log import trial_capacity
 from hyopt.core.evaluator import Evaluator
 from hyopt.core.noise.rules import AdaptiveReplicates, FixedReplicates
 from hyopt.core.options import Hooks, RunOptions, Status, available_cores
@@ -108,6 +112,8 @@ class RunLoop:
             store=store,
             free_steps=algorithm.free_steps(),
             starts=starts if hooks.start is None else space.checked(hooks.start, "start"),
+            max_trials=trial_capacity(space) if problem.has_users_code and not problem.cheap_moves else 0,
+            outcomes=Outcomes(space),
             check_solutions=any(not type(part).__module__.startswith("hyopt.") for part in algorithm.parts()),
         )
         self._open(stored)
@@ -120,19 +126,23 @@ class RunLoop:
             resuming.check_same_run(stored, self._identity)
             traits = resuming.continued_traits(stored, problem, self._identity.traits)
             self._identity = replace(self._identity, traits=traits)
+        outcomes, threads = self._backend_settings.outcomes, options.threads
+        self._executor, guarded = hooks.executor, problem.guarded(outcomes, hooks.executor)
+        self._is_guarded = guarded is not None
+        if guarded and hooks.executor:  # Each of the threads then waits for one call.
+            threads, self._executor = workers_of(hooks.executor), None
         # Compiled moves neither raise nor take long, so there is nothing for a journal to keep.
-        self._journal, is_recorded = Journal(problem), not problem.cheap_moves
-        self._saver, searched, executor = None, problem, hooks.executor
+        self._journal, is_recorded = Journal(problem, outcomes), not problem.cheap_moves
+        self._saver, searched, executor = None, guarded or problem, self._executor
         if hooks.checkpoint:
             journal = self._journal if is_recorded else None
             self._saver = Saver(hooks.checkpoint, hooks.checkpoint_seconds, problem, journal)
             if journal and executor:
                 executor = RecordedExecutor(executor, journal, self._saver.after_evaluation)
             elif journal:
-                searched = recorded_problem(problem, journal, self._saver.after_evaluation)
-        self._workers = Workers(
-            options.threads or (available_cores() if problem.thread_safe else 1), executor
-        )
+                searched = recorded_problem(searched, journal, self._saver.after_evaluation)
+        threads = threads or (available_cores() if problem.thread_safe else 1)
+        self._workers = Workers(threads, executor, problem.whole_batches)
         self._backend = Backend(
             searched, self._backend_settings, np.random.default_rng(options.seed), self._workers
         )
@@ -144,7 +154,7 @@ class RunLoop:
             self._journal.restore(stored.entries)
             self._backend.open_budget()
             if problem.has_users_code or not problem.noisy:  # Selection's traits cover all that it reads.
-                resuming.check_values(stored, problem, self._backend, self._journal.first())
+                resuming.check_values(stored, guarded or problem, self._backend, self._journal.first())
 
     def execute(self) -> Result:
         backend = self._backend
@@ -182,7 +192,7 @@ class RunLoop:
             self._saver.start(self._identity, self)
         timer.start_clock()
         alarm = clock.alarm(timer.time_left, lambda: backend.halt(ledger.BUDGET))
-        with alarm if self.budget.timed else nullcontext(), self._saver or nullcontext():
+        with alarm if self.budget.time_limits() else nullcontext(), self._saver or nullcontext():
             while not evaluator.stopped and not signals.received:
                 due = (evaluator.steps // every + 1) * every if hooks.callback else ledger.UNLIMITED
                 self._in_step = True
@@ -202,14 +212,19 @@ class RunLoop:
                     backend.halt(ledger.INTERRUPTED)
                 if self._saver and not evaluator.stopped:
                     self._saver.after_step(self)
+        if backend.tally.stop == ledger.BUDGET and not evaluator.evaluations and self.budget.time_limits():
+            backend.evaluate_one(
+                evaluator.starts[0].copy() if len(evaluator.starts) else evaluator.draw(1)[0]
+            )
 
     def _status(self) -> Status:
         backend, tally = self._backend, self._backend.tally
         solution, value = backend.best()
         solution = None if solution is None else self.problem.space.decode(solution)
-        value = value if self.problem.maximize else -value
+        violation = float(violation_in(value)) if self.problem.has_constraints else 0.0
+        value = math.nan if violation else backend.sign * value
         seconds, progress = self._timer.seconds, self._evaluator.progress
-        return Status(solution, value, int(tally.evaluations), int(tally.steps), seconds, progress)
+        return Status(solution, value, int(tally.evaluations), int(tally.steps), seconds, progress, violation)
 
     def _new_identity(self) -> Identity:
         return Identity(
@@ -243,7 +258,12 @@ class RunLoop:
         finalists.require_any(solutions, backend)
         finalists.warn_if_confined(backend)
         sign = 1 if self.problem.maximize else -1
-        top, rescored, failed = self._finalists(solutions, sign * values, rescoring_seconds)
+        if (feasible := ~finalists.is_infeasible(backend, values)).any():
+            solutions, values = solutions[feasible], values[feasible]
+            top, rescored, failed = self._finalists(solutions, sign * values, rescoring_seconds)
+        else:
+            top, rescored, failed = [finalists.least_violation(backend, solutions[0], values[0])], 0, 0
+            solutions, values = solutions[:1], np.array([sign * top[0].value])
         evaluations, best = finalists.curve(backend)
         counts = backend.spent, int(tally.steps), rescored, int(tally.failed) + failed
         return Result(
@@ -255,6 +275,7 @@ class RunLoop:
             curve=Curve(evaluations, timer.seconds_at(evaluations), sign * best),
             seed=self.options.seed,
             settings=self.settings,
+            calls=finalists.trials(backend, self._is_guarded) if backend.settings.max_trials else None,
         )
 
     def _finalists(
@@ -265,8 +286,7 @@ class RunLoop:
         granted = int(evaluations / max(self._evaluator.progress, 0.001))  # A search may stop early.
         size, calls = options.rescore or truth or rescoring.default_size(granted, len(solutions)), None
         if self._rescoring_in_budget and not options.rescore:
-            spent = timer.cpu_seconds if self.budget.name == "cpu" else timer.seconds
-            calls = rescoring.calls_left(self.budget, evaluations, spent)
+            calls = rescoring.calls_left(self.budget, evaluations, timer.times())
         if seconds is None and self.settings.get("polish"):
             winner_only = self.hooks.winner_only
             return rescoring.polished(self.problem, self._workers, solutions, size, options.seed, winner_only)
@@ -276,5 +296,5 @@ class RunLoop:
         purposes = ("ordering",) if self.hooks.winner_only else ("ordering", "reporting")
         seed, purposes = (None, ("reporting",)) if truth else (options.seed, purposes)
         plan = rescoring.Rescoring.plan(len(solutions), size, calls, seed, purposes)
-        workers = self._workers if seconds is None else Workers(1, self.hooks.executor)
-        return plan.run(self._backend.problem, workers, solutions, values)
+        workers = self._workers if seconds is None else Workers(1, self._executor, self.problem.whole_batches)
+        return plan.run(self._backend.problem, workers, solutions, values, self._backend.ledger.trials)

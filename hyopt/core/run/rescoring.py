@@ -1,5 +1,7 @@
 """Scoring the finalists of a noisy search again, and sharing the budget between the search and that."""
 
+import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +9,7 @@ import numpy as np
 from hyopt.core.arrays import Array, Floats
 from hyopt.core.budget import Budget
 from hyopt.core.evaluation.threads import Workers
+from hyopt.core.evaluation.trial_log import TrialLog
 from hyopt.core.problem import Problem
 from hyopt.core.result import Candidate
 from hyopt.core.run import finalists
@@ -19,19 +22,20 @@ _SHARE = 0.25
 
 def search_budget(budget: Budget, top_k: int) -> Budget:
     """What the search gets of a budget that must also pay for re-scoring."""
-    if budget.timed:
-        return budget.replace(limit=budget.limit * (1 - _SHARE))
-    if budget.name == "steps" or budget.limit < _FEWEST:
-        return budget
-    return budget.replace(limit=budget.limit - min(max(int(_SHARE * budget.limit), 2), 2 * top_k * _MOST))
+    limits = {unit: limit * (1 - _SHARE) for unit, limit in budget.time_limits().items()}
+    if (calls := budget.count_limits().get("evaluations", 0)) >= _FEWEST:
+        limits["evaluations"] = calls - min(max(int(_SHARE * calls), 2), 2 * top_k * _MOST)
+    return budget.with_limits(limits)
 
 
-def calls_left(budget: Budget, evaluations: int, seconds: float) -> int:
+def calls_left(budget: Budget, evaluations: int, times: Mapping[str, float]) -> int:
     """What such a budget leaves after a search. One that stopped early earns no more than it spent itself."""
-    earned = max(evaluations, _FEWEST)
-    if budget.timed:
-        return min(earned, int(evaluations * (budget.limit / max(seconds, 1e-9) - 1)))
-    return earned if budget.name == "steps" else min(earned, int(budget.limit) - evaluations)
+    left = [
+        evaluations * (limit / max(times[unit], 1e-9) - 1) for unit, limit in budget.time_limits().items()
+    ]
+    return int(
+        min(max(evaluations, _FEWEST), budget.limits().get("evaluations", math.inf) - evaluations, *left)
+    )
 
 
 def polished(
@@ -70,13 +74,18 @@ class Rescoring:
         return cls(count, size, seed, purposes)
 
     def run(
-        self, problem: Problem, workers: Workers, solutions: Array, values: Floats
+        self,
+        problem: Problem,
+        workers: Workers,
+        solutions: Array,
+        values: Floats,
+        log: TrialLog | None = None,
     ) -> tuple[list[Candidate], int, int]:
         """The top of a result, the calls that it took, and how many failed. Without fresh values, `values` stand."""
         top: list[Candidate] = []
         calls = failed = 0
         if problem.noisy and self.size >= 2:
-            batches = self.size, self.seed, self.purposes
+            batches = self.size, self.seed, self.purposes, log
             top, calls, failed = finalists.rescore(problem, workers, solutions[: self.count], *batches)
         top = top or [finalists.candidate(problem, *pair) for pair in zip(solutions, values, strict=False)]
         return top, calls, failed

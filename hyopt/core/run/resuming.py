@@ -88,6 +88,7 @@ def check_values(stored: Checkpoint, problem: Problem, backend: Backend, first: 
         known = Calls.joined(problem.space, [_best_replicates(backend), first])
     else:
         known = Calls.joined(problem.space, [*map(_best_values, backend.family()), first])
+    known = known.take(~np.isnan(known.values))  # A call that failed might now crash or hang.
     if not len(known.values):
         return
     known = known.take(most_varied(known.solutions))

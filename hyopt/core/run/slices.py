@@ -1,13 +1,17 @@
 """Cutting a run into slices, between which it can be watched, saved and stopped."""
 
+import math
+
 import numpy as np
 
 from hyopt.core.arrays import Floats, Ints
 from hyopt.core.evaluation.backend import Backend
-from hyopt.core.evaluation.ledger import RUNNING
+from hyopt.core.evaluation.ledger import RUNNING, progress
 from hyopt.core.run import clock
 
 SLICE_SECONDS = 0.05
+_TIME_LEAD = 0.05
+"""Once a limit on time is further spent than a count by this share, schedules hurry to end with the time."""
 _MAX_WHOLE_STEPS = 2**14
 """After many quick look-ups, slow evaluations may follow."""
 
@@ -23,9 +27,8 @@ class SliceTimer:
         self.marks = np.zeros((1, 2))
         """Evaluations and seconds at some ends of slices."""
         self._steps = max(1, 2**24 // backend.space.length**2) if backend.cheap_moves else 1
-        self._seconds_per_slice = (
-            min(SLICE_SECONDS, self._budget.limit / 40) if self._budget.timed else SLICE_SECONDS
-        )
+        self._time_limits = self._budget.time_limits()
+        self._seconds_per_slice = min([SLICE_SECONDS, *(limit / 40 for limit in self._time_limits.values())])
         self._progress_per_evaluation = 0.0
         self.start_clock()
 
@@ -34,11 +37,13 @@ class SliceTimer:
         self._origin = (wall - self.seconds, cpu - self.cpu_seconds)
 
     def time_left(self) -> float:
-        """The least time on the wall that a time budget will still last."""
-        wall, cpu = clock.now()
-        if self._budget.name == "cpu":
-            return (self._budget.limit - cpu + self._origin[1]) / self._backend.workers.threads
-        return self._budget.limit - wall + self._origin[0]
+        """The least time on the wall that the limits on time will still last."""
+        (wall, cpu), limits = clock.now(), self._time_limits
+        cpu_left = (limits.get("cpu", math.inf) - cpu + self._origin[1]) / self._backend.workers.threads
+        return min(limits.get("seconds", math.inf) - wall + self._origin[0], cpu_left)
+
+    def times(self) -> dict[str, float]:
+        return {"seconds": self.seconds, "cpu": self.cpu_seconds}
 
     def open_slice(self, last_step: int) -> None:
         tally = self._backend.tally
@@ -47,6 +52,8 @@ class SliceTimer:
         if self._budget.timed:
             tally.progress_per_evaluation = self._progress_per_evaluation
             tally.base_progress = self._time_spent() - tally.evaluations * self._progress_per_evaluation
+        elif (lag := (self._time_spent() - _TIME_LEAD) / (1 - _TIME_LEAD) - progress(tally)) > 0:
+            tally.base_progress += lag
 
     def close_slice(self) -> None:
         tally, (wall, cpu) = self._backend.tally, clock.now()
@@ -67,4 +74,4 @@ class SliceTimer:
         return np.interp(evaluations, *self.marks.T)
 
     def _time_spent(self) -> float:
-        return (self.cpu_seconds if self._budget.name == "cpu" else self.seconds) / self._budget.limit
+        return max((self.times()[unit] / limit for unit, limit in self._time_limits.items()), default=0.0)

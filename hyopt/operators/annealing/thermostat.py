@@ -56,6 +56,11 @@ class Thermostat(Pinned):
         state.level, state.level_end = level - 1, -math.inf
         state.watchful = bool(cooling.cool or len(self.by_state))
 
+    def quench(self) -> None:
+        """Leave the schedule for temperature 0."""
+        state = self.state
+        state.temperature, state.cool, state.heat, state.level_end = 0.0, 0.0, 0.0, math.inf
+
 
 def new_thermostat(
     acceptance: Acceptance, lengths: Floats, quota: int, by_state: Floats, *, ties: bool = True

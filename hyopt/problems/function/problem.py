@@ -1,15 +1,20 @@
 """A user's own objective as a problem."""
 
+import copy
 import inspect
 from collections.abc import Callable
+from concurrent.futures import Executor
+from dataclasses import replace
 from functools import cached_property, partial
-from typing import Any
+from numbers import Real
+from typing import Any, Literal
 
 import numpy as np
 
 from hyopt.core.advice import Advice
 from hyopt.core.arrays import Array, Flags, Floats, Ints, digest
 from hyopt.core.errors import InputError
+from hyopt.core.evaluation.outcomes import Outcomes
 from hyopt.core.evaluation.returns import one_number, one_number_each
 from hyopt.core.local.python_deltas import DELTA_METHODS
 from hyopt.core.moves import FLIP, REVERSE, STEP, SWAP, Move
@@ -18,6 +23,7 @@ from hyopt.core.problem import Problem
 from hyopt.core.registry import Choice
 from hyopt.core.spaces import Space
 from hyopt.problems.function.fingerprint import data_of, traits_of
+from hyopt.problems.function.guard import Attempt, Guard
 from hyopt.problems.function.native import native_address, native_values
 
 _NEIGHBORHOODS = {
@@ -34,6 +40,7 @@ _PAIRED_FLIPS = {
 }
 """For rules such as "exactly ten" or "an even number", which every single flip breaks."""
 _PROBED_FLIPS = 16
+_LONGEST_TIMEOUT = 1e9
 _BATCH = "A batch objective"
 
 
@@ -53,6 +60,13 @@ class Function(Problem):
         A noisy batch function gets a list with one generator for each row.
     feasible, repair
         `feasible(x)` tells whether a solution may be scored; `repair(x)` returns one that may.
+    constraints
+        `g(x)` returns one number or several, which must all be at most 0. It is called with the objective, and
+        how far they exceed 0 guides the search.
+    on_error
+        With "skip", an exception counts as a failed call, and the search goes on.
+    timeout
+        The seconds after which a call is given up, and counts as failed.
     """
 
     has_users_code = True
@@ -67,6 +81,9 @@ class Function(Problem):
         batch: bool = False,
         feasible: Callable[[Array], Any] | None = None,
         repair: Callable[[Array], Any] | None = None,
+        constraints: Callable[[Array], Any] | None = None,
+        on_error: Literal["raise", "skip"] = "raise",
+        timeout: float | None = None,
     ) -> None:
         if not callable(objective):
             raise InputError(f"The objective must be a function, not {type(objective).__name__}.")
@@ -75,19 +92,39 @@ class Function(Problem):
                 "The space must be hyopt.Bits, Permutations, Integers, Reals or Parameters, such as Bits(40)."
             )
         _check_arguments(objective, noisy)
+        _check_guard(constraints, on_error, timeout)
         self.objective, self.space, self.maximize, self.noisy = objective, space, maximize, noisy
         self.whole_batches, self._feasible, self._repair = batch, feasible, repair
         self.constrained = bool(feasible or repair or space.needs_rounding)
         self._named = isinstance(space, Parameters)
-        if not noisy and not batch:
-            self.value = partial(_on_row, objective, space) if self._named else objective
+        self._constraints, self.has_constraints = constraints, constraints is not None
+        call = self._of_rows(objective)
+        if self.has_constraints or on_error == "skip" or timeout is not None:
+            attempt = Attempt(call, constraints and self._of_rows(constraints), batch, on_error == "skip")
+            call = Guard(attempt, 1.0 if maximize else -1.0, timeout)
+        self._call_through(call)
         self._offered = [
             name
             for kind, name in _NEIGHBORHOODS[space.kind].items()
             if hasattr(objective, DELTA_METHODS[kind])
         ]
-        if self._offered and not noisy and not self._named:
+        if self._offered and not noisy and call is objective:
             self.delta = partial(_delta, objective)
+
+    def guarded(self, outcomes: Outcomes, executor: Executor | None) -> "Function | None":
+        if not isinstance(self._call, Guard):
+            return None
+        twin = copy.copy(self)
+        twin._call_through(replace(self._call, outcomes=outcomes, executor=executor, warned=set()))
+        return twin
+
+    def _of_rows(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        return partial(_decoding, function, self.space) if self._named else function
+
+    def _call_through(self, call: Callable[..., Any]) -> None:
+        self._call = call
+        if not self.noisy and not self.whole_batches:
+            self.value = call
 
     @cached_property
     def advice(self) -> Advice:  # type: ignore[override]
@@ -106,7 +143,9 @@ class Function(Problem):
 
     def values(self, solutions: Array) -> Floats:
         if self.whole_batches:
-            return one_number_each(self.objective(self._public(solutions)), len(solutions), _BATCH).copy()
+            return one_number_each(
+                self._call(solutions.astype(self.space.public_dtype)), len(solutions), _BATCH
+            ).copy()
         if not (address := self.native):
             return self._values_from_python(solutions)
         values = native_values(address, self._public(solutions))
@@ -115,17 +154,15 @@ class Function(Problem):
         return values
 
     def replicates(self, solutions: Array, streams: Ints, first: Ints, counts: Ints) -> Floats:
-        rows = self._public(np.repeat(solutions, counts, axis=0))
+        rows = solutions.repeat(counts, axis=0).astype(self.space.public_dtype)
         generators = (
             np.random.default_rng([stream, number])
             for stream, start, count in zip(streams.tolist(), first.tolist(), counts.tolist(), strict=True)
             for number in range(start, start + count)
         )
         if self.whole_batches:
-            return one_number_each(self.objective(rows, list(generators)), len(rows), _BATCH).copy()
-        return np.array(
-            [one_number(self.objective(row, rng)) for row, rng in zip(rows, generators, strict=True)]
-        )
+            return one_number_each(self._call(rows, list(generators)), len(rows), _BATCH).copy()
+        return np.array([one_number(self._call(row, rng)) for row, rng in zip(rows, generators, strict=True)])
 
     def repair(self, solutions: Array) -> Array:
         if isinstance(self.space, Parameters) and self.space.needs_rounding:
@@ -163,11 +200,14 @@ class Function(Problem):
 
     def fingerprint(self) -> str:
         """The code of the functions and the data that they name, but not the files or services that they read."""
-        functions = self.objective, self._feasible, self._repair
+        functions = self._functions()
         return digest([self._kind(), *(part for function in functions for part in traits_of(function))])
 
     def traits(self) -> list[str]:
-        return [self._kind(), *data_of(self.objective, self._feasible, self._repair)]
+        return [self._kind(), *data_of(*self._functions())]
+
+    def _functions(self) -> list[Any]:
+        return [self.objective, self._feasible, self._repair, *[self._constraints] * self.has_constraints]
 
     def _kind(self) -> str:
         kind = super()._kind()
@@ -195,8 +235,8 @@ class Function(Problem):
         return False
 
 
-def _on_row(objective: Callable[..., Any], space: Space, row: Array) -> Any:
-    return objective(space.decode(row))
+def _decoding(function: Callable[..., Any], space: Space, x: Array, *rng: Any) -> Any:
+    return function(space.decode(x) if x.ndim == 1 else [*map(space.decode, x)], *rng)
 
 
 def _delta(objective: Any, x: Array, move: Move) -> float | None:
@@ -206,6 +246,15 @@ def _delta(objective: Any, x: Array, move: Move) -> float | None:
     if move.kind == FLIP:
         return one_number(method(x, move.i), name)
     return one_number(method(x, move.i, x.dtype.type(move.amount) if move.kind == STEP else move.j), name)
+
+
+def _check_guard(constraints: Any, on_error: Any, timeout: Any) -> None:
+    if constraints is not None and not callable(constraints):
+        raise InputError("constraints must be one function g(x). It may return several numbers.")
+    if on_error not in ("raise", "skip"):
+        raise InputError(f"on_error must be 'raise' or 'skip', not {on_error!r}.")
+    if timeout is not None and not (isinstance(timeout, Real) and 0 < float(timeout) <= _LONGEST_TIMEOUT):
+        raise InputError(f"timeout must be a positive number of seconds, not {timeout!r}. Or leave it out.")
 
 
 def _check_arguments(objective: Callable[..., Any], noisy: bool) -> None:

@@ -39,6 +39,11 @@ class FunctionSource(ProblemSource):
     batch: bool = Field(False, description="Whether it takes a matrix of solutions.")
     feasible: str | None = Field(None, description="A rule `feasible(x)`, named like the objective.")
     repair: str | None = Field(None, description="A rule `repair(x)`, named like the objective.")
+    constraints: str | None = Field(
+        None, description="A function of numbers that must be at most 0, named likewise."
+    )
+    on_error: Literal["raise", "skip"] = Field("raise", description="Whether an exception ends the run.")
+    timeout: float | None = Field(None, gt=0, description="Seconds after which a call counts as failed.")
 
     def load(self) -> Problem:
         find = partial(_find, members_of=cache(_members))  # A file that holds several of them runs once.
@@ -50,6 +55,9 @@ class FunctionSource(ProblemSource):
             batch=self.batch,
             feasible=find(self.feasible) if self.feasible else None,
             repair=find(self.repair) if self.repair else None,
+            constraints=find(self.constraints) if self.constraints else None,
+            on_error=self.on_error,
+            timeout=self.timeout,
         )
 
     def _space(self) -> Space:
