@@ -54,7 +54,6 @@ def params(record: Record) -> dict[str, str]:
 
 
 def metrics(record: Record) -> dict[str, float]:
-    """Those that are finite numbers."""
     best = record.get("best", {})
     numbers = {
         "best_value": best.get("value"),
@@ -63,6 +62,10 @@ def metrics(record: Record) -> dict[str, float]:
         **flattened({"new_cases": record.get("new_cases") or {}}),
         **record.get("metrics", {}),
     }
+    return finite(numbers)
+
+
+def finite(numbers: dict[str, Any]) -> dict[str, float]:
     return {
         key: value
         for key, value in numbers.items()

@@ -1,6 +1,7 @@
 """A run's folder: its result, and the note that MLflow has yet to hear of it."""
 
 import json
+import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
@@ -25,6 +26,7 @@ FOLDS = "folds.json"
 SWEEP = "sweep.json"
 RULE, REPORT = "rule.json", "report.html"
 PENDING = ".mlflow-pending.json"
+ARTIFACTS = "mlartifacts"
 CONTINUED = "continued"
 """The subfolder in which a finished run goes on, so that its files stay whole until it has finished again."""
 _FROM_RESULT = (RULE, REPORT, "coefficients.csv", TRUTH)
@@ -114,6 +116,16 @@ def read_json(path: Path) -> dict[str, Any]:
 def latest_record(folder: Path) -> dict[str, Any]:
     """The record of the last attempt at a run."""
     return read_json(folder / FAILURE) or read_json(folder / RESULT)
+
+
+def records_under(folder: Path) -> list[dict[str, Any]]:
+    """The latest record of each run in a folder and its subfolders."""
+    records = []
+    for place, subfolders, names in os.walk(folder):
+        subfolders[:] = sorted({*subfolders} - {CONTINUED, ARTIFACTS})
+        if name := next((name for name in (FAILURE, RESULT) if name in names), None):
+            records.append(read_json(Path(place, name)))
+    return [each for each in records if each.get("format") == result.FORMAT and "run" in each]
 
 
 def is_finished(folder: Path, key: str, seed: int) -> bool:

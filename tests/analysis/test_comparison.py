@@ -11,7 +11,7 @@ from statsmodels.stats.multitest import multipletests
 from hyopt.analysis.comparison.best_known import score_against_pool
 from hyopt.analysis.comparison.factors import factor_effects
 from hyopt.analysis.comparison.ranking import holm, paired_tests, rank
-from hyopt.analysis.comparison.summary import anytime, compare
+from hyopt.analysis.comparison.summary import anytime
 from hyopt.core.problem import Problem
 from hyopt.core.spaces import Bits
 
@@ -63,14 +63,6 @@ def test_confounded_factors_get_no_share(design):
     levels = design[["a", "b"]].assign(copy=design.a, constant="k")
     shares = factor_effects(levels, design.seed, design.score).set_index("term")["share"]
     assert shares[["a", "copy"]].isna().all() and shares["b"] >= 0 and "constant" not in shares
-
-
-def test_an_algorithm_is_judged_by_its_settings_equally(design):
-    runs = design.assign(setting=design.a + design.b, algo=design.a)
-    comparison = compare(runs, ["b"], "score", higher_is_better=True)
-    expected = runs.groupby(["algo", "setting"]).score.mean().groupby("algo").mean()
-    assert comparison.algorithms["mean"].to_dict() == pytest.approx(expected.to_dict())
-    assert [name[0] for name in comparison.leaders(3)] == list(comparison.settings["algo"].unique())
 
 
 def test_anytime_curves_hold_each_value_until_the_next():

@@ -84,14 +84,12 @@ class Project:
         with socket.create_server(("127.0.0.1", 0)) as listener:
             return listener.getsockname()[1]
 
-    def answers_at(self, url):
+    def fetch(self, url):
+        """The content at an address, or None if nothing answers."""
         try:
-            return (
-                urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url, timeout=2).status
-                == 200
-            )
+            return urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url, timeout=20).read()
         except OSError:
-            return False
+            return None
 
     @contextmanager
     def server(self, port, database):
@@ -107,7 +105,7 @@ class Project:
         with subprocess.Popen(command, cwd=place, env=environment, **quiet) as process:
             try:
                 self.wait_for(
-                    lambda: process.poll() is not None or self.answers_at(f"http://127.0.0.1:{port}/health")
+                    lambda: process.poll() is not None or self.fetch(f"http://127.0.0.1:{port}/health")
                 )
                 assert process.poll() is None
                 yield f"http://127.0.0.1:{port}"

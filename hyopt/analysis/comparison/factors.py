@@ -1,12 +1,10 @@
-"""Which settings matter: a factorial analysis of variance, with seeds as blocks."""
+"""Which settings matter: a factorial analysis of variance, with seeds or instances as blocks."""
 
-import warnings
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from scipy import stats
-from statsmodels.regression.linear_model import OLS, RegressionResults
+from scipy import linalg, stats
 
 from hyopt.analysis.comparison.ranking import holm
 from hyopt.core.arrays import Floats
@@ -15,7 +13,7 @@ UNSET = "–"
 MAX_INTERACTION_COLUMNS = 200
 
 
-def factor_effects(levels: pd.DataFrame, seeds: pd.Series, scores: pd.Series) -> pd.DataFrame:
+def factor_effects(levels: pd.DataFrame, blocks: pd.Series, scores: pd.Series) -> pd.DataFrame:
     """Test each column of `levels`, and each pair of them, given every term that does not contain it (type II).
 
     `share` is the part of the variation between settings that a term accounts for. It is NaN where the design
@@ -25,7 +23,6 @@ def factor_effects(levels: pd.DataFrame, seeds: pd.Series, scores: pd.Series) ->
     if levels.columns.empty or scores.nunique() < 2:
         return pd.DataFrame(columns=["term", "share", "p", "means"])
     centred = (scores - scores.mean()).to_numpy() / scores.std()
-    blocks = pd.get_dummies(seeds).to_numpy(float)
     mains = {name: pd.get_dummies(levels[name], drop_first=True).to_numpy(float) for name in levels}
     pairs = {
         (a, b): (mains[a][:, :, None] * mains[b][:, None]).reshape(len(levels), -1)
@@ -35,28 +32,42 @@ def factor_effects(levels: pd.DataFrame, seeds: pd.Series, scores: pd.Series) ->
     if sum(columns.shape[1] for columns in pairs.values()) > MAX_INTERACTION_COLUMNS:
         pairs = {}
 
-    def fit(*columns: Floats) -> RegressionResults:
-        # Confounded terms are expected, and show in the degrees of freedom.
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "The design matrix is rank-deficient")
-            return OLS(centred, np.hstack([blocks, *columns]), hasconst=True).fit()
-
-    # Each setting's own mean gives the error, so that terms which are left out do not inflate it.
-    cells = fit(pd.get_dummies(levels.groupby(list(levels)).ngroup(), drop_first=True).to_numpy(float))
-    between = fit().ssr - cells.ssr
     terms = {(name,): columns for name, columns in mains.items()} | pairs
-    whole, rows = fit(*terms.values()), []
+    # One QR factorisation, with the blocks' means taken out, leaves each model a fit of only a few rows.
+    small = np.linalg.qr(_within(np.column_stack([*terms.values(), centred]), blocks), mode="r")
+    *parts, target = np.hsplit(small, np.cumsum([columns.shape[1] for columns in terms.values()]))
+    terms, total = dict(zip(terms, parts, strict=True)), float(np.sum(target**2))
+    # Each setting's own mean gives the error, so that terms which are left out do not inflate it.
+    fewer, more = sorted([blocks, levels.groupby(list(levels)).ngroup()], key=pd.Series.nunique)
+    error, used = _fit(_within(centred[:, None], more), _within(pd.get_dummies(fewer).to_numpy(float), more))
+    between, freedom = total - error, len(centred) - used - more.nunique()
+    whole, rows = _fit(target, *parts), []
     for term, columns in terms.items():
         others = [each for other, each in terms.items() if not set(term) <= set(other)]
-        reduced, full = fit(*others), whole if len(others) == len(terms) - 1 else fit(*others, columns)
-        explained, degrees = max(reduced.ssr - full.ssr, 0), reduced.df_resid - full.df_resid
+        reduced = _fit(target, *others)
+        full = whole if len(others) == len(terms) - 1 else _fit(target, *others, columns)
+        explained, degrees = max(reduced[0] - full[0], 0), full[1] - reduced[1]
         if degrees or len(term) == 1:
             share = explained / between if degrees and between > 1e-9 else np.nan
-            testable = degrees and cells.df_resid and cells.ssr > 1e-9
-            p = stats.f.sf(explained / degrees / cells.scale, degrees, cells.df_resid) if testable else np.nan
+            testable = degrees and freedom and error > 1e-9
+            p = stats.f.sf(explained / degrees / (error / freedom), degrees, freedom) if testable else np.nan
             means = scores.groupby(levels[term[0]]).mean().to_dict() if len(term) == 1 else {}
             rows.append({"term": " × ".join(term), "share": share, "p": p, "means": means})
     effects = pd.DataFrame(rows)
     return effects.assign(p=holm(effects["p"].to_numpy())).sort_values(
         "share", ascending=False, kind="stable"
     )
+
+
+def _within(columns: Floats, groups: pd.Series) -> Floats:
+    frame = pd.DataFrame(columns)
+    return (frame - frame.groupby(groups.to_numpy()).transform("mean")).to_numpy()
+
+
+def _fit(target: Floats, *columns: Floats) -> tuple[float, int]:
+    """The residual sum of squares, and the rank. Confounded terms are expected, and show in the rank."""
+    design = np.hstack([np.zeros_like(target), *columns])
+    if np.abs(design).max() < 1e-9:
+        return float(np.sum(target**2)), 0
+    solution, _, rank, _ = linalg.lstsq(design, target, cond=1e-9, lapack_driver="gelsy")
+    return float(np.sum((target - design @ solution) ** 2)), int(rank)

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy import special, stats
 
-from hyopt.core.arrays import Floats
+from hyopt.core.arrays import Flags, Floats
 
 LEVEL = 0.05
 
@@ -27,12 +27,18 @@ def paired_tests(scores: pd.DataFrame) -> pd.DataFrame:
 
     The correction covers all pairs even where only the leader's are shown, because the data chose the leader.
     """
-    matrix = scores.to_numpy(float)
-    first, second = np.triu_indices(len(matrix), 1)
-    tests = [_test(matrix[row] - matrix[row + 1 :]) for row in range(len(matrix))]
-    difference, p = np.hstack(tests)
+    first, second = np.triu_indices(len(scores), 1)
+    difference, p = _all_pairs(scores.to_numpy(float))
     pairs = {"first": scores.index[first], "second": scores.index[second], "difference": difference}
-    return pd.DataFrame({**pairs, "p": holm(p)})
+    return pd.DataFrame({**pairs, "p": p})
+
+
+def level_with_best(scores: Floats) -> Flags:
+    """Which rows the same tests cannot tell from that with the highest mean. Without a test, only its equals."""
+    means = np.nanmean(scores, axis=1)
+    order = np.argsort(-means, kind="stable")
+    p = np.append(1, _all_pairs(scores[order])[1][: len(scores) - 1])[np.argsort(order)]
+    return (p >= LEVEL) | np.isclose(means, means.max(), rtol=1e-12, atol=0)
 
 
 def holm(p: Floats) -> Floats:
@@ -46,13 +52,18 @@ def holm(p: Floats) -> Floats:
     return adjusted
 
 
+def _all_pairs(matrix: Floats) -> tuple[Floats, Floats]:
+    difference, p = np.hstack([_test(matrix[row] - matrix[row + 1 :]) for row in range(len(matrix))])
+    return difference, holm(p)
+
+
 def _test(differences: Floats) -> Floats:
     """The mean of each row, and its p-value."""
     count = (~np.isnan(differences)).sum(axis=1)
     with np.errstate(invalid="ignore", divide="ignore"):
         mean = np.nansum(differences, axis=1) / count
         spread = np.sqrt(np.nansum((differences - mean[:, None]) ** 2, axis=1) / (count - 1))
-        p = 2 * stats.t.sf(abs(mean) / spread * np.sqrt(count), count - 1)
+        p = 2 * special.stdtr(count - 1, -abs(mean) / spread * np.sqrt(count))
     # Equal differences leave a t test no spread to judge by, so the sign test stands in.
     p = np.where(spread <= 1e-12 * abs(mean), np.where(mean == 0, 1, 2.0 ** (1 - count)), p)
     return np.array([mean, np.where(count > 1, p, np.nan)])

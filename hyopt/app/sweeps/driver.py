@@ -1,6 +1,7 @@
 """A command of many runs: those that are missing, their progress, and the account at the end."""
 
 import json
+import shlex
 import threading
 import time
 import uuid
@@ -27,6 +28,7 @@ from hyopt.app.sweeps.launchers import PROGRESS, JobLauncher
 from hyopt.app.tasks.base import TaskOutput
 from hyopt.app.tracking.connection import connect
 from hyopt.app.tracking.logger import RunLogger, sync
+from hyopt.app.tracking.settings import NoTracking
 from hyopt.core.errors import InputError
 from hyopt.migrations.sweep import FORMAT
 from hyopt.reports.summary import overview
@@ -58,7 +60,13 @@ class SweepDriver:
                 if launcher.startswith("ray") and (self.folder / SWEEP).exists():
                     self._fetch()
                 with self.logger.saving(self.folder):
-                    content = {"format": FORMAT.version, "name": self.name, "attempt": self._attempt, **about}
+                    content = {
+                        "format": FORMAT.version,
+                        "name": self.name,
+                        "attempt": self._attempt,
+                        "started": time.time(),
+                        **about,
+                    }
                     write(self.folder / SWEEP, json.dumps(content, indent=1).encode())
             missing = [
                 (replace(job, seeds=seeds), spec) for job, spec in self.jobs if (seeds := job.missing())
@@ -197,9 +205,12 @@ class SweepDriver:
         failed = sum(map(len, failures.values()))
         files = "Some could not be saved." if self.logger.unsaved else f"Files: {self.folder}"
         show(f"\n{self.total - failed:,} of {self.total:,} runs finished. {files}")
-        if (tracking := self.logger.tracking) and not self.logger.unlogged:
-            if self.name and all(job.config["task"]["name"] == "solve" for job, _ in self.jobs):
-                show(f"To compare them: {tracking.command('compare', self.outputs)} sweep={self.name}")
+        tracking = None if self.logger.unlogged else self.logger.tracking
+        if self.name and finished and all(job.config["task"]["name"] == "solve" for job, _ in self.jobs):
+            is_found = tracking or self.folder == self.outputs / "sweeps" / self.name
+            which = f"sweep={self.name}" if is_found else shlex.quote(f"task.folder={self.folder}")
+            show(f"To compare them: {(tracking or NoTracking()).command('compare', self.outputs)} {which}")
+        if tracking:
             show(f"To open MLflow: {tracking.command('ui', self.outputs)}")
         if failures:
             notify(f"{failed:,} failed; each one's folder has the details:")

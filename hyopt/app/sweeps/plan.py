@@ -35,9 +35,13 @@ class PlannedSetting:
     key: str
     jobs: list[list[int]] = field(default_factory=list)
     """The seeds of each of its jobs."""
-    points: list[SweepPoint] = field(default_factory=list)
-    """All that come out as this setting."""
+    origins: list[tuple[SweepPoint, RunSpec | InputError]] = field(default_factory=list)
+    """The points that come out as this setting, each with its own account of the overrides that it used."""
     labels: list[str] = field(default_factory=list)
+
+    @property
+    def point(self) -> SweepPoint:
+        return self.origins[0][0]
 
 
 def plan_settings(composer: Composer) -> list[PlannedSetting]:
@@ -61,7 +65,7 @@ def plan_settings(composer: Composer) -> list[PlannedSetting]:
         except InputError as error:
             spec, key = error, digest(str(error), point.config.get("problem"), point.config.get("algo"))
         planned = plan.setdefault(key, PlannedSetting(spec, key))
-        planned.points.append(point)
+        planned.origins.append((point, spec))
         if seeds := [seed for seed in CommandOptions.of(point.config).seeds if (key, seed) not in seen]:
             seen.update((key, seed) for seed in seeds)
             planned.jobs.append(seeds)
@@ -86,7 +90,7 @@ def sweep_jobs(
     composer: Composer, plan: list[PlannedSetting], about: dict[str, str]
 ) -> tuple[list[PlannedJob], Path]:
     """The jobs and the folder: those of an earlier start whose results still hold, or else new ones."""
-    config = plan[0].points[0].config
+    config = plan[0].point.config
     command = CommandOptions.of(config)
     for name in _names(composer, command, about):
         folder = composer.folder("sweep", config | {"sweep": name})
@@ -157,7 +161,7 @@ def _jobs(plan: list[PlannedSetting], name: str, folder: Path) -> Iterator[Plann
     """Each setting's folder is named by its content, so a sweep that is extended finds what it has done."""
     code: dict[str, dict[str, str]] = {}
     for planned in plan:
-        point, (label, *aliases) = planned.points[0], planned.labels
+        point, (label, *aliases) = planned.point, planned.labels
         words = _slug("-".join(Path(value).name for value in label_words(label).values()))
         place, config = folder / f"{words}-{planned.key[:8]}", point.config | {"sweep": name}
         if (problem := str(config.get("problem"))) not in code:
@@ -189,7 +193,7 @@ def _label(plan: list[PlannedSetting], points: list[SweepPoint]) -> None:
     in_some_grids = {key for key, given in values.items() if len(given) < len(points)}
     for keys in (varying, varying | in_some_grids):
         for planned in plan:
-            names = (_name(point, planned.spec, keys - {"seed", "repeats"}) for point in planned.points)
+            names = (_name(point, spec, keys - {"seed", "repeats"}) for point, spec in planned.origins)
             planned.labels = list(dict.fromkeys(names))
         if len({planned.labels[0] for planned in plan}) == len(plan):
             break

@@ -5,6 +5,7 @@ import logging
 import re
 import tempfile
 from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -16,9 +17,10 @@ from mlflow.store.artifact.artifact_repo import ArtifactRepository
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
 from hyopt.analysis.records import Record, metrics, params
+from hyopt.app.folders import ARTIFACTS, RESULT, read_json
 from hyopt.app.tracking import secrets
-from hyopt.app.tracking.database import ARTIFACTS, ID_TAG, prepare
-from hyopt.app.tracking.record import run_name, tags, thinned_curve
+from hyopt.app.tracking.database import prepare
+from hyopt.app.tracking.record import ID_TAG, run_name, tags, thinned_curve
 from hyopt.app.tracking.settings import Mlflow, TrackingError
 from hyopt.core.errors import InputError
 
@@ -26,6 +28,7 @@ from hyopt.core.errors import InputError
 logging.getLogger("mlflow").setLevel(logging.CRITICAL)
 MAX_PARAM_LENGTH = 6000
 PAGE = 1000
+DOWNLOADS = 8
 
 
 class MlflowStore:
@@ -86,6 +89,21 @@ class MlflowStore:
                     break
                 runs, token = runs + page, page.token
         return runs
+
+    def records(self, sweep: str) -> list[Record]:
+        """Those of a sweep's searches. One that did not finish has only what tells it from the others."""
+
+        def read(run: Run) -> Record:
+            marks, status = run.data.tags, run.info.status
+            if status != "FINISHED":
+                about = marks | {"status": status, "started": run.info.start_time / 1000}
+                return {"seed": int(run.data.params["seed"]), "run": about}
+            saved = read_json(Path(marks.get("folder", ""), RESULT))
+            return saved if saved.get("run", {}).get("id") == marks[ID_TAG] else self.record(run)
+
+        runs = [run for run in self.runs(sweep) if run.data.tags.get("task") == "solve" and run.data.params]
+        with ThreadPoolExecutor(DOWNLOADS) as pool:
+            return list(pool.map(read, runs))
 
     def record(self, run: Run) -> Record:
         """A run's result.json."""

@@ -15,12 +15,11 @@ from filelock import FileLock
 from mlflow import MlflowClient
 from mlflow.store import db_migrations
 
+from hyopt.app.folders import ARTIFACTS
+from hyopt.app.tracking.record import ID_TAG
 from hyopt.app.tracking.settings import SQLITE, TrackingError
 from hyopt.core.files import replacing
 from hyopt.reports.terminal import notify
-
-ARTIFACTS = "mlartifacts"
-ID_TAG = "hyopt_id"
 
 
 def prepare(path: Path) -> None:

@@ -6,6 +6,7 @@ from importlib.metadata import PackageNotFoundError, version
 
 from hyopt.analysis.records import Record, instance_name, method_name
 
+ID_TAG = "hyopt_id"
 CURVE_POINTS = 24
 """Each point costs MLflow a row, and result.json keeps them all."""
 _TAGS = (

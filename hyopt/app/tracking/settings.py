@@ -34,6 +34,19 @@ class Tracking(Component):
             raise InputError(f"This task needs MLflow, so it cannot run with {self.label()}.")
         return self
 
+    def command(self, task: str, outputs: Path, folder: Path | None = None) -> str:
+        """The command that runs a task on this store."""
+        words = ["python", "-m", "hyopt", f"task={task}"]
+        if outputs != Path("outputs"):
+            words.append(f"outputs={outputs}")
+        if folder and not folder.absolute().is_relative_to(outputs.absolute()):
+            words.append(f"task.folder={folder}")
+        return shlex.join(words + self.words(outputs))
+
+    def words(self, outputs: Path) -> list[str]:
+        """The overrides that choose it."""
+        return [self.label()]
+
 
 @register("tracking", "none")
 class NoTracking(Tracking):
@@ -82,15 +95,6 @@ class Mlflow(Tracking):
             return True
         return False
 
-    def command(self, task: str, outputs: Path, folder: Path | None = None) -> str:
-        """The command that runs a task on this store."""
-        words = ["python", "-m", "hyopt", f"task={task}"]
-        if outputs != Path("outputs"):
-            words.append(f"outputs={outputs}")
-        if folder and not folder.absolute().is_relative_to(outputs.absolute()):
-            words.append(f"task.folder={folder}")
-        if self.database != (outputs / "mlflow.db").absolute():
-            words.append(f"tracking.uri={self.uri}")
-        if self.experiment != Mlflow().experiment:
-            words.append(f"tracking.experiment={self.experiment}")
-        return shlex.join(words)
+    def words(self, outputs: Path) -> list[str]:
+        words = [] if self.database == (outputs / "mlflow.db").absolute() else [f"tracking.uri={self.uri}"]
+        return words + [f"tracking.experiment={self.experiment}"] * (self.experiment != Mlflow().experiment)

@@ -1,4 +1,5 @@
 import os
+import shutil
 import sys
 from collections import Counter
 from pathlib import Path
@@ -92,7 +93,7 @@ def test_a_sweep_starts_afresh_once_the_users_code_has_changed(project):
     assert len(project.records()) == 2
 
 
-def test_joblib_and_a_server_give_the_serial_results(project, serial, blank_database):
+def test_joblib_and_a_server_give_the_serial_results_and_show_reports(project, serial, blank_database):
     with project.server(project.free_port(), blank_database) as uri:
         words = ["hydra/launcher=joblib", "hydra.launcher.n_jobs=2", f"tracking.uri={uri}"]
         ended = project.finish(project.start(*SWEEP, *words))
@@ -101,6 +102,33 @@ def test_joblib_and_a_server_give_the_serial_results(project, serial, blank_data
         opened = connect(Mlflow(uri=uri))
         records = [opened.record(run) for run in project.logged(uri)]
         assert sorted(records, key=str) == sorted(project.records(), key=str)
+        shutil.rmtree("outputs/sweeps")
+        compared = project.hyopt("task=compare", f"tracking.uri={uri}", "hydra.run.dir=compared")
+        assert compared.status == 0 and "6 runs of 3 settings" in Path("compared/report.html").read_text(
+            "utf-8"
+        )
+        assert project.hyopt("task=example", "task.folder=data").status == 0
+        table = [
+            "problem=table",
+            "problem.data=data/patients.csv",
+            "problem.costs=data/costs.csv",
+            "problem.outcome=died",
+        ]
+        table += [
+            "problem.payoff={false_negative:-140,false_positive:-70}",
+            "problem.outer_folds=0",
+            "problem.model=plain",
+        ]
+        assert (
+            project.hyopt(
+                *table, "algo=random", "budget.limit=40", f"tracking.uri={uri}", "hydra.run.dir=run"
+            ).status
+            == 0
+        )
+        run = project.logged(uri)[0]
+        address = f"{uri}/get-artifact?path=report.html&run_uuid={run.info.run_id}"
+        assert run.info.run_name == "patients.csv algo=random seed=0"
+        assert project.fetch(address) == Path("run/report.html").read_bytes()
 
 
 @pytest.mark.parametrize(
@@ -184,10 +212,10 @@ def test_the_ui_serves_the_store_on_loopback_and_stops_on_sigterm(tracked):
     with subprocess.Popen([sys.executable, "-m", "hyopt", "task=ui", f"task.port={port}"]) as ui:
         try:
             tracked.wait_for(
-                lambda: ui.poll() is not None or tracked.answers_at(f"http://127.0.0.1:{port}/health")
+                lambda: ui.poll() is not None or tracked.fetch(f"http://127.0.0.1:{port}/health")
             )
             assert len(tracked.logged(f"http://127.0.0.1:{port}")) == 1
             assert "not free" in tracked.hyopt("task=ui", f"task.port={port}").err
         finally:
             ui.terminate()
-    tracked.wait_for(lambda: not tracked.answers_at(f"http://127.0.0.1:{port}/health"))
+    tracked.wait_for(lambda: not tracked.fetch(f"http://127.0.0.1:{port}/health"))
