@@ -9,7 +9,7 @@ from rich.console import Group, JustifyMethod, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-_NUMERIC = re.compile(r"(?:[-+–<%^.,±()/\de\s]|inf|to)*")
+_NUMERIC = re.compile(r"(?:[-+–<%*^.,±()/\de\s]|inf|to)*")
 _SHORT = 18
 """Text of up to so many characters stays on one line."""
 _LETTER, _PADDING, _LONG_COLUMN = 0.56, 0.8, 8.0
@@ -72,3 +72,9 @@ def printable(text: str) -> str:
 def plain(text: str, style: str = "") -> Text:
     """Text for the terminal, in which users' names are neither markup nor control codes."""
     return Text(printable(text), style)
+
+
+def paragraph(*lines: tuple[str, str]) -> list[Text]:
+    """Lines with their styles, and then an empty one. Those that say nothing are left out."""
+    texts = [plain(*line) for line in lines if line[0]]
+    return [*texts, Text()] if texts else []
