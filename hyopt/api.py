@@ -10,6 +10,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
+from hyopt.algorithms.auto import Auto
 from hyopt.catalog import build, choices
 from hyopt.core.algorithm import Algorithm
 from hyopt.core.budget import UNITS, budget_of
@@ -81,6 +82,8 @@ def solve(
         problem = as_in_format_1(problem, stored.traits)
         algorithm, options = _as_stored(stored.settings, algorithm, options, settings)
         limits = limits or ({stored.unit: stored.limit} if stored.limit else {})
+    if isinstance(algorithm, Auto):
+        algorithm = algorithm.pick(problem, budget_of(limits) if limits else None)
     algorithm = _configured(algorithm, problem, settings)
     if options.noise and (algorithm.own_replicates or not problem.noisy):
         raise InputError(f"No noise rule applies to {algorithm.label()} on this problem. Leave noise out.")

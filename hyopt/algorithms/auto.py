@@ -7,6 +7,7 @@ import numpy as np
 
 import hyopt.algorithms.composite.portfolio  # noqa: F401
 from hyopt.core.algorithm import Algorithm
+from hyopt.core.budget import Budget
 from hyopt.core.evaluator import Evaluator
 from hyopt.core.problem import Problem
 from hyopt.core.registry import build, register
@@ -25,7 +26,11 @@ class Auto(Algorithm):
     def resolved(
         self, problem: Problem, chosen: Mapping[str, Any] | None = None, space: Space | None = None
     ) -> Any:
-        return build("algo", _pick(problem)).resolved(problem, chosen, space)
+        return self.pick(problem).resolved(problem, chosen, space)
+
+    def pick(self, problem: Problem, budget: Budget | None = None) -> Algorithm:
+        """The method for a problem and a budget, with its slots still open."""
+        return build("algo", _pick(problem))
 
     def start(self, evaluator: Evaluator) -> None:
         raise AssertionError("`fitted` puts another algorithm in this one's place.")

@@ -66,6 +66,8 @@ class Algorithm(Part):
     group: ClassVar[str] = "algo"
     own_replicates: ClassVar[bool] = False
     """Whether the method allots replicates itself, so that the `noise` group does not apply."""
+    default_noise: ClassVar[str] = "adaptive"
+    """The rule for replicates, where the run names none."""
 
     def check(self, problem: Problem, space: Space) -> None:
         super().check(problem, space)

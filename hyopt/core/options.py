@@ -33,7 +33,10 @@ class RunOptions(Component):
     store: bool | None = Field(
         None, description="Look repeated solutions up. By default on, unless the problem has move deltas."
     )
-    noise: Noise | None = Field(None, description="The rule for replicates; `adaptive` by default.")
+    noise: Noise | None = Field(
+        None,
+        description="The rule for replicates; by default `adaptive` or `fresh`.",
+    )
 
     @classmethod
     def label(cls) -> str:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from rich.console import Group, RenderableType
 
+from hyopt.algorithms.auto import Auto
 from hyopt.analysis.recovery import scored
 from hyopt.analysis.truth import Truth, most_exact
 from hyopt.app.config.builder import ComponentBuilder
@@ -14,10 +15,9 @@ from hyopt.app.folders import CHECKPOINT, FOLDS
 from hyopt.app.tasks.base import Task, TaskInput, TaskOutput
 from hyopt.core.algorithm import Algorithm
 from hyopt.core.errors import InputError
-from hyopt.core.noise.rules import AdaptiveReplicates
 from hyopt.core.options import Hooks, RunOptions, Status
 from hyopt.core.problem import Problem
-from hyopt.core.registry import register
+from hyopt.core.registry import build, register
 from hyopt.core.result import Result
 from hyopt.core.run.signals import Interrupted
 from hyopt.problems.selection.sources import SelectionSource
@@ -42,7 +42,7 @@ class Solve(Task):
         algorithm = _algorithm(builder, problem)
         parts = {"algo": algorithm, "budget": builder.build("budget", algorithm.default_budget(problem))}
         if problem.noisy and not algorithm.own_replicates:
-            parts["noise"] = builder.build("noise", AdaptiveReplicates())
+            parts["noise"] = builder.build("noise", build("noise", algorithm.default_noise))
         applies = {
             "rescore": problem.noisy,
             "polish": problem.has_polish and not algorithm.truth_replicates(),
@@ -89,8 +89,11 @@ def _algorithm(builder: ComponentBuilder, problem: Problem) -> Algorithm:
         group: builder.build(group) if builder.is_named(group) else {}
         for group in filter(builder.is_mentioned, operator_groups())
     }
+    if isinstance(algorithm := builder.build("algo"), Auto):
+        usual = algorithm.resolved(problem).default_budget(problem)
+        algorithm = algorithm.pick(problem, builder.build("budget", usual))
     algorithm, unused = with_operators(
-        builder.build("algo"), problem, operators, lambda picked, _: builder.build(picked.group, picked)
+        algorithm, problem, operators, lambda picked, _: builder.build(picked.group, picked)
     )
     for group in unused:
         builder.discard(group)

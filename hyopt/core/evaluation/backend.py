@@ -23,7 +23,7 @@ from hyopt.core.local.landscape import checked_landscape
 from hyopt.core.local.move_scoring import DeltaScorer, FullScorer
 from hyopt.core.local.walker import Walker, new_walker
 from hyopt.core.noise.replicator import Replicator
-from hyopt.core.noise.rules import Noise
+from hyopt.core.noise.rules import FreshReplicates, Noise
 from hyopt.core.problem import Problem
 
 _NOISY_ENTRIES = 2**16
@@ -133,7 +133,10 @@ class Backend:
     def evaluate(self, solutions: Array) -> Floats:
         values = np.full(len(solutions), -np.inf)
         problem = self.problem
-        if self.settings.store or problem.noisy or problem.constrained or problem.value or problem.delta:
+        if problem.noisy and isinstance(self.settings.noise, FreshReplicates):
+            if self.tally.stop == ledger.RUNNING:
+                self._replicate_once(solutions[: self.tally.max_steps - self.tally.steps], values)
+        elif self.settings.store or problem.noisy or problem.constrained or problem.value or problem.delta:
             buffers = self._bridge.buffers
             for start in range(0, len(solutions), len(buffers.rows)):
                 rows = solutions[start : start + len(buffers.rows)]
@@ -151,6 +154,14 @@ class Backend:
                 ledger.enter_rows(self.pinned, rows[done:end], values[done:end])
                 done = end
         return values
+
+    def _replicate_once(self, solutions: Array, values: Floats) -> None:
+        marks = np.zeros(len(solutions))
+        if self.problem.constrained:
+            self.checked.repair_rows(solutions, marks, len(solutions))
+        feasible = np.flatnonzero(marks == 0)
+        values[feasible] = self.replicator.fresh(solutions[feasible].astype(self.space.dtype))
+        ledger.pay(self.tally, 0, len(solutions))
 
     def walker(self, grid: Grid) -> Walker:
         if SUGGESTED in grid.kinds and not self.cheap_moves:

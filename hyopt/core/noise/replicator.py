@@ -25,6 +25,7 @@ from hyopt.core.problem import Problem
 
 _MAX_INLINE_COUNT = 4096
 _FITTING_ROUNDS = 20
+_TARGET_BATCHES = 8
 _RULE_INTERVAL = 0.01
 """The noise rule is asked again once the progress, or the share of evaluations, has grown by so much."""
 
@@ -112,7 +113,7 @@ class Replicator:
             stop_flag,
         )
         self._trials = ledger.trials
-        self.pool = ReplicatePool(problem.space, noise.shared)
+        self.pool = ReplicatePool(problem.space, noise.same_stream())
         self.rule = RuleState(tolerance=noise.tolerance())
         self.leaders = np.empty((0, problem.space.length), problem.space.dtype)
         """Each solution that has led, and in `led_since` the evaluation at which it took the lead."""
@@ -122,7 +123,7 @@ class Replicator:
         """The routine that fills the outputs of `BatchBuffers`."""
         orders = np.empty((4, len(outputs)), np.int64)
         replicator = weakref.proxy(self)  # A cycle would keep the user's objective in memory after the run.
-        actions: list[Callable[[int], None]] = [
+        actions: list[Callable[[int], object]] = [
             lambda inputs: replicator._prepare(inputs),
             lambda placed: replicator._buy(orders[:, :placed]),
             lambda entry: replicator._note_leading_entry(entry),
@@ -159,6 +160,29 @@ class Replicator:
                 break
             self._buy(self._orders(failed, self.pool.arrays.counts[failed] + 1))
         return self.pool.samples(entries)
+
+    def fresh(self, solutions: Array) -> Floats:
+        """One new replicate of each solution, as far as the budget goes. Equal rows share theirs."""
+        self.pool.trim()
+        entries, firsts, places = np.unique(
+            self.pool.entries(solutions), return_index=True, return_inverse=True
+        )
+        asked = firsts.argsort()[: allowance(self._tally)]
+        numbers = self._tally.evaluations + np.arange(len(asked)) * (not self._noise.shared)
+        orders = np.array([entries[asked], np.full(len(asked), self._stream), numbers, np.ones_like(asked)])
+        values, bought = np.full(len(entries), -np.inf), self._buy(orders)
+        values[asked[: len(bought)]] = np.fmax(bought, -np.inf)
+        if len(scored := np.flatnonzero(values[places] > -np.inf)):
+            self._note_typical(solutions[scored[values[places][scored].argsort()[len(scored) // 2]]])
+        return values[places]
+
+    def _note_typical(self, solution: Array) -> None:
+        """A batch's best value is a maximum of noise, so its median stands for it, and several meet a target."""
+        if not len(self.led_since) or self._tally.evaluations > self.led_since[-1] * (1 + _RULE_INTERVAL):
+            level = -math.inf
+            if not math.isnan(self._tally.target) and len(self.leaders) >= _TARGET_BATCHES:
+                level = self.pool.estimates()[self.pool.entries(self.leaders[-_TARGET_BATCHES:])].mean()
+            self.note_leader(solution, level)
 
     def proxies(self, solutions: Array) -> Floats:
         """The problem's proxy, for one evaluation and step each. It is short if the search had to stop."""
@@ -211,9 +235,9 @@ class Replicator:
         wanted = np.array(counts, np.int64).reshape(len(entries))
         return orders[:, : place_orders(self.pool.arrays, self._tally, self._stream, entries, wanted, orders)]
 
-    def _buy(self, orders: Ints) -> None:
+    def _buy(self, orders: Ints) -> Floats:
         if not orders.size:
-            return
+            return np.empty(0)
         entries, streams, first, counts = orders.copy()
         request = self.pool.solutions(entries), streams, first, counts
         pieces = _in_pieces(self._problem, self._workers, request, self._stop_flag.is_halted)
@@ -223,6 +247,7 @@ class Replicator:
         log_replicates(self._trials, request[0], counts, values)
         pay_for(self._tally, len(values), int(np.count_nonzero(np.isnan(values))))
         self._update_inline_count()
+        return values
 
     def _update_inline_count(self) -> None:
         self.rule.max_inline_count = self._workers.max_inline_count()

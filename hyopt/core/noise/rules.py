@@ -14,8 +14,14 @@ class Noise(Component):
     """A solution's replicates are pooled, so visiting it again costs only those that it still lacks."""
 
     group: ClassVar[str] = "noise"
+    rescoring_share: ClassVar[float] = 0.25
+    """The most that re-scoring takes of a budget that includes it."""
 
     shared: bool = Field(True, description="Give all solutions the same random numbers (the same splits).")
+
+    def same_stream(self) -> bool:
+        """Whether the k-th replicates of all solutions share their random numbers."""
+        return self.shared
 
     @abstractmethod
     def ceiling(self, evaluations: int, progress: float) -> int:
@@ -39,6 +45,22 @@ class FixedReplicates(Noise):
 
     def ceiling(self, evaluations: int, progress: float) -> int:
         return self.replicates
+
+
+@register("noise", "fresh")
+class FreshReplicates(Noise):
+    """One new replicate at each visit, for methods that average over many solutions and name one answer.
+
+    Only the solutions of one batch share their random numbers, so no search can fit a particular draw.
+    """
+
+    rescoring_share = 0.08
+
+    def same_stream(self) -> bool:
+        return False
+
+    def ceiling(self, evaluations: int, progress: float) -> int:
+        return 1
 
 
 @register("noise", "rising")

@@ -177,7 +177,7 @@ def candidate(problem: Problem, solution: Array, value: float, stderr: float | N
 def _joint_pool(backend: Backend) -> ReplicatePool:
     if not backend.forks:
         return backend.replicator.pool
-    pool = ReplicatePool(backend.space, backend.settings.noise.shared)
+    pool = ReplicatePool(backend.space, backend.settings.noise.same_stream())
     for member in backend.family():
         pool.absorb(member.replicator.pool)
     return pool

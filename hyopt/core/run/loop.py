@@ -21,9 +21,10 @@ from hyopt.core.evaluation.outcomes import Outcomes
 from hyopt.core.evaluation.threads import Workers, workers_of
 from hyopt.core.evaluation.trial_log import trial_capacity
 from hyopt.core.evaluator import Evaluator
-from hyopt.core.noise.rules import AdaptiveReplicates, FixedReplicates
+from hyopt.core.noise.rules import FixedReplicates
 from hyopt.core.options import Hooks, RunOptions, Status, available_cores
 from hyopt.core.problem import Problem
+from hyopt.core.registry import build
 from hyopt.core.result import Candidate, Curve, Result, Spent, StopReason
 from hyopt.core.rng import stream_key
 from hyopt.core.run import clock, finalists, rescoring, resuming
@@ -93,7 +94,8 @@ class RunLoop:
         )
         store = not (problem.cheap_moves or problem.delta) if options.store is None else options.store
         self.settings: dict[str, Any] = {"algo": algorithm.settings(), "budget": self.budget.settings()}
-        noise = FixedReplicates() if algorithm.own_replicates else options.noise or AdaptiveReplicates()
+        noise = options.noise or build("noise", algorithm.default_noise)
+        noise = FixedReplicates() if algorithm.own_replicates else noise
         if problem.noisy and not algorithm.own_replicates:
             self.settings["noise"] = noise.settings()
         self.settings["store"] = store
@@ -101,7 +103,7 @@ class RunLoop:
             self.settings["polish"] = options.polish
         starts = np.empty((0, space.length), space.dtype)
         self._backend_settings = BackendSettings(
-            budget=rescoring.search_budget(self.budget, options.top_k)
+            budget=rescoring.search_budget(self.budget, options.top_k, noise.rescoring_share)
             if self._rescoring_in_budget
             else self.budget,
             noise=noise,

@@ -10,21 +10,20 @@ from hyopt.core.arrays import Array, Floats
 from hyopt.core.budget import Budget
 from hyopt.core.evaluation.threads import Workers
 from hyopt.core.evaluation.trial_log import TrialLog
+from hyopt.core.noise.rules import Noise
 from hyopt.core.problem import Problem
 from hyopt.core.result import Candidate
 from hyopt.core.run import finalists
 
 _FEWEST, _MOST = 4, 200
 """The replicates of a finalist in one batch."""
-_SHARE = 0.25
-"""The most that re-scoring takes of a budget that includes it."""
 
 
-def search_budget(budget: Budget, top_k: int) -> Budget:
+def search_budget(budget: Budget, top_k: int, share: float = Noise.rescoring_share) -> Budget:
     """What the search gets of a budget that must also pay for re-scoring."""
-    limits = {unit: limit * (1 - _SHARE) for unit, limit in budget.time_limits().items()}
+    limits = {unit: limit * (1 - share) for unit, limit in budget.time_limits().items()}
     if (calls := budget.count_limits().get("evaluations", 0)) >= _FEWEST:
-        limits["evaluations"] = calls - min(max(int(_SHARE * calls), 2), 2 * top_k * _MOST)
+        limits["evaluations"] = calls - min(max(int(share * calls), 2), 2 * top_k * _MOST)
     return budget.with_limits(limits)
 
 

@@ -113,7 +113,7 @@ def _best_replicates(backend: Backend) -> Calls:
     """The first replicate of each leader, where its stream and number are known."""
     parts = []
     for member in backend.family():
-        if member.settings.noise.shared and not member.tally.failed:
+        if member.settings.noise.same_stream() and not member.tally.failed:
             pool = member.replicator.pool
             entries = pool.best(SOLUTIONS)[0]
             values = member.sign * np.array([samples[0] for samples in pool.samples(entries)])
