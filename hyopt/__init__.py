@@ -8,6 +8,7 @@ _MODULES = {
     "api": ["maximize", "minimize", "solve"],
     "analysis.selection.rule": ["Rule"],
     "analysis.passage": ["first_passage_time"],
+    "ask_tell.search": ["Search"],
     "catalog": ["build", "choices", "register"],
     "core.algorithm": ["Algorithm"],
     "algorithms.local.base": ["LocalMethod"],

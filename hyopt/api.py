@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import Executor
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,12 +20,13 @@ from hyopt.core.evaluation.processes import Processes
 from hyopt.core.options import Hooks, RunOptions, Status
 from hyopt.core.problem import Problem
 from hyopt.core.result import Result
-from hyopt.core.run.checkpoint import Checkpoint
+from hyopt.core.run.checkpoint import Checkpoint, Identity
 from hyopt.core.run.resuming import inherited, inherited_operator
 from hyopt.core.run.signals import Interrupted
 from hyopt.core.spaces import Space
 from hyopt.migrations.fingerprint import as_in_format_1
 from hyopt.problems.function.problem import Function
+from hyopt.reports.progress import QUIET_SECONDS, compile_notice, run_progress
 from hyopt.solving import Solver, operator_groups, with_operators
 
 _FUNCTION_SETTINGS = ("noisy", "batch", "feasible", "repair", "constraints", "on_error", "timeout")
@@ -43,6 +45,7 @@ def solve(
     checkpoint: str | Path | None = None,
     resume: str | Path | None = None,
     outer_folds: int | None = None,
+    progress: bool = True,
     **settings: Any,
 ) -> Result:
     """Search for the best solutions of a problem.
@@ -65,6 +68,8 @@ def solve(
     outer_folds
         For variable selection: repeat the search in so many folds, to estimate the utility on new cases.
         By default there are none, unless the problem's `time` or `compare` calls for them.
+    progress
+        Whether to tell on standard error of compilation, and of a search that takes over two seconds.
     **settings
         Limits, of which the first that is met ends the run: `evaluations`, `steps`, `seconds` and `cpu`.
         Options of the run: `seed`, `threads`, `top_k`, `rescore`, `polish`, `store` and `noise`.
@@ -72,22 +77,11 @@ def solve(
     """
     if not isinstance(problem, Problem):
         raise InputError("solve takes a hyopt problem. For a function, use hyopt.maximize or hyopt.minimize.")
-    settings = {key: value for key, value in settings.items() if value is not None}
-    for key in settings.keys() & _FUNCTION_SETTINGS:
-        raise InputError(f"{key} is a setting of hyopt.Function, maximize and minimize. Give it there.")
-    limits = {unit: settings.pop(unit) for unit in UNITS if unit in settings}
-    options = RunOptions(**{key: settings.pop(key) for key in RunOptions.model_fields if key in settings})
-    algorithm, stored = build("algo", algo), Checkpoint.read(Path(resume)).identity if resume else None
-    if stored:
-        problem = as_in_format_1(problem, stored.traits)
-        algorithm, options = _as_stored(stored.settings, algorithm, options, settings)
-        limits = limits or ({stored.unit: stored.limit} if stored.limit else {})
-    if isinstance(algorithm, Auto):
-        algorithm = algorithm.pick(problem, budget_of(limits) if limits else None)
-    algorithm = _configured(algorithm, problem, settings)
-    if options.noise and (algorithm.own_replicates or not problem.noisy):
-        raise InputError(f"No noise rule applies to {algorithm.label()} on this problem. Leave noise out.")
-    budget = budget_of(limits) if limits else algorithm.default_budget(problem)
+    stored = Checkpoint.read(Path(resume)).identity if resume else None
+    problem = as_in_format_1(problem, stored.traits) if stored else problem
+    solver = solver_for(problem, algo, settings | {"target": target}, stored)
+    if progress:
+        solver = replace(solver, progress=partial(run_progress, quiet_seconds=QUIET_SECONDS))
     if checkpoint and Path(checkpoint).exists() and not (resume and Path(checkpoint).samefile(resume)):
         raise InputError(f"{checkpoint} exists already. Go on from it with resume=, or name another file.")
     checkpoint = checkpoint or resume
@@ -99,18 +93,42 @@ def solve(
         resume=Path(resume) if resume else None,
     )
     outer_folds = getattr(problem, "outer_folds", 0) if outer_folds is None else outer_folds
-    budget = budget if target is None else budget.replace(target=target)
-    solver = Solver(algorithm, budget, options)
+    pool = nullcontext(executor) if processes is None else Processes(processes)
     try:
-        with nullcontext(executor) if processes is None else Processes(processes) as executor:
+        with pool as executor, compile_notice() if progress else nullcontext():
             hooks = replace(hooks, executor=executor)
             if outer_folds:
                 return _with_outer_folds(problem, solver, hooks, outer_folds)
-            return solver.loop(problem, hooks).execute()
+            return _search(problem, solver, hooks)
     except Interrupted as interruption:
         if interruption.signal_number == signal.SIGTERM:
             signal.raise_signal(signal.SIGTERM)  # The state is saved, so let it take its usual course.
         raise
+
+
+def solver_for(problem: Problem, algo: Any, settings: Mapping[str, Any], stored: Identity | None) -> Solver:
+    """Sort a call's settings into the method, its budget and the run's options. `stored` fills what is left open."""
+    settings = {key: value for key, value in settings.items() if value is not None}
+    for key in settings.keys() & _FUNCTION_SETTINGS:
+        raise InputError(f"{key} is a setting of hyopt.Function, maximize and minimize. Give it there.")
+    limits = {unit: settings.pop(unit) for unit in UNITS if unit in settings}
+    options = RunOptions(**{key: settings.pop(key) for key in RunOptions.model_fields if key in settings})
+    algorithm, target = build("algo", algo), settings.pop("target", None)
+    if stored:
+        algorithm, options = _as_stored(stored.settings, algorithm, options, settings)
+        limits = limits or ({stored.unit: stored.limit} if stored.limit else {})
+    if isinstance(algorithm, Auto):
+        algorithm = algorithm.pick(problem, budget_of(limits) if limits else None)
+    algorithm = _configured(algorithm, problem, settings)
+    if options.noise and (algorithm.own_replicates or not problem.noisy):
+        raise InputError(f"No noise rule applies to {algorithm.label()} on this problem. Leave noise out.")
+    budget = budget_of(limits) if limits else algorithm.default_budget(problem)
+    return Solver(algorithm, budget if target is None else budget.replace(target=target), options)
+
+
+def _search(problem: Problem, solver: Solver, hooks: Hooks) -> Result:
+    with solver.progress("Searching") as watch:
+        return solver.loop(problem, replace(hooks, watch=watch)).execute()
 
 
 def _with_outer_folds(problem: Any, solver: Solver, hooks: Hooks, folds: int) -> Result:
@@ -118,7 +136,7 @@ def _with_outer_folds(problem: Any, solver: Solver, hooks: Hooks, folds: int) ->
 
     check_folds(problem, folds)
     file = hooks.checkpoint and hooks.checkpoint.with_name(f"{hooks.checkpoint.name}.folds.json")
-    found = solver.recommend(problem, solver.loop(problem, hooks).execute(), folds, file)
+    found = solver.recommend(problem, _search(problem, solver, hooks), folds, file)
     if found.interruption:
         raise Interrupted(getattr(found.interruption, "signal_number", signal.SIGINT), found.result)
     return found.result

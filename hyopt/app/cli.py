@@ -35,7 +35,8 @@ from hyopt.app.tracking import secrets
 from hyopt.app.tracking.record import versions
 from hyopt.core.errors import InputError
 from hyopt.core.run.signals import Interrupted
-from hyopt.reports.terminal import compile_notice, notify, show
+from hyopt.reports.progress import compile_notice
+from hyopt.reports.terminal import notify, show
 
 
 def main(words: Sequence[str] | None = None) -> int:

@@ -36,6 +36,15 @@ def merit(value: float, violation: float, noisy: bool = False) -> float:
     return -_SCALE * math.ldexp(mantissa, exponent)
 
 
+def merits(values: Floats, constraints: Floats, noisy: bool = False) -> Floats:
+    """`merit` for each value and its row of constraint values. Without columns there are no constraints."""
+    if not constraints.shape[1]:
+        return values
+    return np.array(
+        [merit(v, total_violation(row), noisy) for v, row in zip(values, constraints, strict=True)]
+    )
+
+
 def violation_in(merits: Floats | float) -> Array:
     """The violations for which merits stand, and 0 for feasible solutions."""
     return np.where(np.isfinite(merits) & (merits < INFEASIBLE), -merits / _SCALE, 0.0)

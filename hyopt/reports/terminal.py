@@ -9,8 +9,6 @@ from typing import Any
 from rich.console import Console, Group, RenderableType
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
-from hyopt.core.jit.events import on_first_compilation
-
 # Users' text is never markup. Without a terminal, lines are not cut to 80 columns.
 _PLAIN: dict[str, Any] = {"markup": False, "emoji": False, "highlight": False}
 _results = Console(**_PLAIN, width=None if os.isatty(1) or "COLUMNS" in os.environ else 120)
@@ -51,11 +49,12 @@ def progress_bar(title: str) -> Iterator[Callable[[float, str], None]]:
         disable=not _notices.is_interactive,
     )
     task = bar.add_task(title, total=1.0, note="")
-    shown = time.monotonic()
+    started = shown = time.monotonic()
 
     def update(share: float, note: str) -> None:
         nonlocal shown
-        if time.monotonic() - shown < (LINE_SECONDS if bar.disable else REDRAW_SECONDS):
+        line_seconds = max(LINE_SECONDS, (shown - started) / 10)  # A day's run must not fill a log.
+        if time.monotonic() - shown < (line_seconds if bar.disable else REDRAW_SECONDS):
             return
         shown = time.monotonic()
         if bar.disable:
@@ -65,12 +64,6 @@ def progress_bar(title: str) -> Iterator[Callable[[float, str], None]]:
 
     with bar:
         yield update
-
-
-def compile_notice() -> Any:
-    """A context in which the first compilation is announced."""
-    notice = "Compiling kernels. This happens once, takes up to a minute and is outside the budget."
-    return on_first_compilation(lambda: notify(notice))
 
 
 def counted(count: int, noun: str) -> str:

@@ -152,7 +152,6 @@ def test_a_time_limit_is_overrun_only_by_the_evaluations_in_flight(algo, threads
         time.sleep(0.05 if next(calls) < 9 else 0)  # Re-scoring is apart, and need not wait.
         return 1
 
-    search(lambda x: 1, algo, 2, noisy, evaluations=16)  # Loading could use up the 0.1 s.
     result = search(slow, algo, 14, noisy, seconds=0.1, threads=threads, rescore=2)
     assert 1 <= result.evaluations <= 3 * threads
 

@@ -30,7 +30,7 @@ from hyopt.app.tracking.settings import Mlflow, Tracking
 from hyopt.core.arrays import digest
 from hyopt.core.errors import InputError
 from hyopt.core.options import available_cores
-from hyopt.reports.terminal import compile_notice
+from hyopt.reports.progress import compile_notice
 
 PROGRESS = ".progress"
 """Workers append a byte to it for each run."""

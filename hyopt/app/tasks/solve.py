@@ -1,7 +1,7 @@
 """The default task: search, and score the result against the truth where that is known."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -22,7 +22,7 @@ from hyopt.core.result import Result
 from hyopt.core.run.signals import Interrupted
 from hyopt.problems.selection.sources import SelectionSource
 from hyopt.reports import summary
-from hyopt.reports.terminal import progress_bar
+from hyopt.reports.progress import run_progress
 from hyopt.solving import Solver, operator_groups, with_operators
 
 if TYPE_CHECKING:
@@ -75,6 +75,8 @@ class Solve(Task):
             result.to_dict() | {"maximize": inputs.problem.maximize}, truth=found, error=error
         )
         answer = _attach(recommendation, output) if recommendation else None
+        if inputs.alone and result.calls and not recommendation:
+            output.slow_files = lambda: {"trials.csv": result.trials.to_csv().encode()}
         if inputs.alone:
             output.summary = Group(
                 answer or summary.answer(result), "", summary.effort(result, _method(inputs))
@@ -105,20 +107,10 @@ def _solver(inputs: TaskInput) -> Solver:
     settings = {key: parts[key] for key in _OPTIONS if key in parts}
     settings["threads"] = parts["threads"] or inputs.threads
 
-    @contextmanager
-    def progress(title: str) -> Iterator[Callable[[Status], None]]:
-        update: Callable[[float, str], None]
-
-        def watch(status: Status) -> None:
-            best = "" if status.solution is None else f", best {status.value:.6g}"
-            update(status.progress, f"{status.evaluations:,} evaluations{best}")
-
-        with (
-            progress_bar(title)
-            if inputs.alone
-            else nullcontext(lambda share, _: inputs.watch(share)) as update
-        ):
-            yield watch
+    def progress(title: str) -> AbstractContextManager[Callable[[Status], None]]:
+        return (
+            run_progress(title) if inputs.alone else nullcontext(lambda status: inputs.watch(status.progress))
+        )
 
     options = RunOptions(**settings, seed=inputs.seed, noise=parts.get("noise"))
     return Solver(parts["algo"], parts["budget"], options, progress)

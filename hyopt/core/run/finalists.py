@@ -91,11 +91,15 @@ def is_infeasible(backend: Backend, merits: Floats) -> Flags:
 def least_violation(backend: Backend, solution: Array, merit: float) -> Candidate:
     """The answer of a run that found nothing feasible."""
     value, violation = backend.settings.outcomes.of(solution[None])[0][0], float(violation_in(merit))
+    warn_of_violation(violation)
+    return replace(candidate(backend.problem, solution, value), violation=violation)
+
+
+def warn_of_violation(violation: float) -> None:
     logging.getLogger("hyopt").warning(
         "No feasible solution was found. The result is the nearest, which violates the constraints by %.6g.",
         violation,
     )
-    return replace(candidate(backend.problem, solution, value), violation=violation)
 
 
 def trials(backend: Backend, is_guarded: bool) -> Trials:

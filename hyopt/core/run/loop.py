@@ -144,7 +144,7 @@ class RunLoop:
             elif journal:
                 searched = recorded_problem(searched, journal, self._saver.after_evaluation)
         threads = threads or (available_cores() if problem.thread_safe else 1)
-        self._workers = Workers(threads, executor, problem.whole_batches)
+        self._workers = Workers(threads, executor, searched.whole_batches)
         self._backend = Backend(
             searched, self._backend_settings, np.random.default_rng(options.seed), self._workers
         )
