@@ -11,4 +11,4 @@ cutoff: null # The break-even threshold of the `payoff`; that, unless another pa
 model: plain # `robust` shrinks, tames skewed numbers and bends. `plain` is the maximum likelihood of Fouskakis and Draper.
 stages: 1 # Collect in at most so many stages, going on only with cases in doubt.
 prevalence: null # The population's rate, for a case-control table.
-outer_folds: null # Folds in which the search is repeated, to estimate the utility for new cases. 0 skips it. By default 5 for a single search of your own table, and otherwise 0.
+outer_folds: null # Folds in which the search is repeated, to estimate the utility for new cases. 0 skips it. By default 5 for a single search of your own table and with `time` or `compare`, and otherwise 0.

@@ -65,7 +65,8 @@ class SelectionSource(ProblemSource):
         ge=0,
         le=20,
         description="Folds in which the search is repeated, to estimate the utility for new cases. "
-        f"0 skips it. By default {OUTER_FOLDS} for a single search of your own table, and otherwise 0.",
+        f"0 skips it. By default {OUTER_FOLDS} for a single search of your own table and with `time` or "
+        "`compare`, and otherwise 0.",
     )
 
     @field_validator("outer_folds")
@@ -79,7 +80,8 @@ class SelectionSource(ProblemSource):
         """The number of outer folds. A `single` search is not exhaustive, repeated or part of a sweep."""
         if self.outer_folds is not None:
             return self.outer_folds
-        return OUTER_FOLDS if single and (self.compare or not self.simulated) else 0
+        is_needed = self.compare or getattr(self, "time", None)
+        return OUTER_FOLDS if is_needed or (single and not self.simulated) else 0
 
     def _problem(self, table: "Table", label: str) -> "VariableSelection":
         from hyopt.problems.selection.problem import VariableSelection
