@@ -12,15 +12,15 @@ from numba.extending import overload_method, register_jitable
 
 from hyopt.core.arrays import Array
 from hyopt.core.jit.cache import KernelCache
-from hyopt.core.jit.inline_pipeline import LinkOnly
+from hyopt.core.jit.pipeline import HelperCompiler, KernelCompiler
 from hyopt.core.jit.references import Reference
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Class = TypeVar("Class", bound=type)
 
 # Without reference counts, passing tuples of arrays around costs nothing. Such code cannot allocate.
-_LEAN = {"_nrt": False, "error_model": "numpy"}
-_INLINED = {**_LEAN, "forceinline": True, "pipeline_class": LinkOnly}
+_LEAN = {"_nrt": False, "error_model": "numpy", "forceinline": False, "pipeline_class": HelperCompiler}
+_INLINED = {**_LEAN, "forceinline": True}
 
 
 def kernel(
@@ -31,7 +31,13 @@ def kernel(
     It may create arrays only if it `allocates`, and become a `Routine` only if it is called `by_address`.
     Other options, such as `fastmath`, go to `numba.njit`.
     """
-    options = {**_LEAN, "_nrt": allocates, "no_cfunc_wrapper": not by_address, **options}
+    options = {
+        **_LEAN,
+        "pipeline_class": KernelCompiler,
+        "_nrt": allocates,
+        "no_cfunc_wrapper": not by_address,
+        **options,
+    }
 
     def compile_lazily(function: Function) -> Function:
         dispatcher = numba.njit(nogil=True, **options)(function)
@@ -48,7 +54,10 @@ def inlined(function: Function) -> Function:
 
 
 def subroutine(function: Function) -> Function:
-    """Let kernels call a large or rarely used function, without compiling a copy for each call."""
+    """Let kernels call a large or rarely used function, without compiling a copy for each call.
+
+    If it takes a reference into a `local_copy`, that copy can no longer be kept in registers.
+    """
     return register_jitable(**_LEAN)(function)
 
 
