@@ -17,6 +17,7 @@ TOPICS = [
     "new_cases",
     "tables",
     "functions",
+    "constrained",
     "quadratic",
     "permutations",
     "components",

@@ -73,7 +73,7 @@ def test_the_objective_may_raise_only_outside_the_constraints():
     space, settings = hyopt.Reals([-1], 1), {"algo": "de", "evaluations": 300}
     result = hyopt.minimize(lambda x: math.sqrt(x[0]), space, constraints=lambda x: -x, **settings)
     assert 0 <= result.value < 0.1 and result.spent.failed == 0
-    with pytest.raises(ValueError, match="math domain|nonnegative"):
+    with pytest.raises(ValueError, match=r"math domain|nonnegative"):
         hyopt.minimize(lambda x: math.sqrt(x[0]), space, constraints=lambda x: x, **settings)
 
 

@@ -35,7 +35,7 @@ def test_calls_that_raise_are_skipped_and_explained(objective, settings, caplog)
 
 
 def test_a_run_in_which_every_call_fails_names_the_error():
-    with pytest.raises(hyopt.InputError, match="Every call.*KeyError"):
+    with pytest.raises(hyopt.InputError, match=r"Every call.*KeyError"):
         hyopt.minimize(lambda x: {}["typo"], LINE, "exhaustive", on_error="skip")
 
 
@@ -90,9 +90,16 @@ def test_the_first_limit_that_is_met_ends_the_run(algo):
     alone = search(evaluations=400)
     assert search(evaluations=400, seconds=1e4, cpu=1e4, steps=10**6).trials.equals(alone.trials)
     assert search(evaluations=400, steps=99).spent.steps == 99
-    shares = []
-    hurried = search(evaluations=10**12, cpu=0.1, callback=lambda status: shares.append(status.progress))
-    assert hurried.stop_reason == "budget" and hurried.spent.cpu_seconds < 1 and shares[-1] > 0.2
+    assert search(evaluations=10**12, cpu=0.05).stop_reason == "budget"
+
+
+@pytest.mark.parametrize("algo", ["sa", "chains"])
+def test_schedules_hurry_when_time_runs_out_first(algo, monkeypatch):
+    calls = []
+    monkeypatch.setattr("hyopt.core.run.clock.now", lambda: (len(calls),) * 2)
+    limits = {"evaluations": 10**12, "seconds": 2000, "callback": lambda status: status.progress == 1}
+    result = hyopt.minimize(lambda x: calls.append(1) or x @ x, hyopt.Reals([-1] * 3, 1), algo, **limits)
+    assert 2000 <= result.evaluations < 2300 and result.value < 1e-3
 
 
 @pytest.mark.parametrize("noisy", [False, True])

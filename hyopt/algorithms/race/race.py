@@ -12,6 +12,7 @@ from hyopt.algorithms.race.proposals import Screening
 from hyopt.algorithms.race.surrogate import Surrogate
 from hyopt.core.algorithm import Algorithm
 from hyopt.core.arrays import Array, Floats, Ints
+from hyopt.core.constraints import INFEASIBLE
 from hyopt.core.evaluator import Evaluator
 from hyopt.core.registry import register
 
@@ -71,7 +72,9 @@ class Race(Algorithm):
             self._screen(
                 state, max(1, int(size * state.screening_share)) if len(state.called) else size, evaluator
             )
-        if len(state.entrants):
+        if evaluator.problem.has_constraints and not _keep_feasible(state):
+            state.screening.learn(state.entrants.solutions, state.entrants.readings)
+        elif len(state.entrants):
             with _thread_pools().limit(limits=1):
                 self._plan(state, earlier_count, size, evaluator)
         state.idle_rounds = state.idle_rounds + 1 if evaluator.evaluations == spent else 0
@@ -146,6 +149,16 @@ class Race(Algorithm):
         state.called, state.extra = leaders[extra > 0], extra[extra > 0]
         if len(raced := leaders[entrants.counts[leaders] > 0]):
             evaluator.note_leader(entrants.solutions[raced[0]], entrants.scores[raced[0]])
+
+
+def _keep_feasible(state: RaceState) -> bool:
+    """Once any entrant meets graded constraints, drop the others. Until then only violations are modelled."""
+    feasible = state.entrants.readings >= INFEASIBLE
+    if len(feasible) and not feasible.any():
+        return False
+    state.entrants.keep(np.flatnonzero(feasible))
+    state.screening.effects[np.abs(state.screening.effects) > -INFEASIBLE] = 0
+    return True
 
 
 def _trim(state: RaceState, evaluator: Evaluator) -> None:
