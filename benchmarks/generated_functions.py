@@ -58,6 +58,43 @@ def colouring(rng: Generator, n: int) -> Objective:
     return lambda x: (x[one] == x[other]).sum(), hyopt.Integers([0] * n, [3] * n)
 
 
+def medians(rng: Generator, n: int) -> Objective:
+    lengths = distances(clustered_points(rng, n))
+    return lambda x: lengths[x == 1].min(axis=0).sum(), hyopt.Subsets(n, 3 + n // 15)
+
+
+def densest(rng: Generator, n: int) -> Objective:
+    ties = heavy_tailed(rng, (n, n), 2) * (rng.random((n, n)) < 0.2)
+    return lambda x: -(x @ ties @ x), hyopt.Subsets(n, n // 3)
+
+
+def regression(rng: Generator, n: int) -> Objective:
+    """The least squared error with so many of the correlated columns."""
+    columns = rng.normal(size=(2 * n, n)) + rng.normal(size=(2 * n, 3)) @ rng.normal(size=(3, n))
+    goal = columns @ (rng.normal(size=n) * (rng.random(n) < 0.3)) + rng.normal(size=2 * n)
+    return lambda x: np.linalg.lstsq(columns[:, x == 1], goal)[1].sum(), hyopt.Subsets(n, 5)
+
+
+def potts(rng: Generator, n: int) -> Objective:
+    one, other = rng.integers(n, size=(2, 2 * n))
+    costs = rng.normal(size=(2 * n, 5, 5))
+    return lambda x: costs[np.arange(2 * n), x[one], x[other]].sum(), hyopt.Categories(n, 5)
+
+
+def makespan(rng: Generator, n: int) -> Objective:
+    times = rng.integers(1, 100, (n, 6)).astype(float)
+    return lambda x: np.bincount(x, times[np.arange(n), x]).max(), hyopt.Categories(n, 6)
+
+
+def teams(rng: Generator, n: int) -> Objective:
+    """Unlike people should not share a team, and teams should be of one size."""
+    lengths = distances(clustered_points(rng, n))
+    return (
+        lambda x: lengths[x[:, None] == x].sum() + 1e5 * np.ptp(np.bincount(x, minlength=4)),
+        hyopt.Categories(n, 4),
+    )
+
+
 def lattice(rng: Generator, n: int) -> Objective:
     basis, goal = rng.normal(size=(n, n)), rng.uniform(0, 9, n)
     return lambda x: np.abs(basis @ (x - goal)).sum(), hyopt.Integers([0] * n, [9] * n)
@@ -93,6 +130,7 @@ def minimised(
 
 held_out = partial(Kind, held_out=True)
 BITS, ORDERS, INTEGERS, REALS = (12, 60), (7, 25), (4, 20), (4, 20)
+SUBSETS, CATEGORIES = (20, 90), (6, 40)
 KINDS = [
     Kind("Bits, couplings", minimised(couplings), BITS),
     Kind("Bits, heavy-tailed couplings", minimised(couplings, decades=8), BITS),
@@ -103,6 +141,12 @@ KINDS = [
     Kind("Orders, clustered path", minimised(path), ORDERS),
     held_out("Orders, heavy-tailed tardiness", minimised(tardiness, decades=6), ORDERS),
     held_out("Orders, longest leg", minimised(longest_leg), ORDERS),
+    Kind("Subsets, medians", minimised(medians), SUBSETS),
+    Kind("Subsets, densest subgraph", minimised(densest), SUBSETS),
+    held_out("Subsets, regression", minimised(regression), SUBSETS),
+    Kind("Categories, random tables", minimised(potts), CATEGORIES),
+    Kind("Categories, makespan", minimised(makespan), CATEGORIES),
+    held_out("Categories, balanced teams", minimised(teams), CATEGORIES),
     Kind("Integers, colouring", minimised(colouring), INTEGERS),
     held_out("Integers, lattice at a huge scale", minimised(lattice, scale=1e250), INTEGERS),
     Kind("Reals, ellipsoid", minimised(ellipsoid), REALS),

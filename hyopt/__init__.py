@@ -15,6 +15,7 @@ _MODULES = {
     "core.evaluator": ["Evaluator"],
     "core.local.compiled_step": ["compiled_step"],
     "core.local.walker": ["Walker"],
+    "core.discrete_spaces": ["Categories", "Subsets"],
     "core.errors": ["InputError"],
     "core.run.signals": ["Interrupted"],
     "core.parameters": ["Choice", "Integer", "Parameters", "Real"],

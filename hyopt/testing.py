@@ -13,6 +13,7 @@ from hyopt.catalog import build, choices
 from hyopt.core.algorithm import Algorithm, Part
 from hyopt.core.arrays import Array
 from hyopt.core.budget import Evaluations
+from hyopt.core.discrete_spaces import Categories, Subsets
 from hyopt.core.registry import slots
 from hyopt.core.result import Result
 from hyopt.core.run.rescoring import search_budget
@@ -24,6 +25,8 @@ SPACES: dict[str, Space] = {
     "permutations": Permutations(6),
     "integers": Integers([4, 0, -3, 0], [4, 1, 9, 20]),
     "reals": Reals([-1, 0, 2], [1, 5, 2]),
+    "subsets": Subsets(13, 4),
+    "categories": Categories(5, 4),
 }
 
 

@@ -1,2 +1,2 @@
-# Exchange two items, or two unequal bits.
+# Exchange two items or labels, or a one and a zero.
 name: swap

@@ -4,6 +4,7 @@ objective: '???' # The function, as `module:name` or `file.py:name`.
 space: bits # The kind of space.
 parameters: null # Named parameters in place of `space`, each as `{real: [0.001, 1], log: true}`, `{integer: [1, 10]}` or `{choice: [a, b]}`. The function then gets a dict.
 n: null # The length of a solution, unless the bounds are lists.
+k: null # The items of a subset, or the labels of categories.
 low: null # The lower bounds of integers or reals.
 high: null # The upper bounds, which are included.
 sense: maximize # Which way is better.

@@ -50,7 +50,7 @@ class Exhaustive(Algorithm):
     """
 
     source = "Fouskakis and Draper, section 2"
-    spaces = ("bits", "permutations", "integers")
+    spaces = ("bits", "permutations", "integers", "subsets", "categories")
     own_replicates = True
     replicates: int = Field(500, ge=2, le=MAX_REPLICATES, description="For each solution of a noisy problem.")
     hours: float = Field(
@@ -65,10 +65,7 @@ class Exhaustive(Algorithm):
 
     def check(self, problem: Problem, space: Space) -> None:
         super().check(problem, space)
-        counts = (
-            np.arange(1, space.length + 1) if space.kind == "permutations" else space.high - space.low + 1.0
-        )
-        digits = np.log10(counts).sum() + math.log10(self._each(problem))
+        digits = space.log_size() + math.log10(self._each(problem))
         if digits > math.log10(MAX_EVALUATIONS):
             duration = _duration(digits - math.log10(_TYPICAL_RATE))
             raise InputError(

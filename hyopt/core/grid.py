@@ -11,7 +11,7 @@ import numpy as np
 
 from hyopt.core.arrays import Array, Floats, Ints
 from hyopt.core.jit.decorators import inlined, subroutine
-from hyopt.core.moves import FLIP, FLIPS, NONE, SHIFT, STEP, Move
+from hyopt.core.moves import FLIP, FLIPS, NONE, SHIFT, STEP, SWAP, Move
 from hyopt.core.rng import below, derive, fraction
 
 # Columns of these kinds yield moves of another kind.
@@ -21,6 +21,10 @@ STRIDE = 8
 """Step by a random share of an entry's range, between a quarter of the reach and all of it."""
 SUGGESTED = 9
 """Ask the problem's landscape."""
+REPLACE = 10
+"""Exchange a zero with the first, second... one of a subset, or for a negative reach a one with that zero."""
+RELABEL = 11
+"""Take the label so many places round the circle of labels."""
 
 
 class Grid(NamedTuple):
@@ -98,6 +102,26 @@ def order_move(grid: Grid, x: Array, i: int, column: int) -> Move:
     if kind == SHIFT:
         return Move(SHIFT if i != j else NONE, first, i + 1 if i < j else i, last + 1, 0.0)
     return Move(kind if i != j else NONE, first, last, 0, 0.0)
+
+
+@subroutine
+def subset_move(grid: Grid, x: Array, i: int, column: int) -> Move:
+    """The move in a cell, on subsets."""
+    bit, rank = grid.reaches[column] > 0, abs(grid.reaches[column])
+    for j in range(len(x) if x[i] != bit else 0):
+        rank -= x[j] == bit
+        if not rank:
+            return Move(SWAP, min(i, j), max(i, j), 0, 0.0)
+    return Move(NONE, i, i, 0, 0.0)
+
+
+@subroutine
+def label_move(grid: Grid, x: Array, i: int, column: int) -> Move:
+    """The move in a cell, on categories."""
+    if grid.kinds[column] == RELABEL:
+        label = (x[i] + grid.reaches[column]) % (grid.high[i] + 1)
+        return Move(NONE if label == x[i] else STEP, i, 1, 0, label)
+    return order_move(grid, x, i, column)
 
 
 @inlined

@@ -12,7 +12,7 @@ FLIP = 1
 FLIPS = 2
 """Flip `j` bits, listed apart. A problem sees them as single flips."""
 STEP = 3
-"""Set entry `i` to `amount`."""
+"""Set entry `i` to `amount`. A `j` of 1 says that this is a label, so the step has no direction."""
 SWAP = 4
 """Exchange the items at `i` and `j`."""
 REVERSE = 5

@@ -1,4 +1,4 @@
-"""The four kinds of search space. A solution is a vector; several are the rows of a matrix."""
+"""The basic search spaces. A solution is a vector; several are the rows of a matrix."""
 
 import math
 from abc import ABC, abstractmethod
@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from hyopt.core.arrays import Array, Flags, Floats, Ints, constant
 from hyopt.core.errors import InputError
 
-SPACE_KINDS = ("bits", "permutations", "integers", "reals")
+SPACE_KINDS = ("bits", "permutations", "integers", "reals", "subsets", "categories")
 MAX_LENGTH = 1_000_000
 MAX_INTEGER = 2**50  # Kernels hold numbers as floats.
 MAX_REAL = 1e307  # Ranges, and the steps that methods take across them, must not overflow.
@@ -44,6 +44,10 @@ class Space(ABC):
     def size(self) -> int:
         """The number of solutions in a discrete space."""
         return math.prod((self.high - self.low + 1).tolist())
+
+    def log_size(self) -> float:
+        """Its logarithm to base 10, which is quick to find however large the space is."""
+        return float(np.log10(self.high - self.low + 1.0).sum())
 
     def at(self, indices: Ints) -> Array:
         """The solutions that have these numbers in a listing of a discrete space."""
@@ -101,6 +105,9 @@ class Permutations(Space):
     def size(self) -> int:
         return math.factorial(self.length)
 
+    def log_size(self) -> float:
+        return math.lgamma(self.length + 1) / math.log(10)
+
     def at(self, indices: Ints) -> Array:
         # Each digit is an item's rank among those that follow it (Lehmer's code).
         rows = _digits(indices, np.arange(self.length, 0, -1))
@@ -145,7 +152,7 @@ class Box(Space):
 
     def clipped(self, points: Array) -> Array:
         """The nearest solutions to arbitrary points."""
-        nearest = np.rint(points) if self.kind == "integers" else points
+        nearest = points if self.kind == "reals" else np.rint(points)
         return np.clip(nearest, self.low, self.high).astype(self.dtype)
 
     def from_unit(self, points: Floats) -> Array:

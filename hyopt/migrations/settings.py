@@ -8,7 +8,7 @@ NEW_IN_RUNS: Content = {"polish": False}
 """Settings of the run itself."""
 _PLAIN: Content = {"model": "plain", "stages": 1, "capacity": None, "compare": None}
 NEW_IN_COMPONENTS: dict[str, Content] = {
-    "problem=function": {"parameters": None},
+    "problem=function": {"k": None, "parameters": None},
     "problem=pneumonia14": _PLAIN,
     "problem=pneumonia83": _PLAIN,
     "problem=table": {

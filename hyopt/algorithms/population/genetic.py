@@ -20,8 +20,14 @@ from hyopt.operators.genetic.rates import Rates
 from hyopt.operators.genetic.replacements import Contest, Replacement, best_first
 from hyopt.operators.genetic.selections import Selection
 
-_CROSSOVERS = {"bits": "uniform", "permutations": "pmx", "integers": "uniform", "reals": "blend"}
-_MUTATIONS = {"bits": "flip", "permutations": "shift", "integers": "step", "reals": "step"}
+_OPERATORS = {
+    "bits": {"crossover": "uniform", "mutation": "flip"},
+    "permutations": {"crossover": "pmx", "mutation": "shift"},
+    "integers": {"crossover": "uniform", "mutation": "step"},
+    "reals": {"crossover": "blend", "mutation": "step"},
+    "subsets": {"crossover": "deal", "mutation": "swap"},
+    "categories": {"crossover": "uniform", "mutation": "relabel"},
+}
 _MAX_BROOD_FACTOR, _MAX_BROOD_GENES = 32, 2**16
 
 
@@ -47,16 +53,19 @@ class GeneticAlgorithm(PopulationMethod):
 
     source = "Fouskakis and Draper, Algorithm 3"
     selection: Selection = slot("tournament")
-    crossover: Crossover = slot(description="By default `uniform`; `pmx` on orders; `blend` on reals.")
-    mutation: Mutation = slot(description="By default `flip`; `shift` on orders; `step` on numbers.")
+    crossover: Crossover = slot(
+        description="By default `uniform`; `pmx` on orders; `blend` on reals; `deal` on subsets."
+    )
+    mutation: Mutation = slot(
+        description="By default `flip`; `shift` on orders; `step` on numbers; `swap` on subsets; else `relabel`."
+    )
     rates: Rates = slot("fixed")
     replacement: Replacement = slot("distinct", "`distinct` by default, which is elitist.")
     repetitions: int = Field(1, ge=1, description="The equal parts that the budget is cut into.")
     keep: float = Field(0.2, ge=0, le=1, description="γ, the best share that a new repetition keeps.")
 
     def default_for(self, key: str, problem: Problem, space: Space) -> Any:
-        by_space = {"crossover": _CROSSOVERS[space.kind], "mutation": _MUTATIONS[space.kind]}
-        return by_space.get(key) or super().default_for(key, problem, space)
+        return _OPERATORS[space.kind].get(key) or super().default_for(key, problem, space)
 
     def start(self, evaluator: Evaluator) -> Generation:
         self.replacement.children(self.population)  # Refuses a population that is too small for it.

@@ -39,7 +39,7 @@ class Landscape(Protocol):
         """Make the move on `x`."""
 
     def move_at(self, grid: Grid, position: int, column: int, salt: Any) -> Move:
-        """The move in a cell: what `bit_move`, `number_move` or `order_move` gives, or a suggested one."""
+        """The move in a cell: what `bit_move` or its like for the space gives, or a suggested one."""
 
 
 @dataclass(eq=False)

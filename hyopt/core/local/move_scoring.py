@@ -6,7 +6,19 @@ from typing import Any, NamedTuple, Protocol
 from hyopt.core.arrays import Array, Floats, Ints
 from hyopt.core.evaluation.batch_kernel import BatchBuffers, score_batch
 from hyopt.core.evaluation.ledger import Ledger, allowance, enter, is_cancelled, pay, same
-from hyopt.core.grid import EXCHANGE, STRIDE, Grid, bit_move, flip_of, number_move, order_move
+from hyopt.core.grid import (
+    EXCHANGE,
+    RELABEL,
+    REPLACE,
+    STRIDE,
+    Grid,
+    bit_move,
+    flip_of,
+    label_move,
+    number_move,
+    order_move,
+    subset_move,
+)
 from hyopt.core.jit.decorators import copy_into, inlined, interface, subroutine
 from hyopt.core.local.landscape import Landscape
 from hyopt.core.moves import FLIP, FLIPS, NONE, STEP, Move, edit
@@ -132,6 +144,10 @@ class FullScorer(NamedTuple):
             return number_move(grid, self.x, position, column, salt)
         if kind == FLIP or kind == FLIPS or kind == EXCHANGE:
             return bit_move(grid, self.x, position, column, salt)
+        if kind == REPLACE:
+            return subset_move(grid, self.x, position, column)
+        if kind == RELABEL:
+            return label_move(grid, self.x, position, column)
         return order_move(grid, self.x, position, column)
 
     def score_start(self, ledger: Ledger, steps: int) -> float:

@@ -103,10 +103,12 @@ def move_between(x: Array, y: Array, kind: str) -> Move | None:
     changed = np.flatnonzero(x != y).tolist()
     if len(changed) == 1:
         return Move(FLIP if kind == "bits" else STEP, changed[0], 0, 0, float(y[changed[0]]))
-    if changed and kind == "permutations":
+    if changed and kind in ("permutations", "subsets", "categories"):
         i, j = changed[0], changed[-1]
-        if len(changed) == 2 or np.array_equal(x[i : j + 1], y[i : j + 1][::-1]):
-            return Move(SWAP if len(changed) == 2 else REVERSE, i, j, 0, 0.0)
+        if len(changed) == 2 and (x[i], x[j]) == (y[j], y[i]):
+            return Move(SWAP, i, j, 0, 0.0)
+        if kind == "permutations" and np.array_equal(x[i : j + 1], y[i : j + 1][::-1]):
+            return Move(REVERSE, i, j, 0, 0.0)
     return None
 
 

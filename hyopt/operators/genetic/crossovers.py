@@ -26,7 +26,7 @@ class Crossover(Part):
 class Exchange(Crossover):
     """The children are complementary: each gene of a parent goes to one of them."""
 
-    spaces: ClassVar[tuple[str, ...]] = ("bits", "integers", "reals")
+    spaces: ClassVar[tuple[str, ...]] = ("bits", "integers", "reals", "categories")
 
     @abstractmethod
     def mask(self, mothers: Array, fathers: Array, context: Context) -> Flags:
@@ -108,6 +108,17 @@ class HalfUniform(Exchange):
         mask = mothers != fathers
         _keep_half(mask, np.empty(mask.shape[1] + 1, np.int64), seed_of(context))
         return mask
+
+
+@register("crossover", "deal")
+class Deal(Crossover):
+    """Both children keep the items that the parents share, and the other items are dealt out between them."""
+
+    spaces = ("subsets",)
+
+    def __call__(self, mothers: Array, fathers: Array, context: Context) -> tuple[Array, Array]:
+        hand = HalfUniform().mask(mothers, fathers, context).view(np.int8)
+        return mothers & fathers | hand, (mothers | fathers) ^ hand
 
 
 @register("crossover", "thermodynamic")

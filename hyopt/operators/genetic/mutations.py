@@ -11,7 +11,7 @@ from hyopt.core.arrays import Array, Ints
 from hyopt.core.jit.decorators import kernel
 from hyopt.core.registry import register
 from hyopt.core.rng import derive, fraction
-from hyopt.core.spaces import Box
+from hyopt.core.spaces import Box, Space
 from hyopt.operators.genetic.context import Context, seed_of, segments
 
 
@@ -85,10 +85,34 @@ class RandomStep(GeneMutation):
         children[rows, genes] = np.clip(children[rows, genes] + steps, low, high)
 
 
+@register("mutation", "relabel")
+class RandomLabel(GeneMutation):
+    """Give a gene any other label, with a small probability."""
+
+    spaces = ("categories",)
+
+    def __call__(self, children: Array, boost: float, context: Context) -> None:
+        rows, genes = self.hits(children, boost, context)
+        children[rows, genes] = other_values(children[rows, genes], genes, context.space, context.rng)
+
+
+def other_values(values: Array, positions: Ints, space: Space, rng: np.random.Generator) -> Array:
+    """Change each value: to any other label, or by a log-uniform step that wraps round the range."""
+    if space.kind == "bits":
+        return 1 - values
+    low, chances = space.low[positions], rng.random(values.shape)
+    count = space.high[positions] - low + 1
+    if space.kind == "categories":
+        steps = 1 + chances * (count - 1)
+    else:
+        steps = np.copysign(count ** np.abs(2 * chances - 1), chances - 0.5)
+    return low + (values - low + steps.astype(np.int64)) % count
+
+
 class Rearrangement(Mutation):
     """Rearranges a random run of a child's genes."""
 
-    spaces: ClassVar[tuple[str, ...]] = ("bits", "permutations")
+    spaces: ClassVar[tuple[str, ...]] = ("bits", "permutations", "subsets")
     source = "Fouskakis and Draper, section 4.4.8"
     rate: float = Field(0.5, ge=0, le=1, description="The chance for each child.")
 
@@ -119,7 +143,7 @@ class ExchangeTwo(Rearrangement):
 class BitSwap(Rearrangement):
     """Exchange a one and a zero, which the paper calls inversion. A constant string stays as it is."""
 
-    spaces = ("bits",)
+    spaces = ("bits", "subsets")
     source = "Fouskakis and Draper, eq. 32 and 33"
 
     def rearrange(self, run: Array, rng: np.random.Generator) -> None:

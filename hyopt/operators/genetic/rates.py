@@ -8,6 +8,7 @@ from pydantic import Field
 
 from hyopt.core.algorithm import Part
 from hyopt.core.arrays import Array, Ints
+from hyopt.core.discrete_spaces import Subsets
 from hyopt.core.registry import register
 from hyopt.core.spaces import Space
 from hyopt.operators.genetic.context import Context
@@ -79,6 +80,13 @@ class OperatorFitness(Rates):
 def _diversity(members: Array, space: Space) -> float:
     """From the differences between each member and the one half the population away."""
     others = np.roll(members, len(members) // 2, axis=0)
-    if space.kind in ("bits", "permutations"):
-        return np.count_nonzero(members != others) / members.size * (2 if space.kind == "bits" else 1)
+    if space.kind not in ("integers", "reals"):
+        return np.count_nonzero(members != others) / members.size / _chance_to_differ(space)
     return 3 * np.mean(np.abs(members - others) / np.where(space.high > space.low, space.high - space.low, 1))
+
+
+def _chance_to_differ(space: Space) -> float:
+    """For a gene of two random solutions."""
+    if isinstance(space, Subsets):
+        return 2 * space.k * (space.length - space.k) / space.length**2 or 1
+    return 1 if space.kind == "permutations" else 1 - 1 / max(int(space.high[0]) + 1, 2)

@@ -102,12 +102,12 @@ def _hold_tournaments(values: Floats, size: int, order: Ints, seed: int, winners
 
 def distances(members: Array, space: Space) -> Floats:
     """Between each two members: the genes that differ, or for numbers the summed shares of their ranges."""
-    if space.kind == "bits":
+    if space.kind in ("bits", "subsets"):
         signs = 2 * members.astype(np.float32) - 1
         return (space.length - signs @ signs.T) / 2
     from scipy.spatial.distance import pdist, squareform
 
-    if space.kind == "permutations":
+    if space.kind in ("permutations", "categories"):
         return squareform(pdist(members, "hamming")) * space.length
     return squareform(
         pdist(members / np.where(space.high > space.low, space.high - space.low, 1), "cityblock")

@@ -10,14 +10,20 @@ from pydantic import Field, NonNegativeFloat
 
 from hyopt.core.algorithm import Part
 from hyopt.core.arrays import Array, Floats, Ints, constant
+from hyopt.core.discrete_spaces import Subsets
 from hyopt.core.errors import InputError
-from hyopt.core.grid import EXCHANGE, STRIDE, SUGGESTED, Grid
+from hyopt.core.grid import EXCHANGE, RELABEL, REPLACE, STRIDE, SUGGESTED, Grid
 from hyopt.core.moves import FLIP, FLIPS, REVERSE, SHIFT, STEP, SWAP
 from hyopt.core.problem import Problem
 from hyopt.core.registry import build, register
 from hyopt.core.spaces import Space
 
 STAGES = 16
+_USUAL_MEMBERS: dict[str, list[Any]] = {
+    "bits": ["flip", "swap"],
+    "permutations": ["swap", "shift", "two_opt"],
+    "categories": ["relabel", "swap"],
+}
 
 
 class Columns(NamedTuple):
@@ -29,7 +35,8 @@ class Columns(NamedTuple):
 
     def widening(self, stages: int, first_reach: float = 0) -> "Columns":
         """Stages that begin with the shortest moves and any up to `first_reach`, and grow until all are in."""
-        extents, ranks = np.unique(np.maximum(np.abs(self.reaches), first_reach), return_inverse=True)
+        lengths = np.where(np.isin(self.kinds, (REPLACE, RELABEL)), 1, np.abs(self.reaches))
+        extents, ranks = np.unique(np.maximum(lengths, first_reach), return_inverse=True)
         limits = (
             np.arange(len(extents)) if len(extents) <= stages else np.geomspace(1, len(extents), stages) - 1
         )
@@ -63,7 +70,8 @@ class Neighborhood(Part):
 
 
 def usual_neighborhood(space: Space) -> str:
-    return {"bits": "flip", "permutations": "mixture"}.get(space.kind, "strides")
+    usual = {"bits": "flip", "permutations": "mixture", "subsets": "swap", "categories": "relabel"}
+    return usual.get(space.kind, "strides")
 
 
 def widest_neighborhood(space: Space) -> str:
@@ -84,13 +92,29 @@ class Flip(Neighborhood):
 
 @register("neighborhood", "swap")
 class Swap(Neighborhood):
-    """Exchange two items, or two unequal bits."""
+    """Exchange two items or labels, or a one and a zero."""
 
-    spaces = ("bits", "permutations")
+    spaces = ("bits", "permutations", "subsets", "categories")
     source = "Fouskakis and Draper, section 4.4.5"
 
     def columns(self, problem: Problem) -> Columns:
-        return columns_of(EXCHANGE if problem.space.kind == "bits" else SWAP, _distances(problem.space))
+        space = problem.space
+        if isinstance(
+            space, Subsets
+        ):  # Few pairs of positions may differ, so a column is one of the rarer bits.
+            ranks = np.arange(1, max(min(space.k, space.length - space.k), 1) + 1)
+            return columns_of(REPLACE, ranks if 2 * space.k <= space.length else -ranks)
+        return columns_of(EXCHANGE if space.kind == "bits" else SWAP, _distances(space))
+
+
+@register("neighborhood", "relabel")
+class Relabel(Neighborhood):
+    """Give one entry any other label."""
+
+    spaces = ("categories",)
+
+    def columns(self, problem: Problem) -> Columns:
+        return columns_of(RELABEL, np.arange(1, max(problem.space.high[0], 1) + 1))
 
 
 @register("neighborhood", "flip_swap")
@@ -192,7 +216,7 @@ class Shrinking(Neighborhood):
 
     source = "Fouskakis and Draper, section 3.2.2"
     base: str | dict[str, Any] | None = Field(
-        None, description="The neighborhood at the start; `hamming`, `mixture` or `strides` by default."
+        None, description="The neighborhood at the start; `hamming` on bits, or else the usual one."
     )
 
     def columns(self, problem: Problem) -> Columns:
@@ -208,16 +232,16 @@ class Mixture(Neighborhood):
     members: list[str | dict[str, Any]] | None = Field(
         None,
         min_length=1,
-        description="By default `flip` and `swap`; `swap`, `shift` and `two_opt`; or `strides`.",
+        description="By default `swap` with `flip`, with `relabel`, or with `shift` and `two_opt`; or `strides`.",
     )
     start: list[NonNegativeFloat] | None = Field(None, description="A weight for each; by default its size.")
     end: list[NonNegativeFloat] | None = Field(None, description="The final weights, if they change.")
 
     def columns(self, problem: Problem) -> Columns:
-        usual = {"bits": ["flip", "swap"], "permutations": ["swap", "shift", "two_opt"]}
-        parts = [
-            _columns(name, problem) for name in self.members or usual.get(problem.space.kind, ["strides"])
-        ]
+        members = (
+            self.members or _USUAL_MEMBERS.get(problem.space.kind) or [usual_neighborhood(problem.space)]
+        )
+        parts = [_columns(name, problem) for name in members]
         start = self.start or [part.weights[0].sum() for part in parts]
         end = self.end or start
         if {len(start), len(end)} != {len(parts)} or not sum(start) or not sum(end):

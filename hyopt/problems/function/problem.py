@@ -31,6 +31,8 @@ _NEIGHBORHOODS = {
     "permutations": {SWAP: "swap", REVERSE: "two_opt"},
     "integers": {STEP: "strides"},
     "reals": {STEP: "strides"},
+    "subsets": {SWAP: "swap"},
+    "categories": {STEP: "relabel", SWAP: "swap"},
 }
 _START_ATTEMPTS = 200
 _PAIRED_FLIPS = {
@@ -89,7 +91,7 @@ class Function(Problem):
             raise InputError(f"The objective must be a function, not {type(objective).__name__}.")
         if not isinstance(space, Space):
             raise InputError(
-                "The space must be hyopt.Bits, Permutations, Integers, Reals or Parameters, such as Bits(40)."
+                "The space must be hyopt.Bits, Subsets, Categories, Permutations, Integers, Reals or Parameters."
             )
         _check_arguments(objective, noisy)
         _check_guard(constraints, on_error, timeout)
@@ -185,7 +187,7 @@ class Function(Problem):
             if not len(pending := pending[~self.feasible(solutions[pending])]):
                 break
             solutions[pending] = self.space.sample(rng, len(pending))
-            if attempt >= 5 and self.space.kind != "permutations":
+            if attempt >= 5 and self.space.kind not in ("permutations", "subsets"):
                 # Limits such as "at most two" leave only a corner, so move most entries to a bound.
                 kept = rng.random((len(pending), self.space.length)) < self.space.length ** -rng.random(
                     (len(pending), 1)
@@ -211,6 +213,8 @@ class Function(Problem):
 
     def _kind(self) -> str:
         kind = super()._kind()
+        if self.space.kind == "subsets":  # Its bounds do not show its size.
+            return digest(kind, repr(self.space))
         return digest(kind, self.space.parameters) if isinstance(self.space, Parameters) else kind
 
     def _public(self, solutions: Array) -> Any:

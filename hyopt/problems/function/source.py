@@ -10,6 +10,7 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Field
 
+from hyopt.core.discrete_spaces import Categories, Subsets
 from hyopt.core.errors import InputError, unknown_name
 from hyopt.core.parameters import Parameters
 from hyopt.core.problem import Problem, ProblemSource
@@ -23,7 +24,7 @@ class FunctionSource(ProblemSource):
     """Your own objective, as `module:name` or `file.py:name`."""
 
     objective: str = Field(description="The function, as `module:name` or `file.py:name`.")
-    space: Literal["bits", "permutations", "integers", "reals"] = Field(
+    space: Literal["bits", "subsets", "categories", "permutations", "integers", "reals"] = Field(
         "bits", description="The kind of space."
     )
     parameters: dict[str, Any] | None = Field(
@@ -32,6 +33,7 @@ class FunctionSource(ProblemSource):
         "`{integer: [1, 10]}` or `{choice: [a, b]}`. The function then gets a dict.",
     )
     n: int | None = Field(None, ge=1, description="The length of a solution, unless the bounds are lists.")
+    k: int | None = Field(None, ge=0, description="The items of a subset, or the labels of categories.")
     low: float | list[float] | None = Field(None, description="The lower bounds of integers or reals.")
     high: float | list[float] | None = Field(None, description="The upper bounds, which are included.")
     sense: Literal["maximize", "minimize"] = Field("maximize", description="Which way is better.")
@@ -61,6 +63,16 @@ class FunctionSource(ProblemSource):
         )
 
     def _space(self) -> Space:
+        if self.space in ("subsets", "categories") and self.parameters is None:
+            if self.n is None or self.k is None or self.low is not None or self.high is not None:
+                raise InputError(
+                    f"problem.space={self.space} needs problem.n and problem.k, and takes no bounds."
+                )
+            return (Subsets if self.space == "subsets" else Categories)(self.n, self.k)
+        if self.k is not None:
+            raise InputError(
+                "problem.k goes with problem.space=subsets or categories. Name one, or leave it out."
+            )
         if self.parameters is not None:
             if self.space != "bits" or (self.n, self.low, self.high) != (None, None, None):
                 raise InputError("problem.parameters is the whole space. Leave out space, n, low and high.")

@@ -45,7 +45,7 @@ class Memory(Pinned):
 
 
 def new_memory(space: Space) -> Memory:
-    each = {"bits": 1, "permutations": space.length}.get(space.kind, 2)
+    each = {"bits": 1, "integers": 2, "reals": 2}.get(space.kind) or int(space.high[0]) + 1
     count = min(each * space.length, _MAX_ATTRIBUTES)
     clock = MoveClock()
     windows = np.zeros((clock.window, 4), np.int64)
@@ -116,7 +116,9 @@ def _attributes(x: Array, move: Move, count: int, undone: bool) -> tuple[int, in
     """Two attributes of a move, or of the move that would undo it."""
     if move.kind == FLIP or move.kind == FLIPS:
         return move.i, move.i
-    if move.kind == STEP:  # An entry and a direction.
+    if move.kind == STEP and move.j:  # An entry and a label.
+        first = second = int(x[move.i] if undone else move.amount) * len(x) + move.i
+    elif move.kind == STEP:  # An entry and a direction.
         first = second = 2 * move.i + ((move.amount > x[move.i]) != undone)
     elif move.kind == SWAP:  # Each item and the position that it goes to.
         first = int(x[move.i if undone else move.j]) * len(x) + move.i

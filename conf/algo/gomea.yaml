@@ -1,0 +1,2 @@
+# Linkage learning with optimal mixing (GOMEA) on a population pyramid (P3), which has no size to set.
+name: gomea

@@ -1,0 +1,2 @@
+# Give one entry any other label.
+name: relabel
