@@ -116,7 +116,7 @@ class Result:
 
     @cached_property
     def trials(self) -> "pd.DataFrame":
-        """A row for each call of a user's objective: the first 100,000, or as many as fit in 64 MB."""
+        """A row for each call of a user's objective: the first 100,000, or as many as fit in 32 MB."""
         if self.calls is None:
             raise AttributeError("Only a user's own objective has its trials kept. See `history` and `top`.")
         if (

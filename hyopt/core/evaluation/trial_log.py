@@ -11,7 +11,7 @@ from hyopt.core.records import Record
 from hyopt.core.spaces import Space
 
 MAX_TRIALS = 100_000
-MAX_BYTES = 2**26
+MAX_BYTES = 2**25
 
 
 class LogUsage(Record):

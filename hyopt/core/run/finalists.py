@@ -106,7 +106,10 @@ def trials(backend: Backend, is_guarded: bool) -> Trials:
     """The calls that were logged, those of each worker of a team in turn."""
     members, most = [*backend.family()[1:], backend], backend.settings.max_trials
     logs = [member.ledger.trials.contents(backend.space) for member in members]
-    solutions, merits = (np.concatenate(column)[:most] for column in zip(*logs, strict=True))
+    joined = (np.concatenate(column)[:most] for column in zip(*logs, strict=True))
+    solutions, merits = (
+        joined if backend.forks else logs[0]
+    )  # A copy would cost a cheap run a tenth of its time.
     if not is_guarded:
         return Trials(backend.space, solutions, backend.sign * merits + 0.0)
     values, constraints, errors = backend.settings.outcomes.of(solutions)

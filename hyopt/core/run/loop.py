@@ -114,11 +114,17 @@ class RunLoop:
             store=store,
             free_steps=algorithm.free_steps(),
             starts=starts if hooks.start is None else space.checked(hooks.start, "start"),
-            max_trials=trial_capacity(space) if problem.has_users_code and not problem.cheap_moves else 0,
+            max_trials=self._max_trials(),
             outcomes=Outcomes(space),
             check_solutions=any(not type(part).__module__.startswith("hyopt.") for part in algorithm.parts()),
         )
         self._open(stored)
+
+    def _max_trials(self) -> int:
+        if not self.problem.has_users_code or self.problem.cheap_moves:
+            return 0
+        calls = math.inf if self.problem.noisy else self.budget.limits().get("evaluations", math.inf)
+        return int(min(trial_capacity(self.problem.space), calls))
 
     def _open(self, stored: Checkpoint | None) -> None:
         problem, options, hooks = self.problem, self.options, self.hooks
