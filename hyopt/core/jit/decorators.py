@@ -1,12 +1,10 @@
 """How hyopt uses Numba: cached kernels, inlined helpers, and methods on named tuples."""
 
 from collections.abc import Callable
-from functools import cache, wraps
-from operator import itemgetter
+from functools import wraps
 from typing import Any, TypeVar
 
 import numba
-import numpy as np
 from numba import types
 from numba.extending import overload_method, register_jitable
 
@@ -79,27 +77,11 @@ def interface(protocol: Class) -> Class:
     return protocol
 
 
-def record(**fields: Any) -> Any:
-    """Named numbers that kernels and Python both change in place. Each takes the type of its first value."""
-    kinds: Any = tuple((name, type(value)) for name, value in fields.items())
-    return np.array([tuple(fields.values())], _layout(kinds))[0]
-
-
 @inlined
 def copy_into(target: Array, source: Array) -> None:
     """Copy a vector. A slice assignment would need a temporary."""
     for index in range(len(source)):
         target[index] = source[index]
-
-
-@cache
-def _layout(fields: tuple[Any, ...]) -> np.dtype:
-    def accessor(name: str) -> property:
-        return property(itemgetter(name), lambda self, value: self.__setitem__(name, value))
-
-    # NumPy's own record class takes ten times as long for each attribute.
-    scalar = type("Record", (np.void,), {name: accessor(name) for name, _ in fields})
-    return np.dtype((scalar, np.dtype(list(fields), align=True)))
 
 
 def _declare_method(name: str, declaration: Callable[..., Any], owners: tuple[type, ...]) -> None:

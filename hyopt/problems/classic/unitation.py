@@ -11,9 +11,10 @@ from hyopt.core.advice import Advice
 from hyopt.core.arrays import Array, Floats, constant
 from hyopt.core.errors import InputError
 from hyopt.core.grid import Grid, bit_move, number_move
-from hyopt.core.jit.decorators import inlined, record
+from hyopt.core.jit.decorators import inlined
 from hyopt.core.moves import FLIP, Move, edit
 from hyopt.core.problem import Problem, ProblemSource
+from hyopt.core.records import Record
 from hyopt.core.registry import register
 from hyopt.core.spaces import MAX_LENGTH, Bits, Integers
 from hyopt.problems.classic.base import CompiledProblem, finite_matrix, moves_budget
@@ -29,10 +30,14 @@ NAMED_FUNCTIONS = {
 """Mühlenbein and Zimmermann's functions. The printed f3 lacks two values, and the repair is a guess."""
 
 
+class _Ones(Record):
+    total: int = 0
+
+
 class _OnesCount(NamedTuple):
     x: Array
     table: Floats
-    current: Any
+    current: _Ones
 
     def value(self, x: Array) -> float:
         return self.table[_total(x)]
@@ -83,7 +88,7 @@ class Unitation(CompiledProblem):
         return {"problem": "unitation", "values": self.table, "line": bool(self.line)}
 
     def landscape(self) -> _OnesCount:
-        return _OnesCount(self.space.low.copy(), self._by_total, record(total=0))
+        return _OnesCount(self.space.low.copy(), self._by_total, _Ones())
 
 
 class Jump(Unitation):
