@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import hyopt
@@ -80,5 +81,32 @@ def speed_up() -> Table:
     )
 
 
+def comparison() -> Table:
+    methods = ["algo=sa,tabu,ls,random", "schedule=geometric,straight,reciprocal,logarithmic"]
+    methods += ["tabu_rule=constant,sqrt,taillard,dynamic"]
+    sweeps = {
+        "10 settings on 20 instances, 50 seeds": ["problem.instance=range(1,21)", *methods, "repeats=50"],
+        "200 settings of `sa` on one instance, 50 seeds": [
+            *("algo=sa", methods[1], "algo.coolings=range(1,11)", "schedule.end=1,2,4,8,16", "repeats=50"),
+            "schedule.start=2000",
+        ],
+    }
+    rows = []
+    for title, words in sweeps.items():
+        with tempfile.TemporaryDirectory() as outputs:
+            command = [sys.executable, "-m", "hyopt", f"outputs={outputs}"]
+            search = ["-m", "problem=qap", "budget.limit=2000", "threads=1", "tracking=none", *words]
+            subprocess.run([*command, *search], check=True, capture_output=True)
+            took = seconds(partial(subprocess.run, [*command, "task=compare"], check=True, capture_output=True))
+            rows.append([title, f"{took:.1f}"])
+    return Table(
+        "Comparing 10,000 runs",
+        """The whole command `task=compare`, with its page and files, on runs of generated QAP instances of 30 items.
+        It reads the runs' folders, whether or not an SQLite store has them too.""",
+        ["Sweep", "Time (s)"],
+        rows,
+    )
+
+
 def measure() -> list[Table]:
-    return [overhead(), speed_up()]
+    return [overhead(), speed_up(), comparison()]

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
@@ -118,13 +119,25 @@ def latest_record(folder: Path) -> dict[str, Any]:
     return read_json(folder / FAILURE) or read_json(folder / RESULT)
 
 
+class _WithoutTop(dict[str, Any]):
+    """A record that reads its finalists, which are most of its file, only when they are asked for."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        with suppress(OSError, ValueError, TypeError):
+            self.update(json.loads(re.sub(rb'\n "top": \[.*\],', b"", path.read_bytes(), count=1)))
+
+    def __missing__(self, key: str) -> Any:
+        return self.setdefault(key, read_json(self._path)[key])
+
+
 def records_under(folder: Path) -> list[dict[str, Any]]:
     """The latest record of each run in a folder and its subfolders."""
     records = []
     for place, subfolders, names in os.walk(folder):
         subfolders[:] = sorted({*subfolders} - {CONTINUED, ARTIFACTS})
         if name := next((name for name in (FAILURE, RESULT) if name in names), None):
-            records.append(read_json(Path(place, name)))
+            records.append(_WithoutTop(Path(place, name)))
     return [each for each in records if each.get("format") == result.FORMAT and "run" in each]
 
 

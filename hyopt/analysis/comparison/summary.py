@@ -26,6 +26,8 @@ from hyopt.core.errors import InputError, unknown_name
 from hyopt.core.problem import Problem
 
 MAX_SETTINGS = 3_000
+_MOST_POOLED = 500_000
+"""Runs times the length of a solution, beyond which exact finalists are pooled only on request."""
 _HIGHER_IS_BETTER = ("recovery", "new_cases.value", "new_cases.gain")
 
 
@@ -67,6 +69,7 @@ class Analysis:
         if known and not (instances["source"] == "given").any():
             raise InputError(f"best_known names none of the instances, such as {instances.index[0]}.")
         runs, notes, noisy = runs.assign(**shortfalls(runs, instances)), [], "best_stderr" in runs
+        is_small = len(records) * len(records[0]["best"]["solution"]) <= _MOST_POOLED
         if len(instances) > 1:
             metric = "best_known_regret" if metric in (None, "best_value", "gap") else metric
         elif noisy and _complete(runs, "top_k_recovery"):
@@ -78,7 +81,7 @@ class Analysis:
                 instances.assign(best_known=best, source="these runs"),
                 metric or "best_known_regret",
             )
-        elif not _complete(runs, "regret"):
+        elif metric == "best_known_recovery" or (is_small and not _complete(runs, "regret")):
             runs["best_known_recovery"] = score_against_pool(records, None)[0]["best_known_recovery"]
         notes += _fill_or_refuse(runs, metric := metric or "best_value")
         higher = metric.endswith(_HIGHER_IS_BETTER) or (metric == "best_value" and bool(signs[0] > 0))

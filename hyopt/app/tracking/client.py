@@ -16,17 +16,17 @@ from mlflow.exceptions import MlflowException
 from mlflow.store.artifact.artifact_repo import ArtifactRepository
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
-from hyopt.analysis.records import Record, metrics, params
+from hyopt.analysis.records import Record
 from hyopt.app.folders import ARTIFACTS, RESULT, read_json
 from hyopt.app.tracking import secrets
 from hyopt.app.tracking.database import prepare
-from hyopt.app.tracking.record import ID_TAG, run_name, tags, thinned_curve
+from hyopt.app.tracking.direct_writer import DirectWriter
+from hyopt.app.tracking.record import ID_TAG, RunData, run_data
 from hyopt.app.tracking.settings import Mlflow, TrackingError
 from hyopt.core.errors import InputError
 
 # Its messages announce routine work, and may quote the URI. Faults still arrive as exceptions.
 logging.getLogger("mlflow").setLevel(logging.CRITICAL)
-MAX_PARAM_LENGTH = 6000
 PAGE = 1000
 DOWNLOADS = 8
 
@@ -45,13 +45,18 @@ class MlflowStore:
                 sqlalchemy.create_engine(self._uri, poolclass=sqlalchemy.NullPool).connect().close()
             self.client = MlflowClient(self._uri)
             self.experiment_id = self._experiment()
+            self._writer = DirectWriter(self._uri, self.experiment_id) if tracking.database else None
 
     def log(self, record: Record, files: Mapping[str, bytes]) -> None:
         """Add a run."""
         with self._explained():
-            started, marks = _milliseconds(record["run"]["started"]), {ID_TAG: record["run"]["id"]}
-            run = self.client.create_run(self.experiment_id, started, tags(record) | marks, run_name(record))
-            self._fill(run, record, files)
+            data = run_data(record)
+            if not (self._writer and self._writer.add(data, files)):
+                self._fill(
+                    self.client.create_run(self.experiment_id, data.started, data.tags, data.name),
+                    data,
+                    files,
+                )
 
     def log_once(self, record: Record, files: Mapping[str, bytes]) -> bool:
         """Add a run unless it is there, or complete one that was cut short. Tell whether that was needed."""
@@ -61,7 +66,7 @@ class MlflowStore:
             if not found:
                 self.log(record, files)
             elif found[0].info.status == "RUNNING" and found[0].info.lifecycle_stage == "active":
-                self._fill(found[0], record, files)
+                self._fill(found[0], run_data(record), files)
             else:
                 return False
         return True
@@ -112,18 +117,15 @@ class MlflowStore:
                 Path(self._artifacts(run).download_artifacts("result.json", folder)).read_bytes()
             )
 
-    def _fill(self, run: Run, record: Record, files: Mapping[str, bytes]) -> None:
+    def _fill(self, run: Run, data: RunData, files: Mapping[str, bytes]) -> None:
         """Each step can be repeated. The status comes last, so that a finished run is a whole one."""
-        ended = _milliseconds(record["run"]["ended"])
-        numbers = [Metric(_key(key), value, ended, 0) for key, value in metrics(record).items()]
-        numbers += [Metric("best_so_far", value, ended, count) for count, value in thinned_curve(record)]
-        texts = {_key(key): value[:MAX_PARAM_LENGTH] for key, value in params(record).items()}
-        self.client.log_batch(run.info.run_id, numbers, [Param(*pair) for pair in texts.items()])
+        metrics = [Metric(key, value, data.ended, step) for key, value, step in data.metrics]
+        self.client.log_batch(run.info.run_id, metrics, [Param(*pair) for pair in data.params.items()])
         with tempfile.TemporaryDirectory() as folder:
             for name, content in files.items():
                 Path(folder, name).write_bytes(content)
             self._artifacts(run).log_artifacts(folder)
-        self.client.set_terminated(run.info.run_id, record["run"]["status"], ended)
+        self.client.set_terminated(run.info.run_id, data.status, data.ended)
 
     def _artifacts(self, run: Run) -> ArtifactRepository:
         """The client's own methods for files would first fetch the whole run again."""
@@ -157,11 +159,3 @@ class MlflowStore:
                 cause = deeper
             reason = secrets.scrubbed(str(cause)).strip().partition("\n")[0][:600]
             raise TrackingError(f"MLflow at {self.tracking.uri} failed: {reason.rstrip('.')}.") from None
-
-
-def _key(name: str) -> str:
-    return re.sub(r"[^\w.\- ]", "_", name)[:250]
-
-
-def _milliseconds(seconds: float) -> int:
-    return round(seconds * 1000)

@@ -14,6 +14,7 @@ import numpy as np
 import pytest
 
 from hyopt.app.tracking.client import MlflowStore
+from hyopt.app.tracking.direct_writer import DirectWriter
 
 
 def test_with_the_server_down_the_answer_is_kept_and_sync_logs_it_once(tracked):
@@ -32,6 +33,7 @@ def test_with_the_server_down_the_answer_is_kept_and_sync_logs_it_once(tracked):
 
 def test_sync_completes_a_run_whose_logging_was_cut_short(tracked, monkeypatch):
     with monkeypatch.context() as patch:
+        patch.setattr(DirectWriter, "add", lambda *_: False)
         patch.setattr(MlflowStore, "_artifacts", lambda *_: 1 / 0)
         assert tracked.guess().status == 1
     assert [run.info.status for run in tracked.logged()] == ["RUNNING"]
