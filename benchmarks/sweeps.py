@@ -97,7 +97,9 @@ def comparison() -> Table:
             command = [sys.executable, "-m", "hyopt", f"outputs={outputs}"]
             search = ["-m", "problem=qap", "budget.limit=2000", "threads=1", "tracking=none", *words]
             subprocess.run([*command, *search], check=True, capture_output=True)
-            took = seconds(partial(subprocess.run, [*command, "task=compare"], check=True, capture_output=True))
+            took = seconds(
+                partial(subprocess.run, [*command, "task=compare"], check=True, capture_output=True)
+            )
             rows.append([title, f"{took:.1f}"])
     return Table(
         "Comparing 10,000 runs",

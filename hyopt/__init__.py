@@ -10,6 +10,7 @@ _MODULES = {
     "analysis.passage": ["first_passage_time"],
     "ask_tell.search": ["Search"],
     "catalog": ["build", "choices", "register"],
+    "comparing": ["Comparison", "compare"],
     "core.algorithm": ["Algorithm"],
     "algorithms.local.base": ["LocalMethod"],
     "core.evaluator": ["Evaluator"],
