@@ -55,11 +55,11 @@ def check_contract(
     """Assert valid solutions, a kept budget, a true best, and one result for a seed however it is run."""
     calls: list[Array] = []
 
-    def objective(x: Array, rng: np.random.Generator | None = None) -> float:
-        calls.append(x.copy())
-        value = _rugged(x) + (rng.normal() if rng else 0)
-        x[:] = -1  # This must not reach the search.
-        return value
+    def objective(x: Any, rng: np.random.Generator | None = None) -> float:
+        calls.append(space.checked(x, "The search")[0] if isinstance(x, dict) else x.copy())
+        for key in x if isinstance(x, dict) else [...]:
+            x[key] = -1  # This must not reach the search.
+        return _rugged(calls[-1]) + (rng.normal() if rng else 0)
 
     problem = Function(objective if noisy else lambda x: objective(x), space, maximize=False, noisy=noisy)
     search = partial(solve, problem, algorithm, evaluations=evaluations, seed=3, top_k=3, **settings)
@@ -69,17 +69,15 @@ def check_contract(
     assert result.evaluations <= evaluations, "The budget was exceeded."
     granted = search_budget(Evaluations(limit=evaluations), 3).limit if noisy else evaluations
     assert result.evaluations >= granted or result.stop_reason != "budget", "The budget was not spent."
-    assert len({entry.solution.tobytes() for entry in result.top}) == len(result.top), (
-        "The top repeats itself."
-    )
-    assert any(np.array_equal(result.solution, x) for x in calls), "The best solution was never scored."
+    assert len({entry.row.tobytes() for entry in result.top}) == len(result.top), "The top repeats itself."
+    assert any(np.array_equal(result.best.row, x) for x in calls), "The best solution was never scored."
     if noisy:
-        error = abs(result.value - _rugged(result.solution))
+        error = abs(result.value - _rugged(result.best.row))
         assert error < 5 * np.sqrt(2 * len(result.top) / result.spent.rescoring), (
             "The value is not the solution's."
         )
     else:
-        assert result.value == _rugged(result.solution) == min(map(_rugged, calls)), (
+        assert result.value == _rugged(result.best.row) == min(map(_rugged, calls)), (
             "The best is not the best."
         )
     assert _outcome(search(threads=2)) == _outcome(result), "Two threads gave another result."

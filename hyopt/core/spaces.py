@@ -62,7 +62,7 @@ class Space(ABC):
         """A solution as users see it. `checked` is the way back."""
         return row.astype(self.public_dtype)
 
-    def checked(self, solutions: ArrayLike, origin: str) -> Array:
+    def checked(self, solutions: Any, origin: str) -> Array:
         """Convert one solution or several to rows of the space, or refuse them, blaming `origin`."""
         try:
             rows = np.atleast_2d(np.asarray(solutions, dtype=float))

@@ -14,7 +14,16 @@ PARTS = [
     if issubclass(component, Part) and component.__module__.startswith("hyopt.")
 ]
 # These need a problem of their own, and are checked below.
-SPECIAL = {("algo", "exhaustive"), ("algo", "race"), ("schedule", "by_state"), ("neighborhood", "near")}
+SPECIAL = {
+    ("algo", "bayes"),
+    ("algo", "exhaustive"),
+    ("algo", "race"),
+    ("schedule", "by_state"),
+    ("neighborhood", "near"),
+}
+ON_BITS = [
+    name for name, algo in choices("algo").items() if "bits" in algo.spaces and ("algo", name) not in SPECIAL
+]
 
 
 @pytest.mark.parametrize(("group", "name"), [part for part in PARTS if part not in SPECIAL])
@@ -22,6 +31,19 @@ def test_every_component_keeps_the_contract(group, name, request):
     if group == "algo":
         request.getfixturevalue("eager_threads")
     check_component(group, name, evaluations=201 if group != "algo" else 401)
+
+
+def test_the_model_based_method_keeps_it():
+    check_component("algo", "bayes", evaluations=17)
+
+
+@pytest.mark.parametrize("noisy", [False, True])
+@pytest.mark.parametrize(("name", "evaluations"), [("auto", 17), ("cmaes", 201), ("portfolio", 201)])
+def test_named_parameters_keep_it(name, evaluations, noisy):
+    space = hyopt.Parameters(
+        a=hyopt.Real(0.01, 9, log=True), b=hyopt.Integer(0, 5), c=hyopt.Choice([3, None])
+    )
+    check_contract(build("algo", name), space, noisy=noisy, evaluations=evaluations)
 
 
 @pytest.mark.parametrize("name", ["fda", "beda"])
@@ -63,9 +85,7 @@ def test_every_noise_rule_keeps_it(algo, noise, shared):
     check_contract(build("algo", algo), SPACES["bits"], noisy=True, evaluations=2001, noise=rule)
 
 
-@pytest.mark.parametrize(
-    "name", [name for name in choices("algo") if name not in ("exhaustive", "race", "de")]
-)
+@pytest.mark.parametrize("name", ON_BITS)
 def test_cheap_moves_give_one_result_however_the_run_is_cut(name, tmp_path):
     problem = build("problem", "maxcut", n=40).load()
     limit = 600 if name == "genitor" else 6001
@@ -87,9 +107,7 @@ def test_cheap_moves_give_one_result_however_the_run_is_cut(name, tmp_path):
     assert hyopt.solve(problem, name, evaluations=2 * limit, seed=2, resume=path).evaluations == 2 * limit
 
 
-@pytest.mark.parametrize(
-    "name", [name for name in choices("algo") if name not in ("exhaustive", "race", "de")]
-)
+@pytest.mark.parametrize("name", ON_BITS)
 def test_only_feasible_solutions_are_scored(name):
     seen = []
 
