@@ -1,4 +1,4 @@
-# Genetic local search: each child climbs to a local optimum. `algo.improver.share` makes that partial.
+# Genetic local search: each child climbs to a local optimum.
 name: gls
 population: 10 # The members.
 coding: null # `direct` by default, or `gray` for methods that need bits. Choose it as coding=NAME.

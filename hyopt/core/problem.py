@@ -142,6 +142,16 @@ class Problem:
         """Whether moves can be scored in compiled code."""
         return type(self).landscape is not Problem.landscape and not self.noisy and not self.constrained
 
+    def local_optimizer(self) -> Any:
+        """A fresh `hyopt.core.local.optimizer.LocalOptimizer`, if the landscape has a stronger climb of its own."""
+        return None
+
+    @property
+    def has_local_optimizer(self) -> bool:
+        """One that is inherited does not count beside a subclass's own landscape."""
+        owner = next(kind for kind in type(self).__mro__ if {"landscape", "local_optimizer"} & {*vars(kind)})
+        return self.cheap_moves and "local_optimizer" in vars(owner) and self.local_optimizer() is not None
+
     def describe(self, solution: Array) -> dict[str, Any]:
         """More fields for a solution in the result, such as the names of its variables."""
         return {}

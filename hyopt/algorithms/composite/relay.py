@@ -12,6 +12,7 @@ from hyopt.core.budget import Budget
 from hyopt.core.evaluator import Evaluator
 from hyopt.core.problem import Problem
 from hyopt.core.registry import register, slot
+from hyopt.core.spaces import Space
 
 _WARM_START = {"name": "sa", "heuristic_start": True, "warmth": 0.6}
 
@@ -32,8 +33,11 @@ class Relay(Algorithm):
 
     source = "Fouskakis and Draper, section 3.2.5"
     first: Algorithm = slot(_WARM_START, "By default `sa` with a heuristic start and a warmth of 0.6.")
-    second: LocalMethod = slot("ls")
+    second: LocalMethod = slot(description="`ils` if the problem offers a local improvement, or else `ls`.")
     handover: float = Field(0.9, gt=0, lt=1, description="The first method's share of the budget.")
+
+    def default_for(self, key: str, problem: Problem, space: Space) -> Any:
+        return "ils" if problem.has_local_optimizer else "ls"
 
     def default_budget(self, problem: Problem) -> Budget:
         return self.first.default_budget(problem)

@@ -50,6 +50,10 @@ class LocalMethod(Algorithm):
     def new_walker(self, evaluator: Evaluator) -> Walker:
         return evaluator.walker(self.neighborhood.columns(evaluator.problem).grid(evaluator.space))
 
+    def neighborhood_size(self, state: Any) -> int:
+        """The steps that it takes to try every move once."""
+        return int(state.walker.grid.cells)
+
     def default_for(self, key: str, problem: Problem, space: Space) -> Any:
         return usual_neighborhood(space)
 

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 from pydantic import Field
 
 from hyopt.algorithms.local.base import LocalMethod
+from hyopt.algorithms.local.iterated import IteratedLocalSearch
 from hyopt.algorithms.population.genetic import Generation, GeneticAlgorithm
 from hyopt.core.evaluator import Evaluator
 from hyopt.core.problem import Problem
@@ -64,7 +65,9 @@ class Memetic(GeneticAlgorithm):
         walker, space = state.inner.walker, evaluator.space
         if not state.last_step:
             self.improver.begin(state.inner, self.coding.decode(state.brood[child : child + 1], space)[0])
-            state.last_step = evaluator.steps + math.ceil(self.effort * walker.grid.cells)
+            state.last_step = evaluator.steps + math.ceil(
+                self.effort * self.improver.neighborhood_size(state.inner)
+            )
         with evaluator.until(step=state.last_step):
             over = self.improver.proceed(state.inner, evaluator)
         if over or evaluator.steps >= state.last_step:
@@ -75,10 +78,19 @@ class Memetic(GeneticAlgorithm):
 
 @register("algo", "gls")
 class GeneticLocalSearch(Memetic):
-    """Genetic local search: each child climbs to a local optimum. `algo.improver.share` makes that partial."""
+    """Genetic local search: each child climbs to a local optimum.
+
+    It climbs by the problem's own local improvement if there is one. With `ls` as the improver,
+    `algo.improver.share` makes the climb partial.
+    """
 
     source = "Fouskakis and Draper, Algorithm 4"
     default_improver: ClassVar[dict[str, Any]] = {"name": "ls"}
+
+    def default_for(self, key: str, problem: Problem, space: Space) -> Any:
+        if key == "improver" and problem.has_local_optimizer:
+            return IteratedLocalSearch(patience=0)
+        return super().default_for(key, problem, space)
 
 
 @register("algo", "gsa")

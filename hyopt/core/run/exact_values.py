@@ -23,7 +23,7 @@ def verified(backend: Backend, solutions: Array, summed: Floats, error: BaseExce
 
     `backend` is the one that found them, and `error` is what ended the run. Wrong deltas raise a `DeltaError`.
     """
-    if backend.cheap_moves:
+    if backend.problem.cheap_moves:
         true = backend.sign * backend.problem.batch_scorer()(solutions)
         if (row := _first_disagreement(backend, summed, true, 1e-9)) is not None:
             for grid in backend.grids:

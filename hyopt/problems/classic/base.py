@@ -98,15 +98,13 @@ def moves_budget(moves: int) -> dict[str, Any]:
     return {"name": "evaluations", "limit": moves}
 
 
-def annealing_advice(
-    length: int, neighbors: int, moves: int, then: Sequence[str] = ("ls",), **settings: Any
-) -> Advice:
+def annealing_advice(length: int, neighbors: int, moves: int, then: Sequence[str] = ("ls",)) -> Advice:
     """The method and its budget, for solutions of this length with about so many neighbors.
 
     A large instance needs all its moves for one cooling. On a small one, a slower cooling ends in the same few
     basins, so it is safer to cool several times, and `then` to go on from the best with other methods.
     """
-    algo = {"name": "sa", **settings}
+    algo: dict[str, Any] = {"name": "sa"}
     if coolings := min(moves // (_ROUNDS_PER_ENTRY * length * neighbors), _MOST_COOLINGS):
         algo["coolings"] = coolings
         for second in then:

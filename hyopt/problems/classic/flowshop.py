@@ -1,12 +1,12 @@
 """The permutation flow shop."""
 
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import Field
 
+from hyopt.core.advice import Advice
 from hyopt.core.arrays import Array, Floats, Ints, constant
 from hyopt.core.errors import InputError
 from hyopt.core.grid import Grid, order_move
@@ -15,11 +15,15 @@ from hyopt.core.moves import SHIFT, Move, edit
 from hyopt.core.problem import Problem
 from hyopt.core.registry import register
 from hyopt.core.spaces import Permutations
-from hyopt.problems.classic.base import CompiledProblem, InstanceSource, annealing_advice, finite_matrix
+from hyopt.problems.classic.base import CompiledProblem, InstanceSource, finite_matrix, moves_budget
 from hyopt.problems.classic.formats.taillard import read_flowshop
+from hyopt.problems.classic.insertions import Insertions, append_job, insert_longest_first, insertions
+
+_MOST_GUESSING = 2e9
+"""Jobs squared times machines, which takes some seconds."""
 
 
-class _Schedule(NamedTuple):
+class _Sequence(NamedTuple):
     """With heads and tails, a move is scored over only the jobs that it touches."""
 
     x: Ints
@@ -34,7 +38,7 @@ class _Schedule(NamedTuple):
     def value(self, x: Array) -> float:
         copy_into(self.front, self.heads[0])
         for job in x:
-            _append(self.front, self.front, self.times[job])
+            append_job(self.front, self.front, self.times[job])
         return self.front[-1]
 
     def refresh(self) -> None:
@@ -44,9 +48,9 @@ class _Schedule(NamedTuple):
         end = move.k if move.kind == SHIFT else move.j + 1
         copy_into(self.trial[move.i : end], self.x[move.i : end])
         edit(self.trial, move)
-        _append(self.front, self.heads[move.i], self.times[self.trial[move.i]])
+        append_job(self.front, self.heads[move.i], self.times[self.trial[move.i]])
         for position in range(move.i + 1, end):
-            _append(self.front, self.front, self.times[self.trial[position]])
+            append_job(self.front, self.front, self.times[self.trial[position]])
         makespan = 0.0
         for machine in range(len(self.front)):
             makespan = max(makespan, self.front[machine] + self.tails[end, machine])
@@ -61,20 +65,14 @@ class _Schedule(NamedTuple):
 
 
 @inlined
-def _append(after: Floats, before: Floats, times: Floats) -> None:
-    done = 0.0
-    for machine in range(len(times)):
-        done = (done if done > before[machine] else before[machine]) + times[machine]
-        after[machine] = done
-
-
-@inlined
-def _update(schedule: _Schedule, first: int, end: int) -> None:
-    for position in range(first, len(schedule.x)):
-        _append(schedule.heads[position + 1], schedule.heads[position], schedule.times[schedule.x[position]])
+def _update(sequence: _Sequence, first: int, end: int) -> None:
+    for position in range(first, len(sequence.x)):
+        append_job(
+            sequence.heads[position + 1], sequence.heads[position], sequence.times[sequence.x[position]]
+        )
     for position in range(end - 1, -1, -1):
-        times = schedule.times[schedule.x[position]]
-        _append(schedule.tails[position][::-1], schedule.tails[position + 1][::-1], times[::-1])
+        times = sequence.times[sequence.x[position]]
+        append_job(sequence.tails[position][::-1], sequence.tails[position + 1][::-1], times[::-1])
 
 
 class FlowShop(CompiledProblem):
@@ -88,8 +86,9 @@ class FlowShop(CompiledProblem):
             raise InputError("times needs at least one machine and one job, and no negative entry.")
         jobs = len(self._times)
         self.space = Permutations(jobs)
-        self.advice = replace(
-            annealing_advice(jobs, jobs**2, 5_000_000),
+        self.advice = Advice(
+            algo={"name": "ils", "heuristic_start": True, "accepted": 0.4},
+            budget=moves_budget(min(10_000 * jobs**2, 20_000_000)),
             neighborhood="shift",
             crossover="c1",
         )
@@ -97,10 +96,17 @@ class FlowShop(CompiledProblem):
     def inputs(self) -> dict[str, Any]:
         return {"problem": "flowshop", "times": self._times.T}
 
-    def landscape(self) -> _Schedule:
+    def landscape(self) -> _Sequence:
         jobs, machines = self._times.shape
         heads, tails = np.zeros((2, jobs + 1, machines))
-        return _Schedule(np.arange(jobs), heads, tails, np.arange(jobs), np.zeros(machines), self._times)
+        return _Sequence(np.arange(jobs), heads, tails, np.arange(jobs), np.zeros(machines), self._times)
+
+    def local_optimizer(self) -> Insertions:
+        return insertions(self._times)
+
+    def guess(self) -> Array | None:
+        is_quick = len(self._times) * self._times.size <= _MOST_GUESSING
+        return insert_longest_first(self._times) if is_quick else None
 
 
 @register("problem", "flowshop")

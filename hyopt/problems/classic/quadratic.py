@@ -21,8 +21,12 @@ from hyopt.problems.classic.base import (
     finite_matrix,
     spans_magnitudes,
 )
+from hyopt.problems.classic.flip_chains import FlipChains, flip_chains
 from hyopt.problems.classic.formats.gset import read_gset
 from hyopt.problems.classic.formats.orlib import read_qubo
+
+_FEW_PARTNERS = 4.5
+_PATIENCE = 1000
 
 
 class _Fields(NamedTuple):
@@ -63,7 +67,7 @@ class _Fields(NamedTuple):
         return bit_move(grid, self.x, position, column, salt)
 
 
-class _Terms(_Fields):
+class _SummedFields(_Fields):
     """Sums each delta afresh, for weights that would wipe the others out of a field."""
 
     def refresh(self) -> None:
@@ -83,6 +87,14 @@ class _Terms(_Fields):
 def _spread(landscape: _Fields, bit: int, sign: float) -> None:
     for entry in range(landscape.starts[bit], landscape.starts[bit + 1]):
         landscape.fields[landscape.partners[entry]] += sign * landscape.weights[entry]
+
+
+def _method_for(length: int, links: int) -> dict[str, Any]:
+    """Where bits have few partners, clusters have short borders, and chains of flips do better than annealing."""
+    if links <= _FEW_PARTNERS * length:
+        return {"name": "ils", "accepted": 0.04, "patience": _PATIENCE}
+    chains = {"name": "ils", "accepted": 0.15, "patience": _PATIENCE}
+    return {"name": "relay", "first": "sa", "second": chains, "handover": 0.6}
 
 
 class Quadratic(CompiledProblem):
@@ -106,12 +118,14 @@ class Quadratic(CompiledProblem):
             constant(partners[order], np.uint32),
             constant(np.tile(weights[~loops], 2)[order], float),
         )
-        self._landscape = _Terms if spans_magnitudes(np.append(weights, linear)) else _Fields
+        self._landscape = _SummedFields if spans_magnitudes(np.append(weights, linear)) else _Fields
         self.advice = replace(
             annealing_advice(len(linear), len(linear), min(10_000 * len(linear), 200_000_000)),
             proposal="cyclic",
             tabu_rule={"name": "taillard", "low": 0.005, "high": 0.15},
         )
+        if self._landscape is _Fields:
+            self.advice = replace(self.advice, algo=_method_for(len(linear), len(partners)))
 
     def inputs(self) -> dict[str, Any]:
         return {"problem": "quadratic", **self._inputs}
@@ -120,6 +134,9 @@ class Quadratic(CompiledProblem):
         return self._landscape(
             np.zeros(self.space.length, np.int8), np.zeros(self.space.length), *self._terms
         )
+
+    def local_optimizer(self) -> FlipChains | None:
+        return flip_chains(self.landscape(), self.maximize) if self._landscape is _Fields else None
 
 
 class Qubo(Quadratic):

@@ -1,18 +1,20 @@
 """The travelling salesman problem."""
 
-from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from hyopt.core.advice import Advice
 from hyopt.core.arrays import Array, Ints, constant
 from hyopt.core.errors import InputError, unknown_name
 from hyopt.core.jit.decorators import kernel
 from hyopt.core.problem import Problem
 from hyopt.core.registry import register
 from hyopt.core.spaces import Permutations
-from hyopt.problems.classic.base import CompiledProblem, InstanceSource, annealing_advice, finite_matrix
+from hyopt.problems.classic.base import CompiledProblem, InstanceSource, finite_matrix, moves_budget
+from hyopt.problems.classic.candidates import Candidates, among, for_one_way_matrix, for_symmetric_matrix
 from hyopt.problems.classic.distances import (
     MATRIX,
     METRICS,
@@ -23,13 +25,12 @@ from hyopt.problems.classic.distances import (
     quickest,
 )
 from hyopt.problems.classic.formats.tsplib import Coordinates, read_tsplib
+from hyopt.problems.classic.lin_kernighan import LinKernighan, lin_kernighan
 from hyopt.problems.classic.tour import VARIANTS, Tour
 
 MAX_CITIES = 200_000
 MAX_COORDINATE = 1e50  # The triangulation takes powers of them.
 NEAR_CITIES = 7
-_MOST_TABU_CITIES = 500
-"""Tabu search improves on annealing over one-way distances, if the budget allows it thousands of moves."""
 
 
 class Tsp(CompiledProblem):
@@ -66,18 +67,20 @@ class Tsp(CompiledProblem):
         self._distances = quickest(table)
         self._symmetric = table.rule != MATRIX or np.array_equal(table.table, table.table.T)
         self.suggestions = VARIANTS * self._near.shape[1]
-        self.advice = replace(
-            annealing_advice(cities, cities * self.suggestions, 50_000_000, heuristic_start=True),
+        self.advice = Advice(
+            algo={
+                "name": "ils",
+                "heuristic_start": True,
+                "accepted": 0.7 if self._symmetric else 0.25,
+                "patience": 50,
+            },
+            budget=moves_budget(min(200_000 * cities, 50_000_000)),
             neighborhood="near",
             proposal="cyclic",
             # Most moves on one-way distances lose much, so the chain freezes only at a lower rate.
             calibration=(0.42, 0.015 if self._symmetric else 0.001),
             mutation="reversal" if self._symmetric else "shift",
         )
-        if not self._symmetric and cities <= _MOST_TABU_CITIES:
-            first = {"name": "sa", "heuristic_start": True}
-            relay = {"name": "relay", "first": first, "second": "tabu", "handover": 0.6}
-            self.advice = replace(self.advice, algo=relay)
 
     def inputs(self) -> dict[str, Any]:
         return {"problem": "tsp", **self._inputs}
@@ -85,6 +88,15 @@ class Tsp(CompiledProblem):
     def landscape(self) -> Tour:
         order = np.arange(self.space.length)
         return Tour(order, order.copy(), self._distances, self._near, self._symmetric)
+
+    def local_optimizer(self) -> LinKernighan:
+        return lin_kernighan(self._candidates, self._symmetric)
+
+    @cached_property
+    def _candidates(self) -> Candidates:
+        if "points" in self._inputs:
+            return among(self._distances, self._near)
+        return (for_symmetric_matrix if self._symmetric else for_one_way_matrix)(self._distances.table)
 
     def guess(self) -> Array:
         tour = self.landscape()

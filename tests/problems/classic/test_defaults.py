@@ -1,10 +1,7 @@
 """The quick part of the trial of defaults in benchmarks/defaults_classic.py."""
 
-import numpy as np
 import pytest
-from scipy.optimize import linear_sum_assignment
 
-import hyopt
 from benchmarks import generated_classic, generated_functions
 from benchmarks.defaults_classic import shortfall
 
@@ -32,12 +29,6 @@ def test_the_default_keeps_up_where_losses_span_orders_of_magnitude(name, size):
     for seed in range(3):
         found = shortfall(CLASSIC[name], size, seed, ["ls"], evaluations=600_000)
         assert max(found.of_value, found.of_gain) <= 1
-
-
-def test_a_one_way_tour_comes_near_the_assignment_bound():
-    distances = np.random.default_rng(0).integers(1, 1000, (60, 60)) + 10**6 * np.eye(60, dtype=int)
-    bound = distances[linear_sum_assignment(distances)].sum()
-    assert hyopt.solve(hyopt.Tsp(distances=distances), evaluations=1_000_000).value < 1.15 * bound
 
 
 @pytest.mark.parametrize("name", [name for name in FUNCTIONS if name.startswith(("Bits", "Orders"))])

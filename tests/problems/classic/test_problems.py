@@ -92,6 +92,16 @@ def test_the_default_search_finds_the_enumerated_optimum(kind):
     )
 
 
+@pytest.mark.parametrize("kind", ["qubo", "qap", "flowshop", "tsp", "atsp"])
+@pytest.mark.parametrize("n", [3, 4, 5, 9, 33, 70])
+def test_the_changes_of_a_local_optimizer_add_up_to_the_value(kind, n):
+    problem, plain = instance(kind, n, np.random.default_rng(n))
+    result = hyopt.solve(problem, {"name": "ils", "accepted": 0.6, "patience": 3}, evaluations=60_000)
+    assert result.settings["algo"]["name"] == "ils" and result.evaluations == 60_000
+    assert result.curve.values[-1] == pytest.approx(plain(result.solution.astype(int)), rel=1e-12)
+    assert problem.space.contains(result.ranking).all()
+
+
 def test_compound_flips_are_scored_by_deltas_too():
     problem, plain = instance("qubo", 12, np.random.default_rng(0))
     result = hyopt.solve(problem, "sa", neighborhood="hamming", proposal="random", evaluations=5000)
