@@ -1,7 +1,7 @@
 """The subsets around an answer: what more or less money would buy, and what other stakes would choose."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from itertools import cycle
 
 import numpy as np
@@ -38,6 +38,16 @@ class Survey:
     @property
     def sizes(self) -> Ints:
         return self.subsets.sum(axis=1, dtype=np.int64)
+
+    def agreeing_with(self, reported: Mapping[bytes, float]) -> "Survey":
+        """With the utilities that some subsets, the answer among them, were already given on other splits.
+
+        The rest keep their difference from the answer, which shared splits measure better than either value.
+        """
+        keys = [subset.tobytes() for subset in self.subsets]
+        moved = self.utilities - self.utilities[0] + reported[keys[0]]
+        utilities = [reported.get(key, utility) for key, utility in zip(keys, moved, strict=True)]
+        return replace(self, benefits=utilities + self.costs)
 
     def frontier(self) -> Ints:
         """The subsets that pay more than every cheaper one, by rising cost."""

@@ -36,7 +36,7 @@ Search = Callable[[VariableSelection, int], Result]
 """Searches the rows outside the fold with the given number."""
 
 
-class Comparison(NamedTuple):
+class ListComparison(NamedTuple):
     """A fixed list of variables, collected at once and judged on the same held-out rows as the answer."""
 
     variables: list[str]
@@ -69,6 +69,21 @@ class Recommendation:
     """Why there is no estimate for new cases although one was asked for."""
     interruption: KeyboardInterrupt | None
 
+    def explored(self, threads: int) -> "Recommendation":
+        """With all that a report shows. Unlike `decide`, this leaves the answer as it is."""
+        with closing(Workers(threads)) as workers:
+            surveys = survey(self.problem, self.result, workers)
+        return replace(self, surveys=surveys, gain_from_stages=_staging(self.problem, self.result, threads))
+
+    @cached_property
+    def survey(self) -> Survey:
+        """The notable subsets. One that the result or a baseline has valued keeps that value."""
+        assert self.surveys
+        nothing = np.zeros(len(self.problem.names), np.int8)
+        valued = [(nothing, self.nothing.value), (nothing + 1, self.everything.value)]
+        valued += [(each.solution.astype(np.int8), each.value) for each in self.result.top]
+        return self.surveys[1].agreeing_with({subset.tobytes(): value for subset, value in valued})
+
     @cached_property
     def terms(self) -> list[Term]:
         return coefficient_table(self.problem, self.rule)
@@ -82,7 +97,7 @@ class Recommendation:
             return None
 
     @cached_property
-    def comparisons(self) -> dict[str, Comparison]:
+    def comparisons(self) -> dict[str, ListComparison]:
         """With the user's lists and, where payoffs differ, with calls that go by those alone."""
         ours, lists = self.held_out, dict(self.problem.compare)
         if self.problem.cases.payoffs_differ and self.rule.variables:
@@ -94,7 +109,7 @@ class Recommendation:
         for label, names in lists.items():
             theirs = self._with_subsets(free, itertools.repeat(free.table.subset(names)))
             lead = ours.utilities - theirs.utilities
-            comparisons[label] = Comparison(
+            comparisons[label] = ListComparison(
                 names, theirs.cost, theirs.value, ours.mean(lead).value, ours.interval(lead)
             )
         return comparisons
@@ -157,11 +172,11 @@ class Recommendation:
             }
             if table.times is not None:
                 sections["periods"] = [period._asdict() for period in self.new_cases.periods()]
-            if problem.compare or problem.cases.payoffs_differ:
-                sections["compare"] = {label: each._asdict() for label, each in self.comparisons.items()}
             sections["decision_curve"] = self.decision_curve and self.decision_curve.to_dict()
         elif self.obstacle:
             sections["new_cases_obstacle"] = self.obstacle
+        if (problem.compare or problem.cases.payoffs_differ) and not self.interruption:
+            sections["compare"] = {label: each._asdict() for label, each in self.comparisons.items()}
         return sections
 
 
@@ -210,8 +225,7 @@ def decide(
                 result = _reconsidered(problem, result, new_cases.subsets, workers)
             if explore:
                 result, surveys = _surveyed(problem, result, workers)
-        if explore and problem.stages == 1 and not problem.table.simulated:
-            staging = gain_from_stages(problem, result, threads)
+        staging = _staging(problem, result, threads) if explore else None
     except KeyboardInterrupt as stop:
         obstacle, interruption = "The outer folds were interrupted." if folds else "", stop
     nothing, everything = (_baseline(problem, result, bit) for bit in (0, 1))
@@ -230,6 +244,11 @@ def decide(
         obstacle,
         interruption,
     )
+
+
+def _staging(problem: VariableSelection, result: Result, threads: int) -> float | None:
+    is_asked = problem.stages == 1 and not problem.table.simulated
+    return gain_from_stages(problem, result, threads) if is_asked else None
 
 
 def _surveyed(

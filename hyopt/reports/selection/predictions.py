@@ -9,7 +9,7 @@ import pandas as pd
 from hyopt.analysis.selection.new_rows import ALL_MISSING, IN_DOUBT, read_rows
 from hyopt.analysis.selection.rule import Rule
 from hyopt.reports.page import safe_csv
-from hyopt.reports.selection.text import listed
+from hyopt.reports.selection.formats import event, listed, named, percent
 from hyopt.reports.table import printable
 from hyopt.reports.terminal import counted
 from hyopt.tables.cells import Sheet, match_name
@@ -25,8 +25,8 @@ def predictions_csv(frame: pd.DataFrame, predictions: pd.DataFrame, keep: Sequen
     )
     kept = [sheet[match_name("column to keep", name, sheet.names)] for name in keep]
     predictions = predictions.assign(collect=predictions["collect"].map("; ".join))
-    named = [*((cells.name, cells.series) for cells in kept), *predictions.items()]
-    blanked = [(name, series.astype(object).where(series.notna(), "")) for name, series in named]
+    labelled = [*((cells.name, cells.series) for cells in kept), *predictions.items()]
+    blanked = [(name, series.astype(object).where(series.notna(), "")) for name, series in labelled]
     header, columns = zip(place, *blanked, strict=True)
     return safe_csv(header, zip(*columns, strict=True))
 
@@ -45,11 +45,11 @@ def describe_predictions(
     waiting = Counter(name for names in predictions["collect"] for name in names)
     in_doubt = int((predictions["no_call"] == IN_DOUBT).sum())
     rows, called = len(frame), int((predictions["call"] == rule.outcome.positive).sum())
-    how = f"in up to {len(rule.stages)} stages" if rule.early_stages else f"at a cutoff of {rule.cutoff:.3g}"
     lines = [
         f"Scored {counted(rows, 'row')} on {listed(rule.names, 'no variables')}, "
         f"with the rule from {rule.fitted_on or 'a table'}.",
-        f"{called:,} are called {rule.outcome.name} = {rule.outcome.positive}, {how}.",
+        f"{called:,} are called {event(rule.outcome)}, {_how(rule)}.",
+        *_capacity(rule, rows),
         f"Cells with a rare or unseen level, which count as the pooled or the reference level: {_tally(unseen)}.",
         f"Missing cells: {_tally(missing)}.",
     ]
@@ -79,5 +79,27 @@ def describe_predictions(
     return record, [printable(line) for line in lines]
 
 
+def _how(rule: Rule) -> str:
+    """What decided the calls."""
+    parts = [f"in up to {len(rule.stages)} stages"] * bool(rule.early_stages)
+    if rule.payoff and rule.payoff.columns:
+        parts.append(f"each at the threshold that follows from its {' and '.join(rule.payoff.columns)}")
+    return ", ".join(parts) or f"{'all above' if rule.capacity else 'at'} a cutoff of {rule.cutoff:.3g}"
+
+
+def _capacity(rule: Rule, rows: int) -> list[str]:
+    if not rule.capacity:
+        return []
+    if rule.capacity * rows < 1:
+        return [
+            f"A capacity of {percent(rule.capacity)} has no room for a call in so few rows. "
+            "The best is called if it would have made the cut in the fitted rows."
+        ]
+    return [
+        f"At most {percent(rule.capacity)} of this file's cases are called: those with the most in the column benefit. "
+        "So a row's call depends on the other rows."
+    ]
+
+
 def _tally(counts: dict[str, int]) -> str:
-    return listed((f"{count:,} in {name}" for name, count in counts.items() if count), "none")
+    return ", ".join(f"{count:,} in {named(name)}" for name, count in counts.items() if count) or "none"

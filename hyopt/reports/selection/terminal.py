@@ -1,99 +1,43 @@
 """What the terminal shows after variables have been selected."""
 
-from rich import box
 from rich.console import Group, RenderableType
-from rich.padding import Padding
 from rich.table import Table
-from rich.text import Text
 
 from hyopt.analysis.selection.recommendation import Recommendation
-from hyopt.reports.selection.text import Sentences, listed, percent
-from hyopt.reports.table import printable
-
-RUNNERS_UP = 4
+from hyopt.reports.selection.formats import listed, named
+from hyopt.reports.selection.tables import RecommendationTables
+from hyopt.reports.selection.text import Sentences
+from hyopt.reports.table import paragraph, plain
 
 
 def summary(recommendation: Recommendation) -> RenderableType:
     """The answer, leading with new cases where they were estimated, and how the table was read."""
-    sentences = Sentences(recommendation)
-    headline = [_text(sentences.choice(), "bold"), _text(sentences.call())]
-    headline += [_text(staging)] if (staging := sentences.staging()) else []
+    sentences, tables = Sentences(recommendation), RecommendationTables(recommendation)
+    rule, result = recommendation.rule, recommendation.result
+    choice = [(sentences.choice(), "bold"), (sentences.call(), "")]
+    worth = [(sentences.assumption(), "dim"), (sentences.drift(), "yellow")]
+    checks = [(comparison, "") for comparison in sentences.comparisons()]
     note = (
         "± is the Monte Carlo error of splitting these rows. "
         "It does not show that two subsets differ for future cases."
     )
-    if any(
-        candidate.value > recommendation.result.value
-        for candidate in recommendation.result.top[: 1 + RUNNERS_UP]
-    ):
+    if any(candidate.value > result.value for candidate in result.top):
         note += f" {sentences.higher_runner_up()}"
     if recommendation.new_cases:
-        headline.insert(0, _text(sentences.new_cases(), "bold green" if sentences.proven else "bold yellow"))
+        worth.insert(0, (sentences.new_cases(), "bold green" if sentences.proven else "bold yellow"))
     else:
         note += f" {sentences.new_cases()}"
+    if recommendation.new_cases and sentences.held_out and rule.names:
+        checks.append((sentences.held_out.paying_range(), ""))
     return Group(
-        _text(sentences.rows()),
-        *(_text(caution, "yellow") for caution in sentences.cautions()),
-        Padding(Group(*headline), (1, 0), expand=False),
-        *(
-            [Padding(_stages(sentences), (0, 0, 1, 0), expand=False)]
-            if recommendation.rule.early_stages
-            else []
-        ),
-        _comparison(sentences),
-        _text(note, "dim"),
-        Padding(_columns(sentences), (1, 0), expand=False),
+        *paragraph((sentences.rows(), ""), *((caution, "yellow") for caution in sentences.cautions())),
+        *(paragraph(*worth) + paragraph(*choice) if rule.names else paragraph(*choice) + paragraph(*worth)),
+        *([tables.stages()] if rule.early_stages else []),
+        *paragraph(*checks, (sentences.staging(), "")),
+        *([periods] if (periods := tables.periods()) else []),
+        tables.subsets(note),
+        _columns(sentences),
     )
-
-
-def _text(content: str, style: str = "") -> Text:
-    return Text(printable(content), style)
-
-
-def _stages(sentences: Sentences) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for heading in ("Stage", "Cases", "Cost", "Negative below", "Positive above"):
-        table.add_column(heading, justify="right", no_wrap=True)
-    table.add_column("Collect", overflow="fold")
-    for number, flow in enumerate(sentences.recommendation.flows, 1):
-        figures = (
-            f"{flow.reached:.0%}",
-            sentences.money(flow.cost),
-            percent(flow.negative_below),
-            percent(flow.positive_above),
-        )
-        table.add_row(str(number), *figures, _text(listed(flow.variables)))
-    return table
-
-
-def _comparison(sentences: Sentences) -> Table:
-    recommendation = sentences.recommendation
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    table.add_column("On these rows", no_wrap=True)
-    table.add_column("Utility a case", justify="right", no_wrap=True)
-    table.add_column("Cost", justify="right", no_wrap=True)
-    table.add_column("Variables", overflow="fold")
-    best = recommendation.rule.names
-    for rank, candidate in enumerate(recommendation.result.top[: 1 + RUNNERS_UP]):
-        names = candidate.details["variables"]
-        changes = [f"+ {name}" for name in names if name not in best]
-        changes += [f"- {name}" for name in best if name not in names]
-        table.add_row(
-            f"Runner-up {rank}" if rank else "Best",
-            sentences.with_error(candidate.value, candidate.stderr),
-            sentences.money(candidate.details["cost"]),
-            _text(f"best {' '.join(changes)}" if 0 < len(changes) < len(names) else listed(names, "none")),
-            style=None if rank else "bold",
-        )
-    count = len(recommendation.problem.names)
-    all_costs = sentences.money(recommendation.problem.mean_costs(recommendation.result.solution | 1)[0])
-    table.add_row(
-        "Collect nothing", sentences.with_error(*recommendation.nothing), sentences.money(0), "none"
-    )
-    table.add_row(
-        "Collect everything", sentences.with_error(*recommendation.everything), all_costs, f"all {count}"
-    )
-    return table
 
 
 def _columns(sentences: Sentences) -> Table:
@@ -105,13 +49,13 @@ def _columns(sentences: Sentences) -> Table:
             f"{data.rare_rows(index):,} rows of rare levels pooled": data.rare_rows(index),
             f"{column.missing.sum():,} missing": column.missing.any(),
         }
-        note = listed((note for note, applies in notes.items() if applies), "")
-        kinds[column.kind].append(f"{column.name} ({note})" if note else column.name)
-    groups = {f"Read as {kind}": names for kind, names in kinds.items() if names}
-    groups |= {f"Left out ({reason})": names for reason, names in sentences.left_out().items()}
+        note = ", ".join(note for note, applies in notes.items() if applies)
+        kinds[column.kind].append(named(column.name) + f" ({note})" * bool(note))
+    groups = {f"Read as {kind}": ", ".join(names) for kind, names in kinds.items() if names}
+    groups |= {f"Left out ({reason})": listed(names) for reason, names in sentences.left_out().items()}
     grid = Table.grid(padding=(0, 2))
     grid.add_column(no_wrap=True, style="dim")
     grid.add_column(overflow="fold")
     for heading, names in groups.items():
-        grid.add_row(heading, _text(listed(names)))
+        grid.add_row(heading, plain(names))
     return grid

@@ -1,0 +1,125 @@
+"""A saved rule on later rows, in the terminal and as a page. Neither holds a data row."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from rich.console import Group, RenderableType
+
+from hyopt.analysis.selection.decision_curve import decision_curve
+from hyopt.analysis.selection.evaluation import Evaluation
+from hyopt.analysis.selection.rule import Rule
+from hyopt.reports.page import render
+from hyopt.reports.selection.assessment import AssessmentParts, rates_differ
+from hyopt.reports.selection.formats import constant_call, event, listed, percent, rounded, share
+from hyopt.reports.table import TextTable, paragraph
+from hyopt.reports.terminal import counted
+
+_SHIFTED_NAMES = 6
+
+
+@dataclass(frozen=True)
+class EvaluationReport:
+    evaluation: Evaluation
+    rule: Rule
+    source: str
+    """What to call the table."""
+
+    @cached_property
+    def parts(self) -> AssessmentParts:
+        return AssessmentParts(self.evaluation, decision_curve(self.evaluation), self.rule)
+
+    def summary(self) -> RenderableType:
+        style = "bold green" if self.evaluation.gain_interval[0] > 0 else "bold yellow"
+        rates = ", ".join(f"{name} {figure}" for figure, name in self.rates())
+        return Group(
+            *paragraph((self.rows(), "")),
+            *paragraph(
+                (self.verdict(), style), (self.calls(), ""), (self.calibration(), ""), (self.shifted(), "")
+            ),
+            self.parts.confusion(),
+            *paragraph(
+                (f"{rates[0].upper()}{rates[1:]}.", ""),
+                (self.parts.paying_range() * bool(self.rule.names), ""),
+            ),
+            *([self.shifts(only_clear=True)] if self.evaluation.shifted else []),
+        )
+
+    def page(self) -> bytes:
+        return render("evaluation.html", report=self)
+
+    def rows(self) -> str:
+        cases, dropped = self.evaluation.cases, self.evaluation.dropped_rows
+        positives = f"{cases.outcome.sum():,} ({cases.outcome.mean():.1%}) with {event(self.rule.outcome)}"
+        parts = [f"{len(cases.outcome):,} rows", positives]
+        if cases.clusters is not None:
+            parts.append(f"in {counted(cases.clusters.max() + 1, 'cluster')}")
+        if cases.weights is not None:
+            parts.append(f"weighted by {self.rule.weight}")
+        if cases.prevalence:
+            parts.append(f"weighted to a prevalence of {percent(cases.prevalence)}")
+        lacking = f"; {counted(dropped, 'row')} dropped for having no outcome" * bool(dropped)
+        origin = f"The rule was fitted on {self.rule.fitted_on or 'another table'}."
+        return f"{self.source}: {', '.join(parts)}{lacking}. {origin}"
+
+    def verdict(self) -> str:
+        judged, money = self.evaluation, self.parts.money
+        (low, high), baseline = judged.gain_interval, f"collecting nothing and {constant_call(judged.cases)}"
+        if low > 0:
+            verdict = f"gained {money(judged.gain)} a case over {baseline}"
+        elif high < 0:
+            verdict = f"lost {money(-judged.gain)} a case against {baseline}"
+        else:
+            verdict = (
+                f"showed no clear gain over {baseline}: the difference is {money(judged.gain, '+')} a case"
+            )
+        return f"The rule {verdict} (approximate 95% interval {money.interval((low, high))})."
+
+    def calls(self) -> str:
+        judged, money = self.evaluation, self.parts.money
+        limit = f", with room for {percent(self.rule.capacity)}" if self.rule.capacity else ""
+        return (
+            f"Its utility was {money(judged.value)} a case ({money.interval(judged.value_interval)}), after costs of "
+            f"{money(judged.cost)}. It called {share(judged.cases.shares @ judged.calls)} of the cases positive{limit}."
+        )
+
+    def calibration(self) -> str:
+        if self.rule.prevalence:  # That fixes the observed rate.
+            return ""
+        predicted, observed = self.evaluation.predicted_and_observed()
+        rates = f"It predicted a rate of positives of {predicted:.1%}, and {observed.value:.1%} were observed"
+        if rates_differ(predicted, *observed, len(self.evaluation.calls)):
+            return f"{rates}. That is more than chance explains, so consider fitting it again on recent rows."
+        return f"{rates}."
+
+    def shifted(self) -> str:
+        names, checked = self.evaluation.shifted, len(self.evaluation.shifts)
+        if not names:
+            return "No variable has clearly shifted since the fit." * bool(checked)
+        more = f" and {len(names) - _SHIFTED_NAMES} more" * (len(names) > _SHIFTED_NAMES)
+        return f"Shifted since the fit: {listed(names[:_SHIFTED_NAMES])}{more}."
+
+    def rates(self) -> list[tuple[str, str]]:
+        auc = self.evaluation.auc
+        return [*self.parts.rates(), *([] if auc is None else [(f"{auc:.3f}", "AUC")])]
+
+    def shifts(self, only_clear: bool = False) -> TextTable:
+        shifts = [shift for shift in self.evaluation.shifts if shift.has_shifted or not only_clear]
+        rows = [
+            [
+                shift.variable,
+                shift.figure,
+                *(
+                    rounded(each, 6) if shift.figure == "mean" else f"{each:.1%}"
+                    for each in (shift.fitted, shift.now)
+                ),
+                f"{shift.difference:+z.2f}",
+            ]
+            for shift in shifts
+        ]
+        note = "The figure of each variable that has moved most. The change is in standard deviations."
+        marked = [row for row, shift in enumerate(shifts) if shift.has_shifted and not only_clear]
+        return TextTable("", ["Variable", "Figure", "When fitted", "Now", "Change"], rows, note, marked)
+
+    def unchecked(self) -> str:
+        checked = {shift.variable for shift in self.evaluation.shifts}
+        return listed((name for name in self.rule.names if name not in checked), "")
