@@ -10,9 +10,9 @@ from rich.table import Table
 from rich.text import Text
 
 _NUMERIC = re.compile(r"(?:[-+–<%*^.,±()/\de\s]|inf|to)*")
-_SHORT = 18
-"""Text of up to so many characters stays on one line."""
-_LETTER, _PADDING, _LONG_COLUMN = 0.56, 0.8, 8.0
+_SHORT = 12
+"""Text of up to so many characters stays on one line, and longer text gets room for so many."""
+_LETTER, _PADDING = 0.56, 0.8
 """Widths on a page in rem, for a broad font."""
 
 
@@ -45,8 +45,8 @@ class TextTable:
         """The least that its columns need side by side on a page, in rem."""
         width = 0.0
         for k, (column, kind) in enumerate(zip(self.columns, self.kinds, strict=True)):
-            heading = 1.1 * _LETTER * max(map(len, column.split()), default=0)
-            width += _PADDING + max(heading, _LONG_COLUMN if kind == "long" else _LETTER * self._longest(k))
+            bold_word = 1.1 * max(map(len, column.split()), default=0)
+            width += _PADDING + _LETTER * max(bold_word, _SHORT if kind == "long" else self._longest(k))
         return width
 
     def _longest(self, column: int) -> int:

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
 from markupsafe import Markup
 
 from hyopt.analysis.selection.assessment import Assessment
@@ -43,19 +44,22 @@ class AssessmentParts:
         return [(money(judged.gain, "+"), gain), (money(judged.value), value)]
 
     def confusion(self) -> TextTable:
-        cases, counts, outcome = self.assessment.cases, self.assessment.confusion(), self.rule.outcome
-        payoffs = [[rounded(payoff, 4) for payoff in row] for row in cases.mean_payoffs]
+        cases, outcome = self.assessment.cases, self.rule.outcome
         rows = [
-            [
-                f"{outcome.name} = {label}",
-                *(f"{counts[actual, call]:,} ({payoffs[actual][call]})" for call in (1, 0)),
-            ]
-            for actual, label in [(1, outcome.positive), (0, outcome.negative)]
+            [f"{outcome.name} = {label}", self._cell(actual, True), self._cell(actual, False)]
+            for actual, label in [(True, outcome.positive), (False, outcome.negative)]
         ]
-        note = f"Rows, and in brackets {'the mean payoff' if cases.payoffs_differ else 'what each pays'}."
+        note = f"Rows, and in brackets what each pays{' on average' * cases.payoffs_differ}."
         if cases.prevalence or cases.weights is not None:
             note += " The rates and the calibration are weighted."
         return TextTable("", ["Outcome", "Called positive", "Called negative"], rows, note)
+
+    def _cell(self, actual: bool, call: bool) -> str:
+        cases = self.assessment.cases
+        if not (rows := (cases.outcome == actual) & (self.assessment.calls == call)).any():
+            return "0"
+        payoff = np.average(cases.payoffs_of(call)[rows], weights=cases.shares[rows])
+        return f"{rows.sum():,} ({rounded(payoff, 4)})"
 
     def rates(self) -> list[tuple[str, str]]:
         return [(f"{rate:.1%}", name.lower()) for name, rate in self.assessment.rates().items()]
@@ -63,7 +67,8 @@ class AssessmentParts:
     def paying_range(self) -> str:
         """How far the payoffs may be wrong before a constant call does as well."""
         curve, cases = self.curve, self.assessment.cases
-        given = f"A miss loses {rounded(curve.ratios[curve.given])} times as much as a false alarm"
+        ratio = rounded(curve.ratios[curve.given])
+        given = f"A miss loses {f'{ratio} times ' * (ratio != '1')}as much as a false alarm"
         given += " on average." if cases.payoffs_differ else "."
         rivals = f"calling no one and calling {everyone(cases)}"
         if (ends := curve.paying_ratios()) is None:

@@ -27,6 +27,18 @@ def against_best(names: Sequence[str], best: Sequence[str]) -> str:
     return " ".join(["best", *changes]) if len(changes) < len(names) else listed(names, "none")
 
 
+def against_best_in_words(names: Sequence[str], best: Sequence[str]) -> str:
+    """The same for a sentence."""
+    added, dropped = (
+        [name for name in names if name not in best],
+        [name for name in best if name not in names],
+    )
+    if len(added) + len(dropped) >= len(names):
+        return listed(names, "to collect nothing")
+    changes = [f"{word} {listed(each)}" for word, each in [("with", added), ("without", dropped)] if each]
+    return f"the best {' and '.join(changes)}".strip()
+
+
 def event(outcome: Target) -> str:
     return f"{outcome.name} = {outcome.positive}"
 

@@ -85,7 +85,7 @@ def decision_plot(curve: DecisionCurve, everyone: str) -> Markup:
         reach = max(own.max(), of_all.max(), curve.cost, curve.miss / 1e6)
         axes.set_ylim(min(-0.15 * reach, own[ratios == given][0] - 0.1 * reach), 1.08 * reach)
         axes.set(xscale="log", xlim=(ratios.min(), ratios.max()))
-        axes.set(xlabel="a miss's loss, in false alarms", ylabel="over calling no one, a case")
+        axes.set(xlabel="loss from a miss ÷ loss from a false alarm", ylabel="gain over calling no one")
         axes.locator_params("x", subs=(1, 3))
         axes.xaxis.set_major_formatter("{x:g}")
         axes.minorticks_off()

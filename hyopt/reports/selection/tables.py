@@ -27,10 +27,12 @@ class RecommendationTables:
     def money(self) -> Money:
         return Money(self.recommendation.problem.cases)
 
-    def surveyed(self, index: int) -> str:
+    def surveyed(self, index: int) -> list[str]:
         """The variables of one of the survey's subsets."""
-        details = self.recommendation.problem.describe(self.recommendation.survey.subsets[index])
-        return against_best(_collected(details), self.recommendation.rule.names)
+        return _collected(self.recommendation.problem.describe(self.recommendation.survey.subsets[index]))
+
+    def _changes(self, index: int) -> str:
+        return against_best(self.surveyed(index), self.recommendation.rule.names)
 
     def stages(self) -> TextTable:
         rows = [
@@ -119,7 +121,7 @@ class RecommendationTables:
             survey.costs[edge], survey.benefits[edge] - nothing, survey.utilities[edge], strict=True
         )
         rows = [
-            [*map(self.money, each), self.surveyed(index)] for each, index in zip(figures, edge, strict=True)
+            [*map(self.money, each), self._changes(index)] for each, index in zip(figures, edge, strict=True)
         ]
         marked = [row for row, index in enumerate(edge) if index == 0]
         return TextTable("", ["Cost", "Benefit", "Utility", "Variables"], rows, marked=marked)
@@ -129,7 +131,7 @@ class RecommendationTables:
         for factor in STAKES:
             index, utilities = survey.best_at(factor), factor * survey.benefits - survey.costs
             figures = map(self.money, (survey.costs[index], utilities[index] - utilities[0]))
-            rows.append([_STAKES_IN_WORDS.get(factor, f"× {factor:g}"), *figures, self.surveyed(index)])
+            rows.append([_STAKES_IN_WORDS.get(factor, f"× {factor:g}"), *figures, self._changes(index)])
         return TextTable(
             "", ["Payoffs", "Cost", "Gain from changing", "Variables"], rows, marked=[STAKES.index(1)]
         )

@@ -100,7 +100,7 @@ class Sentences:
             test = f"If the rows have dates, test that with {self.prefix}time=COLUMN."
             return f"This assumes that new cases are like these. {test}"
         periods = counted(len(held_out.subsets), "period")
-        return f"This comes from training on earlier rows and scoring later ones, in {periods} of {time}."
+        return f'This comes from training on earlier rows and scoring later ones, in {periods} by "{time}".'
 
     def drift(self) -> str:
         """A warning where the periods tell against the overall estimate."""
@@ -133,7 +133,7 @@ class Sentences:
             low, high = other.difference_interval
             verdict = "better than" if low > 0 else "worse than" if high < 0 else "not clearly different from"
             sentences.append(
-                f"The answer is {verdict} {label}: {self.money(other.difference, '+')} a held-out case "
+                f'The answer is {verdict} "{label}": {self.money(other.difference, "+")} a held-out case '
                 f"({self.money.interval(other.difference_interval)})."
             )
         return sentences
@@ -157,6 +157,8 @@ class Sentences:
         columns = " and ".join(problem.payoff.columns)
         if cases.payoffs_differ:
             threshold = f"its own threshold, which follows from its {columns} ({rule.cutoff:.3g} at the mean payoffs)."
+        elif f"{rule.cutoff:.3g}" == f"{cases.break_even:.3g}":
+            threshold = f"{rule.cutoff:.3g}, the payoffs' break-even threshold."
         else:
             threshold = f"{rule.cutoff:.3g}. {break_even}"
         if not rule.early_stages:
