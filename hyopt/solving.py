@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +13,7 @@ from hyopt.core.options import Hooks, RunOptions, Status, available_cores
 from hyopt.core.problem import Problem
 from hyopt.core.result import Result
 from hyopt.core.run.loop import RunLoop
+from hyopt.reports.result import SelectionPage, search_page
 
 if TYPE_CHECKING:
     from hyopt.analysis.selection.recommendation import Recommendation
@@ -32,6 +33,12 @@ class Solver:
 
     def loop(self, problem: Problem, hooks: Hooks) -> RunLoop:
         return RunLoop(problem, self.algorithm, self.budget, self.options, hooks)
+
+    def reportable(self, problem: Any, result: Result, found: "Recommendation | None" = None) -> Result:
+        """The result, able to write its report. Only a choice of variables keeps its problem for that."""
+        is_selection = hasattr(problem, "outer_folds")  # Importing its class would load pandas.
+        page = SelectionPage(problem, found, self.options.threads) if is_selection else search_page
+        return replace(result, page=page)
 
     def recommend(
         self, problem: Any, result: Result, folds: int, folds_file: Path | None, explore: bool = False

@@ -2,14 +2,19 @@
 
 import logging
 import math
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from hyopt.core.arrays import Array, Floats, Ints
+from hyopt.core.errors import InputError
 from hyopt.core.evaluation.trial_log import trial_capacity
+from hyopt.core.files import write_output
+from hyopt.core.notebook import as_html
 from hyopt.core.trials import Trials
 
 if TYPE_CHECKING:
@@ -17,6 +22,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 FORMAT = 1
+_ROWS_IN_A_NOTEBOOK = 5
 StopReason = Literal["budget", "target", "finished", "stalled", "interrupted"]
 
 
@@ -88,6 +94,8 @@ class Result:
     sections: dict[str, Any] = field(default_factory=dict)
     """Further entries of result.json that analyses add, such as `new_cases`."""
     calls: Trials | None = None
+    page: Callable[["Result"], bytes] | None = None
+    """What makes the content of `report`."""
 
     @property
     def best(self) -> Candidate:
@@ -149,6 +157,13 @@ class Result:
             label=self.settings["algo"]["name"],
         )
 
+    def report(self, path: str | Path = "report.html") -> Path:
+        """Write one self-contained page. For a choice of variables it is the page that the command line writes."""
+        if self.page is None:
+            raise InputError("The run did not end, so it has no report. See its `top` and `history`.")
+        write_output(path := Path(path).expanduser(), self.page(self))
+        return path
+
     def to_dict(self) -> dict[str, Any]:
         """The content of result.json."""
         return {
@@ -170,6 +185,27 @@ class Result:
             f"Result({warning}value={self.value:.10g}, solution={self.solution!r}, evaluations={self.evaluations}, "
             f"algo={self.settings['algo']['name']!r}, stop_reason={self.stop_reason!r})"
         )
+
+    def _repr_html_(self) -> str:
+        headline = f"Best value: {self.value:.10g}" if self.feasible else "No feasible solution was found."
+        if new_cases := self.sections.get("new_cases"):
+            low, high = new_cases["gain_interval"]
+            headline = (
+                f"Gain for each new case: {new_cases['gain']:.4g} (95% interval {low:.4g} to {high:.4g})"
+            )
+        effort = f"{self.settings['algo']['name']}, seed {self.seed}, {self.evaluations:,} evaluations"
+        rows = [_in_brief(candidate) for candidate in self.top[:_ROWS_IN_A_NOTEBOOK]]
+        return as_html(headline, rows, f"{effort}; stop reason: {self.stop_reason}.")
+
+
+def _in_brief(candidate: Candidate) -> dict[str, object]:
+    """A problem's own description says more than the solution's numbers."""
+    row: dict[str, object] = {"value": candidate.value}
+    row |= {key: number for key in ("stderr", "violation") if (number := getattr(candidate, key))}
+    details = {key: detail for key, detail in candidate.details.items() if key != "row"}
+    with np.printoptions(threshold=40, precision=6, linewidth=1000):
+        shown = details or {"solution": candidate.solution}
+        return row | {key: each if isinstance(each, float) else str(each) for key, each in shown.items()}
 
 
 def _plain(thing: Any) -> Any:

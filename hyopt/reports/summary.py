@@ -10,6 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from hyopt.core.result import Candidate, Result
+from hyopt.reports.table import TextTable
 
 SHOWN = 5
 MOST_ROWS = 20
@@ -24,16 +25,24 @@ _ENDINGS = {
 
 def answer(result: Result) -> RenderableType:
     """The best solution and the runners-up."""
-    table = _table("Rank", "Value", "Solution")
-    for rank, candidate in enumerate(result.top[:SHOWN], 1):
-        table.add_row(str(rank), _value(candidate), Text(_solution(candidate)))
+    best = solutions(result)
+    table = _table(*best.columns)
+    for row in best.rows:
+        table.add_row(*map(Text, row))
+    return Group(Text(headline(result), "bold"), "", table)
+
+
+def headline(result: Result) -> str:
     nearest = f"No feasible solution was found. The least violation is {result.violation:.6g}."
-    return Group(
-        Text(f"Best value: {_value(result.best)}" if result.feasible else nearest, "bold"), "", table
-    )
+    return f"Best value: {_value(result.best)}" if result.feasible else nearest
 
 
-def effort(result: Result, method: str) -> RenderableType:
+def solutions(result: Result) -> TextTable:
+    rows = [[str(rank), _value(each), _solution(each)] for rank, each in enumerate(result.top[:SHOWN], 1)]
+    return TextTable("", ["Rank", "Value", "Solution"], rows, marked=[0])
+
+
+def effort(result: Result, method: str) -> Text:
     """How the answer was found, and how good it is known to be."""
     spent, metrics = result.spent, result.metrics
     work = f"{spent.evaluations:,} evaluations in {spent.seconds:.3g} s; {_ENDINGS[result.stop_reason]}."

@@ -10,6 +10,7 @@ from hyopt.analysis.selection.decision_curve import decision_curve
 from hyopt.analysis.selection.new_rows import read_rows
 from hyopt.core.arrays import Flags
 from hyopt.core.errors import InputError
+from hyopt.core.notebook import as_html
 from hyopt.problems.selection.cases import Cases
 from hyopt.tables.cells import Sheet, match_name
 from hyopt.tables.coding import Column
@@ -27,7 +28,7 @@ class Evaluation(Assessment):
     """What a rule earned for each case: `value`, `gain` over the better constant call, and their intervals."""
 
     dropped_rows: int
-    """Those without an outcome."""
+    """Those without an outcome, or with a weight of 0."""
     shifts: list[VariableShift]
     """For each variable, the one that has moved most first."""
 
@@ -66,6 +67,17 @@ class Evaluation(Assessment):
             f"gain_interval=({low:.6g}, {high:.6g}), shifted={self.shifted})"
         )
 
+    def _repr_html_(self) -> str:
+        estimates = {"gain": (self.gain, self.gain_interval), "utility": (self.value, self.value_interval)}
+        rows: list[dict[str, object]] = [
+            {"figure": f"{name}, a case", "value": value, "95% from": low, "to": high}
+            for name, (value, (low, high)) in estimates.items()
+        ]
+        others = {"cost, a case": self.cost, "AUC": self.auc} | self.rates()
+        rows += [{"figure": name, "value": value} for name, value in others.items()]
+        shifts = f"Shifted since the fit: {self.shifted}." if self.shifted else ""
+        return as_html(f"The rule on {len(self.calls):,} labelled rows", rows, shifts)
+
 
 def evaluate(rule: "Rule", frame: Any) -> Evaluation:
     if rule.payoff is None:
@@ -74,10 +86,9 @@ def evaluate(rule: "Rule", frame: Any) -> Evaluation:
         )
     sheet = Sheet(frame)
     outcome, kept = rule.outcome.read(sheet[match_name("outcome column", rule.outcome.name, sheet.names)])
-    dropped = int((~kept).sum())
     if kept.any() and (weight := sheet.take(kept).find(rule.weight)):
         kept[kept] = read_weights(weight) > 0
-    sheet = sheet.take(kept)
+    sheet, dropped = sheet.take(kept), int((~kept).sum())
     cluster = sheet.find(rule.cluster)
     clusters = read_clusters(cluster) if cluster else None
     if (kept.sum() if clusters is None else len(set(clusters))) < 2:

@@ -14,6 +14,7 @@ from hyopt.analysis.selection.evaluation import Evaluation, evaluate
 from hyopt.analysis.selection.new_rows import Rows, predictions
 from hyopt.core.arrays import Flags, Floats, Ints
 from hyopt.core.errors import InputError
+from hyopt.core.notebook import as_html
 from hyopt.migrations.format import UnknownFormat
 from hyopt.migrations.rule import RULE, with_money_of_its_run
 from hyopt.problems.selection.cases import logistic, logit, within_capacity
@@ -263,6 +264,24 @@ class Rule(_Stored):
 
     def costs_of(self, calls: RuleCalls) -> Floats:
         return np.array(self.costs)[calls.stage - 1]
+
+    def _repr_html_(self) -> str:
+        ends = [
+            *((each.negative_below, each.positive_above) for each in self.early_stages),
+            (self.cutoff,) * 2,
+        ]
+        rows = [
+            {"stage": number, "collect": str(names), "negative below": low, "positive above": high}
+            for number, (names, (low, high)) in enumerate(zip(self.stages, ends, strict=False), 1)
+        ]
+        notes = {
+            "It collects nothing.": not rows,
+            "Each case's probability is first adjusted for its own payoffs.": self.payoff
+            and self.payoff.columns,
+            f"At most {100 * (self.capacity or 1):.3g}% of the cases are called.": self.capacity,
+        }
+        headline = f"A rule for {self.outcome.name} = {self.outcome.positive}"
+        return as_html(headline, rows, " ".join(note for note, applies in notes.items() if applies))
 
     def _offsets(self, rows: Rows, least_benefit: float) -> Floats | float:
         """How far the logit of each case's own threshold lies above that of `break_even`."""

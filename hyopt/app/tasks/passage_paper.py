@@ -15,7 +15,7 @@ class PassagePaper(Task):
 
     def run(self, inputs: TaskInput) -> TaskOutput:
         from hyopt.analysis.passage.paper import exact_tables, measured_table
-        from hyopt.reports.passage.paper import paper_files, paper_tables
+        from hyopt.reports.passage.paper import findings, paper_files, paper_tables
 
         tables = exact_tables() | {"measured": measured_table(self.runs, inputs.seed)}
-        return TaskOutput({}, Group(*paper_tables(tables)), paper_files(tables))
+        return TaskOutput({}, Group(*paper_tables(tables), *findings(tables), ""), paper_files(tables))

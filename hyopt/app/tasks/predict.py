@@ -6,7 +6,7 @@ from pydantic import Field
 
 from hyopt.app.tasks.base import Task, TaskInput, TaskOutput
 from hyopt.core.errors import InputError
-from hyopt.core.files import replacing
+from hyopt.core.files import write_output
 from hyopt.core.registry import register
 from hyopt.problems.selection.sources import Columns
 
@@ -41,12 +41,7 @@ class Predict(Task):
         rule = Rule.load(self.rule)
         frame = read_table(self.data, [*rule.needs, *self.keep], sheet=self.sheet, sheet_setting="task.sheet")
         predictions = rule.predict(frame, self.complete)
-        content = predictions_csv(frame, predictions, self.keep)
-        try:
-            with replacing(output) as stream:
-                stream.write(content)
-        except OSError as error:
-            raise InputError(f"Cannot write {output}: {error.strerror}.") from None
+        write_output(output, predictions_csv(frame, predictions, self.keep))
         record, lines = describe_predictions(rule, frame, predictions)
         return TaskOutput(
             record,

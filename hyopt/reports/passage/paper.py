@@ -6,14 +6,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from hyopt.analysis.passage.paper import Row, jump
-from hyopt.reports.page import figure, image, png, render, safe_csv
+from hyopt.analysis.passage.paper import PRINTED_SIZES, Row, jump
+from hyopt.core.arrays import Floats
+from hyopt.reports.page import figure, image, legend, png, render, safe_csv
 from hyopt.reports.passage.summary import draw_by_beta, draw_by_size, label_steps
 from hyopt.reports.table import TextTable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+_LENGTH, _GAP = 32, 3
+"""The function on which sizes and temperatures are drawn together."""
 _HEADINGS = {
     "table1": ("Table 1: Jump, size 1, constant β", "Eq. 26 is the paper's estimate at its own β."),
     "table2": ("Table 2: Jump, size gap + 1, β = 10", ""),
@@ -35,6 +38,32 @@ _HEADINGS = {
 }
 
 
+def findings(tables: Mapping[str, Sequence[Row]]) -> list[str]:
+    """What the tables show, the main result first."""
+    wide, scheduled = ({row["n"]: row for row in tables[name]} for name in ("table2", "table4"))
+    cases = [(row["n"], f"gap {row['gap']}", row["τ at the best β"]) for row in tables["table1"]]
+    times = [(wide[n][gap], time, scheduled[n][gap]) for n, gap, time in cases]
+    widened, cooled, by_state = np.array(times, float).T
+    narrow, broad = (row["n = 128"] for row in tables["table3"] if row["β"] == math.inf and row["size"] <= 2)
+    rugged = [row for row in tables["measured"] if row["function"] in PRINTED_SIZES]
+    cooling_wins = [row for row in rugged if row["best schedule"] < row["wide"]]
+    return [
+        f"On Jump, a neighborhood that spans the gap is {_times(cooled / widened)} times as fast as changing one bit "
+        "at the best constant temperature.",
+        f"Even against the best temperature for each state, it is {_times(by_state / widened)} times as fast "
+        "(Tables 1, 2 and 4).",
+        f"Wider is not always better: on OneMax with 128 bits, which has no gap, size 2 takes {broad / narrow:.0f} "
+        "times as long as size 1 (Table 3).",
+        f"Nor is it a general law: on {len(cooling_wins)} of the {len(rugged)} functions with many optima, the best "
+        "temperature for each state beats the paper's wide neighborhood. "
+        "But such a schedule can be found only for a function that is known in full.",
+    ]
+
+
+def _times(factors: Floats) -> str:
+    return " to ".join(f"{factor:,.{0 if factor >= 10 else 1}f}" for factor in (factors.min(), factors.max()))
+
+
 def paper_tables(tables: Mapping[str, Sequence[Row]]) -> list[TextTable]:
     formatted = []
     for name, rows in tables.items():
@@ -51,16 +80,24 @@ def paper_files(tables: Mapping[str, Sequence[Row]]) -> dict[str, bytes]:
         for name, rows in tables.items()
     }
     images = []
-    for number, draw in enumerate((_draw_temperatures, _draw_sizes), 1):
+    drawings = {"size_against_beta": _draw_both, "figure1": _draw_temperatures, "figure2": _draw_sizes}
+    for name, draw in drawings.items():
         with figure() as drawing:
             axes = drawing.subplots()
             draw(axes)
             label_steps(axes)
             axes.set_ylabel("mean steps to the optimum")
-            axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))
-            files[f"figure{number}.png"] = png(drawing)
+            legend(drawing, 3)
+            files[f"{name}.png"] = png(drawing)
             images.append(image(drawing, axes.get_title()))
-    return files | {"report.html": render("passage_paper.html", tables=paper_tables(tables), images=images)}
+    values = {"findings": findings(tables), "tables": paper_tables(tables), "images": images, "gap": _GAP}
+    return files | {"report.html": render("passage_paper.html", **values)}
+
+
+def _draw_both(axes: "Axes") -> None:
+    for size in range(1, _GAP + 3):
+        draw_by_beta(axes, jump(_LENGTH, _GAP).resized(size), np.linspace(0, 8, 161), label=f"size {size}")
+    axes.set_title(f"Jump on {_LENGTH} bits with a gap of {_GAP}")
 
 
 def _draw_temperatures(axes: "Axes") -> None:

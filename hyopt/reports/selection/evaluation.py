@@ -10,9 +10,8 @@ from hyopt.analysis.selection.evaluation import Evaluation
 from hyopt.analysis.selection.rule import Rule
 from hyopt.reports.page import render
 from hyopt.reports.selection.assessment import AssessmentParts, rates_differ
-from hyopt.reports.selection.formats import constant_call, event, listed, percent, rounded, share
+from hyopt.reports.selection.formats import constant_call, describe_rows, listed, percent, rounded, share
 from hyopt.reports.table import TextTable, paragraph
-from hyopt.reports.terminal import counted
 
 _SHIFTED_NAMES = 6
 
@@ -48,18 +47,10 @@ class EvaluationReport:
         return render("evaluation.html", report=self)
 
     def rows(self) -> str:
-        cases, dropped = self.evaluation.cases, self.evaluation.dropped_rows
-        positives = f"{cases.outcome.sum():,} ({cases.outcome.mean():.1%}) with {event(self.rule.outcome)}"
-        parts = [f"{len(cases.outcome):,} rows", positives]
-        if cases.clusters is not None:
-            parts.append(f"in {counted(cases.clusters.max() + 1, 'cluster')}")
-        if cases.weights is not None:
-            parts.append(f"weighted by {self.rule.weight}")
-        if cases.prevalence:
-            parts.append(f"weighted to a prevalence of {percent(cases.prevalence)}")
-        lacking = f"; {counted(dropped, 'row')} dropped for having no outcome" * bool(dropped)
-        origin = f"The rule was fitted on {self.rule.fitted_on or 'another table'}."
-        return f"{self.source}: {', '.join(parts)}{lacking}. {origin}"
+        cases, rule = self.evaluation.cases, self.rule
+        weight = None if cases.weights is None else rule.weight
+        rows = describe_rows(cases, rule.outcome, weight, self.evaluation.dropped_rows)
+        return f"{self.source}: {rows}. The rule was fitted on {rule.fitted_on or 'another table'}."
 
     def verdict(self) -> str:
         judged, money = self.evaluation, self.parts.money

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from hyopt.problems.selection.cases import Cases
 from hyopt.problems.selection.logistic.cutoff import rounded_chance
+from hyopt.reports.terminal import counted
 from hyopt.tables.outcome import Target
 
 _SEPARATORS = (",", ";", " + ", " - ")
@@ -41,6 +42,19 @@ def against_best_in_words(names: Sequence[str], best: Sequence[str]) -> str:
 
 def event(outcome: Target) -> str:
     return f"{outcome.name} = {outcome.positive}"
+
+
+def describe_rows(cases: Cases, outcome: Target, weight: str | None, dropped: int) -> str:
+    events = cases.outcome
+    parts = [f"{len(events):,} rows", f"{events.sum():,} ({events.mean():.1%}) with {event(outcome)}"]
+    if cases.clusters is not None:
+        parts.append(f"in {counted(cases.clusters.max() + 1, 'cluster')}")
+    if weight:
+        parts.append(f"weighted by {weight}")
+    if cases.prevalence:
+        parts.append(f"weighted to a prevalence of {100 * cases.prevalence:.3g}%")
+    reason = "no outcome or a weight of 0" if weight else "no outcome"
+    return ", ".join(parts) + f"; {counted(dropped, 'row')} dropped for having {reason}" * bool(dropped)
 
 
 def percent(chance: float) -> str:

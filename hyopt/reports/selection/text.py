@@ -6,7 +6,7 @@ from functools import cached_property
 from hyopt.analysis.selection.recommendation import Recommendation
 from hyopt.analysis.selection.stages import PREVIEWED_STAGES
 from hyopt.reports.selection.assessment import AssessmentParts, rates_differ
-from hyopt.reports.selection.formats import Money, constant_call, event, listed, percent, share
+from hyopt.reports.selection.formats import Money, constant_call, describe_rows, event, listed, percent, share
 from hyopt.reports.terminal import counted
 
 _HEADLINE_NAMES = 100
@@ -187,21 +187,9 @@ class Sentences:
         )
 
     def rows(self) -> str:
-        problem, table = self.recommendation.problem, self.recommendation.problem.table
-        outcome, weight = table.outcome, table.roles.get("weight")
-        parts = [
-            f"{len(outcome):,} rows",
-            f"{outcome.sum():,} ({outcome.mean():.1%}) with {event(table.target)}",
-        ]
-        if table.clusters is not None:
-            parts.append(f"in {counted(table.clusters.max() + 1, 'cluster')}")
-        if weight:
-            parts.append(f"weighted by {weight}")
-        if problem.prevalence:
-            parts.append(f"weighted to a prevalence of {100 * problem.prevalence:.3g}%")
-        reason = "no outcome or a weight of 0" if weight else "no outcome"
-        dropped = f"; {counted(table.dropped_rows, 'row')} dropped for having {reason}"
-        return f"{table.label or 'The table'}: {', '.join(parts)}{dropped * bool(table.dropped_rows)}."
+        cases, table = self.recommendation.problem.cases, self.recommendation.problem.table
+        rows = describe_rows(cases, table.target, table.roles.get("weight"), table.dropped_rows)
+        return f"{table.label or 'The table'}: {rows}."
 
     def cautions(self) -> list[str]:
         problem = self.recommendation.problem
