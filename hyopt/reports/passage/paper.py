@@ -48,8 +48,8 @@ def findings(tables: Mapping[str, Sequence[Row]]) -> list[str]:
     rugged = [row for row in tables["measured"] if row["function"] in PRINTED_SIZES]
     cooling_wins = [row for row in rugged if row["best schedule"] < row["wide"]]
     return [
-        f"On Jump, a neighborhood that spans the gap is {_times(cooled / widened)} times as fast as changing one bit "
-        "at the best constant temperature.",
+        "Widen. On Jump, a function with a gap before its optimum, a neighborhood that spans the gap is "
+        f"{_times(cooled / widened)} times as fast as changing one bit at the best constant temperature.",
         f"Even against the best temperature for each state, it is {_times(by_state / widened)} times as fast "
         "(Tables 1, 2 and 4).",
         f"Wider is not always better: on OneMax with 128 bits, which has no gap, size 2 takes {broad / narrow:.0f} "

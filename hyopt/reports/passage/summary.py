@@ -143,7 +143,10 @@ def label_steps(axes: "Axes") -> None:
             axes.set_yticks(shown)
     else:
         axes.locator_params("y", integer=True)
-    axes.yaxis.set_major_formatter(lambda log10, _: PassageTime.from_log(log10 * math.log(10)).text(4))
+    if high - low >= 3 and high > 6:
+        axes.yaxis.set_major_formatter("1e{x:g}")
+    else:
+        axes.yaxis.set_major_formatter(lambda log10, _: PassageTime.from_log(log10 * math.log(10)).text(4))
 
 
 def _draw_with_minimum(axes: "Axes", places: Floats, log_times: Floats, style: Mapping[str, str]) -> None:

@@ -21,19 +21,17 @@ def listed(names: Iterable[str], none: str = "nothing") -> str:
     return ", ".join(map(named, names)) or none
 
 
-def against_best(names: Sequence[str], best: Sequence[str]) -> str:
-    """A subset as its difference from the best, where that is the shorter way to say it."""
-    changes = [f"+ {named(name)}" for name in names if name not in best]
-    changes += [f"- {named(name)}" for name in best if name not in names]
-    return " ".join(["best", *changes]) if len(changes) < len(names) else listed(names, "none")
+def difference(names: Sequence[str], other: Sequence[str], label: str = "best") -> str:
+    """A subset as its difference from another, where that is the shorter way to say it."""
+    changes = [f"+ {named(name)}" for name in names if name not in other]
+    changes += [f"- {named(name)}" for name in other if name not in names]
+    return " ".join([label, *changes]) if len(changes) < len(names) else listed(names, "none")
 
 
-def against_best_in_words(names: Sequence[str], best: Sequence[str]) -> str:
+def difference_in_words(names: Sequence[str], best: Sequence[str]) -> str:
     """The same for a sentence."""
-    added, dropped = (
-        [name for name in names if name not in best],
-        [name for name in best if name not in names],
-    )
+    added = [name for name in names if name not in best]
+    dropped = [name for name in best if name not in names]
     if len(added) + len(dropped) >= len(names):
         return listed(names, "to collect nothing")
     changes = [f"{word} {listed(each)}" for word, each in [("with", added), ("without", dropped)] if each]

@@ -3,13 +3,14 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 from hyopt.analysis.selection.assessment import Estimate
 from hyopt.analysis.selection.coefficients import Term
 from hyopt.analysis.selection.frontier import STAKES
 from hyopt.analysis.selection.recommendation import Recommendation
-from hyopt.reports.selection.formats import Money, against_best, listed, percent
+from hyopt.reports.selection.formats import Money, difference, listed, percent
 from hyopt.reports.table import TextTable
 from hyopt.reports.terminal import counted
 from hyopt.tables.coding import ColumnCoding
@@ -30,9 +31,6 @@ class RecommendationTables:
     def surveyed(self, index: int) -> list[str]:
         """The variables of one of the survey's subsets."""
         return _collected(self.recommendation.problem.describe(self.recommendation.survey.subsets[index]))
-
-    def _changes(self, index: int) -> str:
-        return against_best(self.surveyed(index), self.recommendation.rule.names)
 
     def stages(self) -> TextTable:
         rows = [
@@ -58,7 +56,7 @@ class RecommendationTables:
                 continue
             seen.append(names)
             if rows:
-                label, variables = f"Runner-up {len(rows)}", against_best(names, best)
+                label, variables = f"Runner-up {len(rows)}", difference(names, best)
             else:
                 label = "Best"
                 variables = listed(best, "none") if len(best) <= _NAMES_IN_FULL else f"the {len(best)} above"
@@ -116,13 +114,10 @@ class RecommendationTables:
 
     def frontier(self) -> TextTable:
         survey, nothing = self.recommendation.survey, self.recommendation.nothing.value
-        edge = survey.frontier().tolist()
-        figures = zip(
-            survey.costs[edge], survey.benefits[edge] - nothing, survey.utilities[edge], strict=True
-        )
-        rows = [
-            [*map(self.money, each), self._changes(index)] for each, index in zip(figures, edge, strict=True)
-        ]
+        edge, rows = survey.frontier().tolist(), []
+        for index, (above, names) in zip(edge, pairwise([[], *map(self.surveyed, edge)]), strict=True):
+            figures = survey.costs[index], survey.benefits[index] - nothing, survey.utilities[index]
+            rows.append([*map(self.money, figures), difference(names, above, "as above")])
         marked = [row for row, index in enumerate(edge) if index == 0]
         return TextTable("", ["Cost", "Benefit", "Utility", "Variables"], rows, marked=marked)
 
@@ -131,28 +126,25 @@ class RecommendationTables:
         for factor in STAKES:
             index, utilities = survey.best_at(factor), factor * survey.benefits - survey.costs
             figures = map(self.money, (survey.costs[index], utilities[index] - utilities[0]))
-            rows.append([_STAKES_IN_WORDS.get(factor, f"× {factor:g}"), *figures, self._changes(index)])
-        return TextTable(
-            "", ["Payoffs", "Cost", "Gain from changing", "Variables"], rows, marked=[STAKES.index(1)]
-        )
+            variables = difference(self.surveyed(index), self.recommendation.rule.names)
+            rows.append([_STAKES_IN_WORDS.get(factor, f"× {factor:g}"), *figures, variables])
+        columns = ["Payoffs", "Cost", "Gain from changing", "Variables"]
+        return TextTable("", columns, rows, marked=[STAKES.index(1)])
 
     def stability(self) -> TextTable | None:
-        """The variables of the answer, and others that several folds chose."""
+        """The variables by how many outer folds chose them."""
         found, best = self.recommendation, self.recommendation.rule.names
         if not found.new_cases:
             return None
-        folds, counts = len(found.new_cases.subsets), found.new_cases.subsets.sum(axis=0).tolist()
-        pairs = [*zip(found.problem.names, counts, strict=True)]
-        rows = [
-            [name, f"{'●' * count}{'○' * (folds - count)} {count} of {folds}", "yes" * (name in best)]
-            for name, count in sorted(pairs, key=lambda pair: (-pair[1], pair[0] not in best))
-            if count > 1 or name in best
-        ]
-        strays = [name for name, count in pairs if count == 1 and name not in best]
-        note = f"Chosen in one fold only: {listed(strays)}." * bool(strays)
-        return (
-            TextTable("", ["Variable", "Folds that chose it", "In the answer"], rows, note) if rows else None
-        )
+        folds, counts = len(found.new_cases.subsets), found.new_cases.subsets.sum(axis=0)
+        rows = []
+        for count in range(folds, -1, -1):
+            names = found.problem.variables(counts == count)
+            chosen = listed((name for name in names if name in best), "")
+            others = listed((name for name in names if count and name not in best), "")
+            if chosen or others:
+                rows.append([f"{count} of {folds}", chosen, others])
+        return TextTable("", ["Folds", "In the answer", "Not in the answer"], rows) if rows else None
 
     def coefficients(self) -> TextTable:
         rows = [
