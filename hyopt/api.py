@@ -99,7 +99,7 @@ def solve(
             hooks = replace(hooks, executor=executor)
             if outer_folds:
                 return _with_outer_folds(problem, solver, hooks, outer_folds)
-            return _search(problem, solver, hooks)
+            return solver.reportable(problem, _search(problem, solver, hooks))
     except Interrupted as interruption:
         if interruption.signal_number == signal.SIGTERM:
             signal.raise_signal(signal.SIGTERM)  # The state is saved, so let it take its usual course.
@@ -139,7 +139,7 @@ def _with_outer_folds(problem: Any, solver: Solver, hooks: Hooks, folds: int) ->
     found = solver.recommend(problem, _search(problem, solver, hooks), folds, file)
     if found.interruption:
         raise Interrupted(getattr(found.interruption, "signal_number", signal.SIGINT), found.result)
-    return found.result
+    return solver.reportable(problem, found.result, found)
 
 
 def maximize(objective: Callable[..., Any], space: Space, algo: Any = "auto", **settings: Any) -> Result:

@@ -13,6 +13,7 @@ from hyopt.core.problem import Problem
 from hyopt.core.result import Candidate, Curve, Result, Spent, StopReason
 from hyopt.core.run.finalists import candidate, warn_of_violation
 from hyopt.core.trials import Trials
+from hyopt.reports.result import search_page
 
 
 def result_of(
@@ -39,6 +40,7 @@ def result_of(
         seed=seed,
         settings=settings,
         calls=Trials(problem.space, rows, values, constraints if problem.has_constraints else None),
+        page=search_page,
     )
 
 
