@@ -57,6 +57,11 @@ class Assessment:
         return float(self.cases.shares @ self.costs)
 
     @property
+    def called(self) -> float:
+        """The share of cases that were called positive."""
+        return float(self.cases.shares @ self.calls)
+
+    @property
     def value(self) -> float:
         """The payoff of the calls, less the cost of collection."""
         return self.mean(self.utilities).value
@@ -138,5 +143,5 @@ class Assessment:
             "gain_interval": list(self.gain_interval),
             "constant_call": "positive" if positive else "negative",
             "cost": self.cost,
-            "called": float(self.cases.shares @ self.calls),
+            "called": self.called,
         }

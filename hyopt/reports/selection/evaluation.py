@@ -70,7 +70,7 @@ class EvaluationReport:
         limit = f", with room for {percent(self.rule.capacity)}" if self.rule.capacity else ""
         return (
             f"Its utility was {money(judged.value)} a case ({money.interval(judged.value_interval)}), after costs of "
-            f"{money(judged.cost)}. It called {share(judged.cases.shares @ judged.calls)} of the cases positive{limit}."
+            f"{money(judged.cost)}. It called {share(judged.called)} of the cases positive{limit}."
         )
 
     def calibration(self) -> str:

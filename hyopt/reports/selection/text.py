@@ -178,7 +178,7 @@ class Sentences:
             return ""
         limit = f"Only {percent(rule.capacity)} of the cases can be called"
         if not rule.least_benefit:
-            called = problem.cases.shares @ rule.calls_on(problem).positive
+            called = float(problem.cases.shares @ rule.calls_on(problem).positive)
             return f"{limit}, which is enough: on these rows {share(called)} are."
         order = "expected benefit" if problem.cases.payoffs_differ else "probability"
         return (

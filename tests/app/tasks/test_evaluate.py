@@ -17,7 +17,7 @@ def rule(project, patients):
 
 
 def test_a_saved_rule_is_judged_and_no_row_is_kept(tracked, rule, patients):
-    later = patients.assign(age=patients.age + 15, who="secret")
+    later = patients.assign(age=patients.age + 15, who="Ada Lovelace")
     later.to_csv("later.csv", index=False)
     ended, expected = tracked.hyopt(*COMMAND), rule.evaluate(later)
     (record,), (logged,) = tracked.records(), tracked.logged()
@@ -29,10 +29,8 @@ def test_a_saved_rule_is_judged_and_no_row_is_kept(tracked, rule, patients):
         assert f"{expected.auc:.3f}" in text
         assert "Shifted since the fit: age." in text
     stored = b"".join(path.read_bytes() for path in Path("outputs").rglob("*") if path.is_file())
-    assert b"secret" not in stored
-    assert f"{later.marker[0]:.2f}".encode() not in (
-        page.encode() + Path(logged.data.tags["folder"], "result.json").read_bytes()
-    )
+    assert b"Ada Lovelace" not in stored
+    assert f"{later.marker[0]:.2f}".encode() not in stored
 
 
 def test_a_rule_that_loses_is_said_to_and_one_class_is_enough(project, rule, patients):

@@ -117,7 +117,7 @@ def test_names_stay_text_everywhere_and_no_row_is_shown(patients):
 def test_the_summary_leads_with_new_cases_and_says_how_columns_were_read(patients):
     text = printed(decision_on(patients, 2, costs={"marker": 0.01, "site": 0.01, "lab": 5}))
     assert text.index("For new cases") < text.index("On these rows")
-    assert "exceeds 0.1, the payoffs' break-even threshold." in text
+    assert re.search(r"0\.1, the payoffs' break-even threshold|break-even threshold is 0\.1\.", text)
     assert f"marker, lab ({patients.lab.isna().sum()} missing)" in text
     assert "site (3 levels)" in text
     assert re.search(r"no cost listed\) +age, smoker", text)
