@@ -104,7 +104,9 @@ class Search:
             ]
             rows, self._reissued = waiting[:count], waiting[count:]
             known = len(self._points.all)
-            if (room := min(count - len(rows), int(self._solver.budget.limit) - known)) > 0:
+            if (
+                room := min(count - len(rows), int(self._solver.budget.limit) - known)
+            ) > 0 and not self._has_met_target():
                 try:
                     rows += [point.row for point in self._proposing.more(room)]
                 except BaseException:  # As on Ctrl-C. The next call hands out what was added.
@@ -141,11 +143,20 @@ class Search:
                 self._proposing.more(0)
             ended = self._proposing.run.result
             reason = ended.stop_reason if ended else "budget" if is_spent else "interrupted"
+            reason = "target" if self._has_met_target() else reason
             result = result_of(
                 self._points, self._problem, options.top_k, reason, options.seed, self._settings
             )
             # A noisy run ends by scoring its finalists afresh, which gives values that no choice has raised.
             return replace(result, top=ended.top) if ended and self._problem.noisy else result
+
+    def _has_met_target(self) -> bool:
+        """The method would see it only once its whole batch is told."""
+        if (target := self._solver.budget.target) is None or self._problem.noisy:
+            return False
+        _, values, constraints = self._points.columns(self._points.told())
+        is_good = values >= target if self._problem.maximize else values <= target
+        return bool(np.any(is_good & (constraints <= 0).all(axis=1)))
 
     def _enter(self, row: Array, value: float, constraints: Floats) -> bool:
         """Tell whether the value replaces another."""

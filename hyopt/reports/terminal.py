@@ -49,7 +49,8 @@ def progress_bar(title: str) -> Iterator[Callable[[float, str], None]]:
         disable=not _notices.is_interactive,
     )
     task = bar.add_task(title, total=1.0, note="")
-    started = shown = time.monotonic()
+    started = time.monotonic()
+    shown = started if bar.disable else started - REDRAW_SECONDS
 
     def update(share: float, note: str) -> None:
         nonlocal shown

@@ -87,6 +87,12 @@ def test_rounded_repeated_failed_and_unasked_points(caplog):
     assert len(search.ask(99)) == 4
 
 
+def test_a_told_value_that_meets_the_target_ends_the_search():
+    search = hyopt.Search(BOX, "ga", target=5)
+    search.tell(search.ask(2), [4, 6])
+    assert search.ask(8) == [] and search.result().stop_reason == "target"
+
+
 def test_told_constraints_rank_by_violation_first():
     search = hyopt.Search(BOX, "de", maximize=False, evaluations=400, constraints=True)
     search.tell([[4, 0, 0, 0], [0, 0, 0, 0]], [9, 1], constraints=[[0.5], [2]])
