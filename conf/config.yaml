@@ -24,6 +24,7 @@ top_k: 20 # How many distinct solutions the result lists.
 rescore: null # Replicates for each finalist in each fresh batch, on top of the budget. By default 4 to 200.
 polish: true # End a choice of variables with add, drop and swap moves, on top of the budget.
 store: null # Look repeated solutions up. By default on, unless the problem has move deltas.
+on_stall: restart # What a method does once it only looks values up: `restart` or `stop`.
 start: null # A solution, or a list of them, to start from.
 
 hydra:

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 import hyopt.algorithms.composite.portfolio  # noqa: F401
+from hyopt.algorithms.auto_discrete import discrete_method
 from hyopt.core.algorithm import Algorithm
-from hyopt.core.budget import Budget
+from hyopt.core.budget import Budget, Evaluations
 from hyopt.core.evaluator import Evaluator
 from hyopt.core.problem import Problem
 from hyopt.core.registry import build, register
@@ -30,7 +31,7 @@ class Auto(Algorithm):
 
     def pick(self, problem: Problem, budget: Budget | None = None) -> Algorithm:
         """The method for a problem and a budget, with its slots still open."""
-        return build("algo", _pick(problem))
+        return build("algo", _pick(problem, budget))
 
     def start(self, evaluator: Evaluator) -> None:
         raise AssertionError("`fitted` puts another algorithm in this one's place.")
@@ -39,7 +40,7 @@ class Auto(Algorithm):
         self.start(evaluator)
 
 
-def _pick(problem: Problem) -> Any:
+def _pick(problem: Problem, budget: Budget | None) -> Any:
     kind = problem.space.kind
     if problem.noisy and kind == "bits":
         return "race"
@@ -50,7 +51,10 @@ def _pick(problem: Problem) -> Any:
     if problem.noisy:
         return "ga"
     # Differences follow the valleys, and steps along one entry finish what a population is slow to.
-    return {"name": "relay", "first": "de", "handover": 0.7} if _has_fine_numbers(problem.space) else "relay"
+    if _has_fine_numbers(problem.space):
+        return {"name": "relay", "first": "de", "handover": 0.7}
+    counts = budget.count_limits() if budget else {}
+    return discrete_method(problem, min(counts.values(), default=Evaluations().limit))
 
 
 def _has_fine_numbers(space: Space) -> bool:

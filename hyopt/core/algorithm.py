@@ -84,6 +84,10 @@ class Algorithm(Part):
     def adopt(self, state: Any, solution: Array, value: float) -> None:
         """Take note of a new best solution that another method of a portfolio has found. This must not evaluate."""
 
+    def state_after_stall(self, state: Any, evaluator: Evaluator) -> Any:
+        """The state with which to use the rest of the budget after a stall."""
+        return self.start(evaluator)
+
     def ranking(self, state: Any, evaluator: Evaluator) -> tuple[Array, Floats] | None:
         """The best solutions and their values, if the method knows them better than the evaluator does."""
         return None

@@ -128,6 +128,11 @@ class Evaluator:
         if self._tally.stop in (ledger.RUNNING, ledger.BUDGET):
             self._tally.stop = ledger.FINISHED
 
+    def stall(self) -> None:
+        """Stop because the method finds nothing new to try. Unlike `finish`, this may lead to a restart."""
+        if self._tally.stop == ledger.RUNNING:
+            self._tally.stop = ledger.STALLED
+
     def _checked(self, solutions: Array) -> Array:
         if self._backend.settings.check_solutions:
             self.space.checked(solutions, "An operator or algorithm")
@@ -176,7 +181,7 @@ class Evaluator:
                 advance(state, self)
             # A team may pass many epochs without spending, and only its workers can stall.
             if (self.steps, self.evaluations) == before and self.running and not self.forks:
-                self._tally.stop = ledger.STALLED
+                self.stall()
 
     @contextmanager
     def until(self, step: int = ledger.UNLIMITED, progress: float = math.inf) -> Iterator[None]:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -32,6 +32,9 @@ class RunOptions(Component):
     )
     store: bool | None = Field(
         None, description="Look repeated solutions up. By default on, unless the problem has move deltas."
+    )
+    on_stall: Literal["restart", "stop"] = Field(
+        "restart", description="What a method does once it only looks values up: `restart` or `stop`."
     )
     noise: Noise | None = Field(
         None,

@@ -4,7 +4,7 @@ from typing import Any
 
 from hyopt.migrations.format import Content
 
-NEW_IN_RUNS: Content = {"polish": False}
+NEW_IN_RUNS: Content = {"on_stall": "stop", "polish": False}
 """Settings of the run itself."""
 _PLAIN: Content = {"model": "plain", "stages": 1, "capacity": None, "compare": None}
 NEW_IN_COMPONENTS: dict[str, Content] = {

@@ -34,7 +34,7 @@ def test_a_target_stops_the_run(algo):
 
 
 def test_a_search_that_only_looks_up_has_stalled_except_under_a_budget_of_steps():
-    settings = {"algo": "sa", "schedule": {"name": "constant", "temperature": 0}}
+    settings = {"algo": "sa", "schedule": {"name": "constant", "temperature": 0}, "on_stall": "stop"}
     assert hyopt.maximize(count, hyopt.Bits(30), **settings).stop_reason == "stalled"
     assert hyopt.maximize(count, hyopt.Bits(30), steps=200_000, **settings).spent.steps == 200_000
 

@@ -65,6 +65,13 @@ class Switching(Chains):
             state.single.walker.place(chain.walker.x)
             self.member.follow_schedule(state.single, evaluator, int(chain.thermostat.state.level))
 
+    def state_after_stall(self, state: SwitchingState, evaluator: Evaluator) -> TeamState:  # type: ignore[override]
+        if not (state.switched and state.single):
+            return super().state_after_stall(state, evaluator)
+        self.member.begin(state.single, evaluator.sample(1)[0])
+        self.member.follow_schedule(state.single, evaluator)
+        return state
+
     def meet(self, state: SwitchingState, evaluator: Evaluator) -> None:  # type: ignore[override]
         super().meet(state, evaluator)
         accepted = int(sum(chain.thermostat.state.accepted for chain in state.members))

@@ -97,9 +97,12 @@ class Portfolio(Algorithm):
         last_step = state.first_step + math.ceil(self.turn * evaluator.space.length)
         with evaluator.until(step=last_step):
             evaluator.run_slice(self.members[state.member].advance, state.members[state.member])
+        end = evaluator.stall if evaluator.stalled else evaluator.finish
         state.resting[state.member] = evaluator.carry_on()
         if state.resting[state.member] or evaluator.steps >= last_step:
             self._close_turn(state, evaluator)
+        if state.resting.all():
+            end()
 
     def _open_turn(self, state: PortfolioState, evaluator: Evaluator) -> None:
         state.member = member = int(np.where(state.resting, np.inf, state.charges).argmin())
@@ -122,5 +125,3 @@ class Portfolio(Algorithm):
             state.resting[woken] = False
         state.charges[member] += charge / (self.shares[member] if self.shares else 1)
         state.member = -1
-        if state.resting.all():
-            evaluator.finish()

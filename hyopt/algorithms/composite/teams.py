@@ -54,6 +54,12 @@ class Team(Algorithm):
             self.member.advance, state.members, end, partial(self._end_epoch, state, evaluator)
         )
 
+    def state_after_stall(self, state: TeamState, evaluator: Evaluator) -> TeamState:
+        for index, fork in enumerate(evaluator.forks):
+            if fork.carry_on() and not fork.stopped:
+                state.members[index] = self.member.state_after_stall(state.members[index], fork)
+        return state
+
     def _end_epoch(self, state: TeamState, evaluator: Evaluator) -> None:
         budget, started = evaluator.budget, clock.wall()
         self.meet(state, evaluator)

@@ -50,5 +50,9 @@ def stop_with_forks(parent: Backend) -> bool:
     """Stop if one fork has met the target or all have stopped, and say so."""
     reasons = {fork.tally.stop for fork in parent.forks}
     if is_over := ledger.TARGET in reasons or ledger.RUNNING not in reasons:
-        parent.halt(ledger.TARGET if ledger.TARGET in reasons else max(reasons))
+        reason = ledger.TARGET if ledger.TARGET in reasons else max(reasons)
+        if reason == ledger.STALLED and not parent.stop_flag.halted:  # A halt would rule out a restart.
+            parent.tally.stop = reason
+        else:
+            parent.halt(reason)
     return is_over

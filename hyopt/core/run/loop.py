@@ -29,6 +29,7 @@ from hyopt.core.result import Candidate, Curve, Result, Spent, StopReason
 from hyopt.core.rng import stream_key
 from hyopt.core.run import clock, finalists, rescoring, resuming
 from hyopt.core.run.checkpoint import Checkpoint, Identity
+from hyopt.core.run.restarts import Restarts
 from hyopt.core.run.saving import Saver
 from hyopt.core.run.signals import Interrupted, Signals
 from hyopt.core.run.slices import SliceTimer
@@ -67,7 +68,7 @@ def _attach(result: Result | None, error: Exception) -> None:
 class RunLoop:
     """One search. Making it checks the settings and evaluates nothing."""
 
-    checkpointed = ("_backend", "_timer", "_state")
+    checkpointed = ("_backend", "_timer", "_state", "_restarts")
 
     def __init__(
         self,
@@ -98,7 +99,7 @@ class RunLoop:
         noise = FixedReplicates() if algorithm.own_replicates else noise
         if problem.noisy and not algorithm.own_replicates:
             self.settings["noise"] = noise.settings()
-        self.settings["store"] = store
+        self.settings |= {"store": store, "on_stall": options.on_stall}
         if problem.has_polish and not (algorithm.truth_replicates() or self._rescoring_in_budget):
             self.settings["polish"] = options.polish
         starts = np.empty((0, space.length), space.dtype)
@@ -156,6 +157,7 @@ class RunLoop:
         )
         self._evaluator = Evaluator(self._backend)
         self._state = self.algorithm.start(self._evaluator)
+        self._restarts = Restarts(options.on_stall == "restart")
         self._timer, self._in_step = SliceTimer(self._backend), False
         if stored:
             stored.restore(self)
@@ -212,6 +214,7 @@ class RunLoop:
                 for member in backend.family():
                     if member.stop_flag.error:
                         raise member.stop_flag.error
+                self._state = self._restarts.next_state(self.algorithm, self._state, evaluator)
                 self._in_step = False
                 if hooks.watch:
                     hooks.watch(self._status())
