@@ -1,6 +1,7 @@
 """`hyopt.compare`: run several methods on several problems, and rank them."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -27,6 +28,8 @@ from hyopt.core.registry import Choice, Component
 from hyopt.reports.comparison import iohanalyzer
 from hyopt.reports.comparison.findings import findings
 from hyopt.reports.comparison.page import page_files
+from hyopt.reports.progress import compile_notice
+from hyopt.reports.terminal import progress_bar
 
 
 class Comparison(Analysis):
@@ -82,6 +85,7 @@ def compare(
     metric: str | None = None,
     best_known: Mapping[str, float] | Sequence[float] | str | Path | None = None,
     gaps: Sequence[float] = (),
+    progress: bool = True,
     **settings: Any,
 ) -> Comparison:
     """Run each method on each problem with the same seeds and budget, and rank the methods.
@@ -101,6 +105,8 @@ def compare(
         optimum, or the best that these runs find.
     gaps
         Targets for the running times, such as 0.01 for a value within 1% of the best known.
+    progress
+        Whether to tell on standard error how far it has come.
     **settings
         Those of `solve`, such as `evaluations=20_000`, which is the default budget.
     """
@@ -125,16 +131,25 @@ def compare(
 
         return Comparison.of(cells_of(records), load, metric, checked.best_known, checked.gaps)
 
-    for own_seed in range(seed, seed + repeats):  # Outermost, so that a method that does not fit fails early.
-        for (instance, problem), (method, algorithm) in product(instances.items(), methods.items()):
-            result = solve(problem, algorithm, seed=own_seed, **settings)
+    # Seeds vary last, so that a method that does not fit, or a misspelt name, shows in the first round.
+    jobs = list(product(range(seed, seed + repeats), instances, methods))
+    is_named = bool(best_known or metric) and not str(metric).endswith("_to_target")
+    bar, notice = (
+        (progress_bar("Comparing"), compile_notice()) if progress else (nullcontext(), nullcontext())
+    )
+    with bar as update, notice:
+        for done, (own_seed, instance, method) in enumerate(jobs, 1):
+            problem, algorithm = instances[instance], methods[method]
+            result = solve(problem, algorithm, seed=own_seed, progress=False, **settings)
             top_k = result.settings["top_k"] = settings.get("top_k") or RunOptions().top_k
             names = {"instance": instance, "method": method, "algo": algorithm.name, "setting": method}
             run = names | {"fingerprint": instance, "setting_key": repr((instance, method))}
             record = scored(result, problem, truths[instance], top_k).to_dict()
             records.append(record | {"maximize": problem.maximize, "run": run})
-        if own_seed == seed and (metric or best_known) and not str(metric).endswith("_to_target"):
-            analysed()  # So does a misspelt name.
+            if is_named and repeats > 1 and done * repeats == len(jobs):
+                analysed()
+            if update:
+                update(done / len(jobs), f"{done:,} of {len(jobs):,} runs")
     return analysed()
 
 

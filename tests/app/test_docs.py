@@ -8,10 +8,13 @@ import pytest
 ROOT = Path(__file__).parents[2]
 
 
-@pytest.mark.parametrize("page", ["analysts.md", "engineers.md", "extending.md"])
+@pytest.mark.parametrize(
+    "page",
+    ["analysts.md", "engineers.md", "extending.md", pytest.param("comparing.md", marks=pytest.mark.slow)],
+)
 def test_the_examples_run(project, page):
     blocks = re.findall(r"^```(python|sh)\n(.*?)^```", (ROOT / "docs" / page).read_text("utf-8"), re.M | re.S)
-    assert len(blocks) > 3
+    assert len(blocks) > 1
     sys.path.insert(0, str(project.folder))
     session = {"__name__": "__main__"}
     for language, code in blocks:

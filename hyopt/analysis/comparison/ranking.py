@@ -34,11 +34,11 @@ def paired_tests(scores: pd.DataFrame) -> pd.DataFrame:
 
 
 def level_with_best(scores: Floats) -> Flags:
-    """Which rows the same tests cannot tell from that with the highest mean. Without a test, only its equals."""
+    """Which rows the same tests cannot tell from that with the highest mean. A row that has no test is one."""
     means = np.nanmean(scores, axis=1)
     order = np.argsort(-means, kind="stable")
     p = np.append(1, _all_pairs(scores[order])[1][: len(scores) - 1])[np.argsort(order)]
-    return (p >= LEVEL) | np.isclose(means, means.max(), rtol=1e-12, atol=0)
+    return ~(p < LEVEL)
 
 
 def holm(p: Floats) -> Floats:

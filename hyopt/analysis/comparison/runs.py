@@ -19,8 +19,8 @@ from hyopt.analysis.records import (
 )
 from hyopt.core.arrays import digest
 from hyopt.core.errors import InputError
+from hyopt.core.registry import build
 
-_SPENT = {"evaluations": "evaluations", "steps": "steps", "seconds": "seconds", "cpu": "cpu_seconds"}
 _MOST_PARTS_SHOWN = 30
 
 
@@ -91,9 +91,11 @@ def tidy(cells: Sequence[Cell]) -> tuple[pd.DataFrame, list[Record], list[str]]:
             "algo": label_words(name).get("algo") or algo_name(first),
             "instance": cell.instance,
         }
-        budget, own = first["settings"]["budget"], params(first)
+        limits, own = build("budget", first["settings"]["budget"]).limits(), params(first)
         for record in sorted(cell.records, key=lambda each: each["seed"]):
-            used = record["spent"][_SPENT.get(budget["name"], "steps")] / budget["limit"]
+            used = max(
+                record["spent"][unit.replace("cpu", "cpu_seconds")] / most for unit, most in limits.items()
+            )
             ending = {"stop_reason": record["stop_reason"], "budget_used": used}
             rows.append(head | {"seed": record["seed"]} | dict(sorted(metrics(record).items())) | ending)
             records.append(record)
@@ -126,9 +128,12 @@ def _named(cells: Sequence[Cell]) -> list[tuple[str, Cell]]:
     distinct = {frozenset(map(id, own)): name for name, own in reversed(members.items())}
     named = []
     for name in distinct.values():
-        # Commands that share a sweep's name may give two settings one label.
-        clashes = len({cell.instance for cell in members[name]}) < len(members[name])
-        named += [(f"{name} #{_method_key(cell)}" if clashes else name, cell) for cell in members[name]]
+        # Commands that share a sweep's name may give two settings one label, and two files may hold one instance.
+        own: dict[tuple[str, str], Cell] = {}
+        for cell in members[name]:
+            own.setdefault((cell.instance, _method_key(cell)), cell)
+        clashes = len({instance for instance, _ in own}) < len(own)
+        named += [(f"{name} #{key}" if clashes else name, cell) for (_, key), cell in own.items()]
     return named
 
 

@@ -155,6 +155,11 @@ class Analysis:
             level[rows] = level_with_best(signed[rows])
         return pd.Series(level, table.index).unstack(fill_value=False)
 
+    @property
+    def has_clear_best(self) -> pd.Series:
+        """For each instance, whether one setting is clearly ahead of all others."""
+        return (self.level_with_best.sum(axis=1) == 1) & (self.by_instance.count(axis=1) > 1)
+
     @cached_property
     def algorithms(self) -> pd.DataFrame:
         """The ranking of the algorithms by their mean score over settings."""

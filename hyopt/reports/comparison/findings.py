@@ -96,6 +96,8 @@ def _lead(analysis: Analysis) -> str:
     first, tests = analysis.means.index[0], analysis.ranking["p"].iloc[1:]
     if tests.isna().all():
         return "Tests need repeats=2 or more, on the same seeds." if len(tests) else ""
+    if np.allclose(analysis.means, analysis.means.iloc[0], rtol=1e-12, atol=0):
+        return ""
     if analysis.friedman and (analysis.friedman.p >= LEVEL or len(tests) == 1):
         return ""
     level, behind = tests[~(tests < LEVEL)], tests[tests < LEVEL]
@@ -109,13 +111,15 @@ def _lead(analysis: Analysis) -> str:
 
 def _by_instance(analysis: Analysis) -> str:
     """A few instances leave a test of ranks no power, however many seeds they have."""
-    if not analysis.is_across or len(analysis.ranking) < 2 or analysis.runs["seed"].nunique() < 2:
+    if not analysis.is_across or len(analysis.ranking) < 2:
         return ""
     level, first = analysis.level_with_best, analysis.means.index[0]
     alone, behind = (
-        (level[first] & (level.sum(axis=1) == 1)).sum(),
+        (level[first] & analysis.has_clear_best).sum(),
         (~level[first] & analysis.by_instance[first].notna()).sum(),
     )
+    if not (alone or behind):
+        return ""
     return (
         f"By the seeds of each instance, {first} is clearly the best on {alone or 'none'} of the {len(level)}, "
         f"and clearly behind another setting on {behind or 'none'}."

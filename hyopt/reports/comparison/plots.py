@@ -110,7 +110,7 @@ def draw_ecdf(drawing: "Figure", analysis: Analysis, settings: Sequence[str]) ->
             axes.plot(shares, label=_wrapped(setting), drawstyle="steps-post")
         axes.set_ylabel("targets reached")
         axes.yaxis.set_major_formatter(lambda share, _: f"{share:.0%}")
-    legend(drawing, 1)
+    legend(drawing, _columns(settings))
 
 
 def draw_curves(drawing: "Figure", analysis: Analysis, settings: Sequence[str]) -> None:
@@ -123,7 +123,7 @@ def draw_curves(drawing: "Figure", analysis: Analysis, settings: Sequence[str]) 
                 band.index, band["low"], band["high"], color=color, alpha=0.15, lw=0, step="post"
             )
         axes.set_ylabel("best value so far")
-    legend(drawing, 1)
+    legend(drawing, _columns(settings))
 
 
 def _rows(drawing: "Figure", settings: Sequence[str], below: float = 0.0) -> tuple["Axes", list[float]]:
@@ -141,13 +141,21 @@ def _rows(drawing: "Figure", settings: Sequence[str], below: float = 0.0) -> tup
 
 
 def _panels(drawing: "Figure", settings: Sequence[str]) -> dict[str, "Axes"]:
-    drawing.set_size_inches(WIDTH, 4.8 + 0.21 * sum(_wrapped(name).count("\n") + 1 for name in settings))
+    from matplotlib.ticker import EngFormatter
+
+    lines = sum(_wrapped(name).count("\n") + 1 for name in settings) / _columns(settings)
+    drawing.set_size_inches(WIDTH, 4.9 + 0.21 * lines)
     panels = dict(zip(("evaluations", "seconds"), drawing.subplots(2, sharey=True), strict=True))
     for axis, axes in panels.items():
         axes.set(xscale="log", xlabel=axis)
-        axes.xaxis.set_major_formatter(lambda place, _: f"{place:,.0f}" if 1 <= place < 1e6 else f"{place:g}")
+        axes.xaxis.set_major_formatter(EngFormatter(sep="") if axis == "evaluations" else "{x:g}")
         axes.tick_params(which="minor", labelbottom=False)
     return panels
+
+
+def _columns(settings: Sequence[str]) -> int:
+    """Of a legend."""
+    return int(np.clip(_LABEL // (max(len(short(name)) for name in settings) + 7), 1, 4))
 
 
 def _wrapped(setting: str) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from hyopt.analysis.comparison.instances import ranks_within
 from hyopt.analysis.comparison.ranking import LEVEL
 from hyopt.analysis.comparison.summary import Analysis
 from hyopt.reports.comparison.findings import algorithm_p
@@ -15,7 +16,7 @@ from hyopt.reports.page import safe_csv
 from hyopt.reports.table import TextTable
 
 _MIN_INTERACTION = 0.02
-_SIDE_BY_SIDE = 5
+_SIDE_BY_SIDE = 6
 
 
 def ranking_table(analysis: Analysis, most: int | None = None) -> TextTable:
@@ -45,16 +46,20 @@ def instance_table(analysis: Analysis) -> TextTable:
     settings, runs = analysis.leaders(_SIDE_BY_SIDE), analysis.runs
     by_gap = analysis.metric == "best_known_regret"
     gaps = runs.groupby(["instance", "setting"])["gap"].mean().unstack()
-    tables = [each[settings].to_numpy() for each in (gaps, analysis.by_instance, analysis.level_with_best)]
+    is_best = (
+        ranks_within(analysis.by_instance.T, analysis.higher_is_better).T.rank(axis=1, method="min") == 1
+    )
+    marks = is_best.mul(1 + analysis.has_clear_best, axis=0)
+    tables = [each[settings].to_numpy() for each in (gaps, analysis.by_instance, marks)]
     rows = []
     for row, *own in zip(analysis.instances.itertuples(), *tables, strict=True):
         cells = [
-            f"{'*' * bool(level)}{percent(gap) if by_gap and not math.isnan(gap) else figures(mean)}"
-            for gap, mean, level in zip(*own, strict=True)
+            f"{'*' * stars}{percent(gap) if by_gap and not math.isnan(gap) else figures(mean)}"
+            for gap, mean, stars in zip(*own, strict=True)
         ]
         best = f"{row.best_known:,.10g}"
         rows.append([row.Index, f"({best})" if row.source == "these runs" else best, *cells])
-    notes = ["* The best there, or not told from it by t tests over the seeds, with Holm's correction."]
+    notes = ["* The best there. ** Clearly so, by t tests over the seeds with Holm's correction."]
     if (analysis.instances["source"] == "these runs").any():
         notes.append("A best known value in brackets comes from these runs.")
     if by_gap and runs["gap"].isna().any():
@@ -94,21 +99,26 @@ def running_time_table(analysis: Analysis, most: int) -> TextTable:
         names = [f"gap of {100 * level:g}%" for level in levels]
     else:
         levels, names = levels[[4, 9, -1]], ["90% of the way", "99% of the way", "best known"]
+    unit = (
+        "seconds"
+        if analysis.records[0]["settings"]["budget"]["name"] in ("seconds", "cpu")
+        else "evaluations"
+    )
     times = attainment.running_times(["setting"]).set_index(["setting", "level"])
     rows = []
     for setting in analysis.leaders(most):
-        own = times.loc[setting].loc[levels].itertuples()
+        own = times.loc[setting].loc[levels, [f"expected_{unit}", "successes", "runs"]].to_numpy()
         rows.append(
             [
                 short(setting),
-                *(f"{figures(row.expected_evaluations)} ({row.successes / row.runs:.0%})" for row in own),
+                *(f"{figures(time)} ({hits / runs:.0%})" for time, hits, runs in own),
             ]
         )
     note = (
-        "All evaluations that the runs spent until they reached the target or ended, divided by the runs that reached "
-        "it; in brackets, their share. running_times.csv has every instance and target, and seconds too."
+        f"All {unit} that the runs spent until they reached the target or ended, divided by the runs that reached "
+        "it; in brackets, their share. running_times.csv has every instance and target."
     )
-    return TextTable("Expected evaluations to a target", ["setting", *names], rows, note)
+    return TextTable(f"Expected {unit} to a target", ["setting", *names], rows, note)
 
 
 def algorithm_tables(analysis: Analysis) -> list[TextTable]:

@@ -64,3 +64,9 @@ def test_a_bad_file_of_known_values_is_refused(tmp_path, content):
     (tmp_path / "best").write_bytes(content)
     with pytest.raises(hyopt.InputError, match="best"):
         read_known_values(tmp_path / "best")
+
+
+def test_a_copy_of_an_instance_counts_once(graphs):
+    Path("my graphs/copy.txt").write_bytes(Path("my graphs/a.txt").read_bytes())
+    graphs.hyopt(*GRAPHS, "problem.file=my graphs", "best_known=my graphs/best.txt", "tracking=none")
+    assert "3 runs of 1 setting on 3 instances" in graphs.hyopt("task=compare").out
