@@ -243,11 +243,8 @@ def _with_weights(frame: pd.DataFrame, outcome: str, weights: Floats | None) -> 
     return merged
 
 
-_REFERENCE = (_CostAware.__doc__ or "").partition("\n")[2]
-
-
 class CostAwareSelector(SelectorMixin, _CostAware):
-    __doc__ = f"Keep the columns that pay for their collection, and pass them on unchanged.\n{_REFERENCE}"
+    """Keep the columns that pay for their collection, and pass them on unchanged."""
 
     def _get_support_mask(self) -> Flags:
         check_is_fitted(self)
@@ -260,7 +257,7 @@ class CostAwareSelector(SelectorMixin, _CostAware):
 
 
 class CostAwareClassifier(ClassifierMixin, _CostAware):
-    __doc__ = f"Choose the columns that pay for their collection, and make their rule's calls.\n{_REFERENCE}"
+    """Choose the columns that pay for their collection, and make their rule's calls."""
 
     def predict_proba(self, X: Any) -> Floats:
         """The probability of each of `classes_`."""
@@ -334,3 +331,7 @@ class CostAwareClassifier(ClassifierMixin, _CostAware):
                 "Leave such rows out, or use rule_.predict, which marks them."
             )
         return rows
+
+
+for _estimator in (CostAwareSelector, CostAwareClassifier):  # Both have the base's parameters and attributes.
+    _estimator.__doc__ = "\n".join([str(_estimator.__doc__), *str(_CostAware.__doc__).split("\n")[1:]])

@@ -22,6 +22,7 @@ RENAMED: dict[str, str] = {
     "walker/here": "cursor",
     "scorer/box": "buffers",
     "thermostat/dial": "state",
+    "dial/watchful": "observing",
     "edition": "estimate_version",
     "litters": "brood_factor",
     "scout": "screening",

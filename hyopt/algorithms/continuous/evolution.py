@@ -8,7 +8,7 @@ import numpy as np
 
 from hyopt.algorithms.continuous.cube import Cube
 from hyopt.algorithms.continuous.gaussian import Gaussian
-from hyopt.algorithms.continuous.quadratic import Quadratic, Sample, coefficients
+from hyopt.algorithms.continuous.quadratic import QuadraticModel, Sample, coefficients
 from hyopt.core.arrays import Floats
 from hyopt.core.evaluator import Evaluator
 
@@ -110,12 +110,12 @@ class Evolution:
     def _long_window(self) -> int:
         return 10 + 30 * len(self.estimate) // self.population
 
-    def _model(self) -> Quadratic | None:
+    def _model(self) -> QuadraticModel | None:
         n, known = len(self.estimate), len(self.sample)
         full = n <= _FULL_MODEL_ENTRIES and known >= 1.1 * coefficients(n, True)
         if n > _MODEL_ENTRIES or not (full or known >= 1.5 * coefficients(n, False)):
             return None
-        return Quadratic.fit(
+        return QuadraticModel.fit(
             self.sample[-max(3 * coefficients(n, full), 4 * self.population) :], self.gaussian, full
         )
 

@@ -10,7 +10,7 @@ import numpy as np
 from hyopt.core.arrays import Floats
 
 
-class Rates(NamedTuple):
+class LearningRates(NamedTuple):
     weights: Floats
     """By rank. Those of the better half sum to 1, and the others are negative."""
     parents: int
@@ -23,7 +23,7 @@ class Rates(NamedTuple):
 
 
 @lru_cache(64)
-def rates(n: int, population: int) -> Rates:
+def rates(n: int, population: int) -> LearningRates:
     weights, parents = math.log((population + 1) / 2) - np.log(np.arange(1, population + 1)), population // 2
     good, bad = weights[:parents], weights[parents:]
     mu_eff, mu_bad = good.sum() ** 2 / (good @ good), bad.sum() ** 2 / (bad @ bad)
@@ -33,7 +33,7 @@ def rates(n: int, population: int) -> Rates:
     bad *= min(1 + c_1 / c_mu, 1 + 2 * mu_bad / (mu_eff + 2), (1 - c_1 - c_mu) / (n * c_mu)) / -bad.sum()
     c_sigma = (mu_eff + 2) / (n + mu_eff + 3)
     d_sigma = 1 + c_sigma + 2 * max(0, math.sqrt((mu_eff - 1) / (n + 1)) - 1)
-    return Rates(
+    return LearningRates(
         weights, parents, mu_eff, c_sigma, d_sigma, (4 + mu_eff / n) / (n + 4 + 2 * mu_eff / n), c_1, c_mu
     )
 

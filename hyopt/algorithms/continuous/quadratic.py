@@ -29,7 +29,7 @@ class Sample:
         return Sample(*map(np.concatenate, zip(vars(self).values(), vars(other).values(), strict=True)))
 
 
-class Quadratic(NamedTuple):
+class QuadraticModel(NamedTuple):
     """g'z + z'Hz / 2, where z is a point as a standard normal vector of `frame`. Only its order matters."""
 
     frame: Gaussian

@@ -16,7 +16,7 @@ from hyopt.core.registry import register, slot
 from hyopt.operators.annealing.acceptance import Acceptance
 from hyopt.operators.annealing.calibration import precooled, precooling_for, temperatures_for
 from hyopt.operators.annealing.level_lengths import LevelLength
-from hyopt.operators.annealing.schedules import Descent, Schedule
+from hyopt.operators.annealing.schedules import FallingSchedule, Schedule
 from hyopt.operators.annealing.thermostat import Thermostat, new_thermostat, record_losses, recorded_losses
 from hyopt.operators.moves.proposals import Proposal, Proposer
 
@@ -160,5 +160,5 @@ class Annealing(LocalMethod):
         hot = max(calibrated * self.warmth, state.cold)
         rounds = evaluator.steps / max(evaluator.progress, 1e-9) / grid.cells
         state.hot = state.cold * (hot / state.cold) ** min(math.log1p(rounds) / math.log(FULL_ROUNDS), 1)
-        if isinstance(self.schedule, Descent) and not self.schedule.start:
+        if isinstance(self.schedule, FallingSchedule) and not self.schedule.start:
             state.precooling = precooling_for(losses, calibrated) * (state.hot / calibrated)

@@ -18,7 +18,7 @@ from hyopt.core.records import Record
 from hyopt.core.registry import build, slot
 from hyopt.core.spaces import Space
 from hyopt.operators.annealing.thermostat import Thermostat, follow_state, next_level, observe, steady_steps
-from hyopt.operators.moves.neighborhoods import Neighborhood, usual_neighborhood
+from hyopt.operators.moves.neighborhoods import Neighborhood, default_neighborhood
 from hyopt.operators.moves.proposals import Proposer
 
 
@@ -55,7 +55,7 @@ class LocalMethod(Algorithm):
         return int(state.walker.grid.cells)
 
     def default_for(self, key: str, problem: Problem, space: Space) -> Any:
-        return usual_neighborhood(space)
+        return default_neighborhood(space)
 
     def default_budget(self, problem: Problem) -> Budget:
         return build("budget", problem.advice.budget or Evaluations())
@@ -88,7 +88,7 @@ def walk(walker: Walker, proposer: Proposer, thermostat: Thermostat, patience: P
             if accepted:
                 walker.take(move, value)
                 state.accepted += 1
-            if state.watchful:
+            if state.observing:
                 observe(thermostat, walker, loss, accepted)
         if state.accepted - state.level_accepted >= state.quota and not state.record_every:
             state.level_end = -1.0

@@ -46,7 +46,7 @@ _STEPS_PER_SAMPLE = 10
 """For each entry, between two solutions that are offered to the list of the best. Each takes a copy."""
 
 
-class _State(Record):
+class _KickState(Record):
     sign: float
     accepted: float
     patience: int
@@ -72,7 +72,7 @@ class Iteration(Pinned):
     """These two are a walker's, and follow the optimizer's kept solution."""
     x: Array
     """Room for a solution on its way to or from the optimizer."""
-    state: _State
+    state: _KickState
 
 
 @dataclass
@@ -110,7 +110,7 @@ class IteratedLocalSearch(LocalMethod):
     def start(self, evaluator: Evaluator) -> IteratedState:
         walker, space = self.new_walker(evaluator), evaluator.space
         patience = UNLIMITED if self.patience is None else math.ceil(self.patience * space.length)
-        state = _State(
+        state = _KickState(
             sign=1.0 if evaluator.problem.maximize else -1.0, accepted=self.accepted, patience=patience
         )
         optimizer, x = evaluator.problem.local_optimizer(), np.zeros(space.length, space.dtype)

@@ -9,7 +9,7 @@ from hyopt.algorithms.population.base import Population, PopulationMethod
 from hyopt.core.evaluator import Evaluator
 from hyopt.core.registry import register
 from hyopt.operators.genetic.crossovers import HalfUniform
-from hyopt.operators.genetic.replacements import Contest, Distinct
+from hyopt.operators.genetic.replacements import Distinct, SurvivalPool
 
 _HUX = HalfUniform()
 _PARENTS_WIN_TIES = Distinct(children_first=False)
@@ -55,7 +55,7 @@ class Chc(PopulationMethod):
         children = np.concatenate(_HUX(mothers[distant], fathers[distant], self.context(evaluator)))
         values = np.concatenate([state.values, self.score(children, evaluator)])
         members = np.concatenate([state.members, children])
-        survivors = _PARENTS_WIN_TIES(Contest(members, values, self.population, pairs), evaluator.rng)
+        survivors = _PARENTS_WIN_TIES(SurvivalPool(members, values, self.population, pairs), evaluator.rng)
         state.members, state.values = members[survivors], values[survivors]
         return bool(survivors.max() >= self.population)
 

@@ -17,7 +17,7 @@ from hyopt.core.spaces import Space
 from hyopt.operators.genetic.crossovers import Crossover
 from hyopt.operators.genetic.mutations import Mutation
 from hyopt.operators.genetic.rates import Rates
-from hyopt.operators.genetic.replacements import Contest, Replacement, best_first
+from hyopt.operators.genetic.replacements import Replacement, SurvivalPool, best_first
 from hyopt.operators.genetic.selections import Selection
 
 _OPERATORS = {
@@ -80,7 +80,7 @@ class GeneticAlgorithm(PopulationMethod):
         known = evaluator.discoveries
         self.conceive(state, evaluator)
         self.admit(state, evaluator)
-        if self.replacement.any_brood and evaluator.budget.name != "steps":
+        if self.replacement.takes_any_number and evaluator.budget.name != "steps":
             new = (evaluator.discoveries - known) / self.population
             if new > 0.5:
                 state.brood_factor = max(state.brood_factor // 2, 1)
@@ -110,7 +110,7 @@ class GeneticAlgorithm(PopulationMethod):
         )
         if len(members) > self.population:
             survivors = self.replacement(
-                Contest(members, values, self.population, state.parents), evaluator.rng
+                SurvivalPool(members, values, self.population, state.parents), evaluator.rng
             )
             members, values = members.take(survivors, axis=0), values[survivors]
         state.members, state.values, state.brood = members, values, members[:0]

@@ -22,19 +22,19 @@ _INLINED = {**_LEAN, "forceinline": True}
 
 
 def kernel(
-    *, allocates: bool = False, by_address: bool = False, cached: bool = True, **options: Any
+    *, allocates: bool = False, by_address: bool = False, cached: bool = True, fastmath: Any = False
 ) -> Callable[[Function], Function]:
     """Compile a function that Python calls, on first use. It releases the GIL.
 
     It may create arrays only if it `allocates`, and become a `Routine` only if it is called `by_address`.
-    Other options, such as `fastmath`, go to `numba.njit`.
+    `fastmath` is a set of LLVM's flags.
     """
     options = {
         **_LEAN,
         "pipeline_class": KernelCompiler,
         "_nrt": allocates,
         "no_cfunc_wrapper": not by_address,
-        **options,
+        "fastmath": fastmath,
     }
 
     def compile_lazily(function: Function) -> Function:

@@ -47,7 +47,7 @@ class Schedule(Part):
         return np.empty(0)
 
 
-class Descent(Schedule):
+class FallingSchedule(Schedule):
     """A schedule from `start` at level 1 to `end` at level M."""
 
     source = "Fouskakis and Draper, Table 2"
@@ -72,7 +72,7 @@ class Descent(Schedule):
 
 
 @register("schedule", "straight")
-class Straight(Descent):
+class Straight(FallingSchedule):
     """The temperature falls by equal amounts."""
 
     def temperatures(self, level: Floats, hot: float, cold: float) -> Floats:
@@ -80,7 +80,7 @@ class Straight(Descent):
 
 
 @register("schedule", "geometric")
-class Geometric(Descent):
+class Geometric(FallingSchedule):
     """The temperature falls by equal factors."""
 
     def temperatures(self, level: Floats, hot: float, cold: float) -> Floats:
@@ -88,7 +88,7 @@ class Geometric(Descent):
 
 
 @register("schedule", "reciprocal")
-class Reciprocal(Descent):
+class Reciprocal(FallingSchedule):
     """1/T rises by equal amounts, which is Lundy and Mees's rule T / (1 + βT)."""
 
     def temperatures(self, level: Floats, hot: float, cold: float) -> Floats:
@@ -96,7 +96,7 @@ class Reciprocal(Descent):
 
 
 @register("schedule", "logarithmic")
-class Logarithmic(Descent):
+class Logarithmic(FallingSchedule):
     """1/T rises with log(level + 1)."""
 
     def temperatures(self, level: Floats, hot: float, cold: float) -> Floats:

@@ -29,7 +29,7 @@ class ThermostatState(Record):
     level_end: float = math.inf
     accepted: int = 0
     level_accepted: int = 0
-    watchful: bool = False  # Whether `observe` has anything to do.
+    observing: bool = False  # Whether `observe` has anything to do.
     cool: float = 0.0
     heat: float = 0.0
     record_every: int = 0
@@ -54,7 +54,7 @@ class Thermostat(Pinned):
         state.temperature = self.temperatures[0]
         state.cool, state.heat, state.record_every = cooling.cool, cooling.heat, 0
         state.level, state.level_end = level - 1, -math.inf
-        state.watchful = bool(cooling.cool or len(self.by_state))
+        state.observing = bool(cooling.cool or len(self.by_state))
 
     def quench(self) -> None:
         """Leave the schedule for temperature 0."""
@@ -81,7 +81,7 @@ def greedy_thermostat(acceptance: Acceptance, ties: bool) -> Thermostat:
 def record_losses(thermostat: Thermostat, proposals: int) -> None:
     """Keep a sample of the losses among the latest so many proposals."""
     thermostat.state.record_every = 1 + proposals // _LOSSES
-    thermostat.state.watchful = True
+    thermostat.state.observing = True
 
 
 def recorded_losses(thermostat: Thermostat) -> Floats:
@@ -100,7 +100,7 @@ def accepts(thermostat: Thermostat, walker: Walker, value: float) -> bool:
 def steady_steps(thermostat: Thermostat, walker: Walker) -> int:
     """How many steps can be made before anything but the walker needs attention."""
     tally, state = walker.ledger.tally, thermostat.state
-    if state.watchful or walker.scorer.bulk() == 1:
+    if state.observing or walker.scorer.bulk() == 1:
         return 1
     steps = min(walker.scorer.bulk(), tally.pause_step - tally.steps, allowance(tally))
     horizon = min(state.level_end, tally.pause_progress) - progress(tally)

@@ -16,6 +16,8 @@ from hyopt.operators.genetic.context import Context, seed_of
 
 
 class Crossover(Part):
+    """Breeds children from pairs of parents. Define `__call__`."""
+
     group: ClassVar[str] = "crossover"
 
     @abstractmethod

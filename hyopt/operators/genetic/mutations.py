@@ -16,6 +16,8 @@ from hyopt.operators.genetic.context import Context, seed_of, segments
 
 
 class Mutation(Part):
+    """Changes children at random. Define `__call__`."""
+
     group: ClassVar[str] = "mutation"
 
     @abstractmethod
@@ -34,7 +36,7 @@ class GeneMutation(Mutation):
         return _scatter(len(children), length, rate, seed_of(context))
 
 
-@kernel(_nrt=True)
+@kernel(allocates=True)
 def _scatter(rows: int, length: int, rate: float, seed: int) -> tuple[Ints, Ints]:
     """Mark each cell of a matrix with probability `rate`, by drawing the gaps between marks."""
     cells, cell, decay = rows * length, -1.0, np.log1p(-rate)

@@ -14,7 +14,7 @@ from hyopt.core.spaces import Space
 from hyopt.operators.genetic.context import Context
 
 
-class Odds(NamedTuple):
+class OperatorRates(NamedTuple):
     crossover: float
     """The chance that a pair is crossed."""
     boost: float = 1.0
@@ -28,7 +28,7 @@ class Rates(Part):
     source = "Fouskakis and Draper, section 4.4.6"
 
     @abstractmethod
-    def __call__(self, members: Array, parents: Ints, context: Context) -> Odds: ...
+    def __call__(self, members: Array, parents: Ints, context: Context) -> OperatorRates: ...
 
 
 @register("rates", "fixed")
@@ -38,8 +38,8 @@ class FixedRates(Rates):
     source = "Fouskakis and Draper, Algorithm 3"
     crossover: float = Field(0.9, ge=0, le=1, description="The chance that a pair is crossed.")
 
-    def __call__(self, members: Array, parents: Ints, context: Context) -> Odds:
-        return Odds(self.crossover)
+    def __call__(self, members: Array, parents: Ints, context: Context) -> OperatorRates:
+        return OperatorRates(self.crossover)
 
 
 @register("rates", "diversity")
@@ -49,8 +49,10 @@ class ByDiversity(FixedRates):
     source = Rates.source
     most: float = Field(5, ge=1, description="The largest factor on the mutation's rate.")
 
-    def __call__(self, members: Array, parents: Ints, context: Context) -> Odds:
-        return Odds(self.crossover, 1 / np.clip(_diversity(members, context.space), 1 / self.most, 1))
+    def __call__(self, members: Array, parents: Ints, context: Context) -> OperatorRates:
+        return OperatorRates(
+            self.crossover, 1 / np.clip(_diversity(members, context.space), 1 / self.most, 1)
+        )
 
 
 @register("rates", "involvement")
@@ -60,9 +62,9 @@ class ByInvolvement(Rates):
     low: float = Field(0.5, ge=0, le=1, description="The chance of crossover when all members are parents.")
     high: float = Field(1, ge=0, le=1, description="The chance as the share of parents nears 0.")
 
-    def __call__(self, members: Array, parents: Ints, context: Context) -> Odds:
+    def __call__(self, members: Array, parents: Ints, context: Context) -> OperatorRates:
         involvement = np.count_nonzero(np.bincount(parents)) / min(len(members), len(parents))
-        return Odds(self.high + (self.low - self.high) * involvement)
+        return OperatorRates(self.high + (self.low - self.high) * involvement)
 
 
 @register("rates", "operator_fitness")
@@ -72,9 +74,9 @@ class OperatorFitness(Rates):
     start: float = Field(0.75, ge=0, le=1, description="The chance of crossover at the start.")
     end: float | None = Field(None, ge=0, le=1, description="The chance at the end, if it drifts.")
 
-    def __call__(self, members: Array, parents: Ints, context: Context) -> Odds:
+    def __call__(self, members: Array, parents: Ints, context: Context) -> OperatorRates:
         end = self.start if self.end is None else self.end
-        return Odds(self.start + (end - self.start) * context.progress, exclusive=True)
+        return OperatorRates(self.start + (end - self.start) * context.progress, exclusive=True)
 
 
 def _diversity(members: Array, space: Space) -> float:

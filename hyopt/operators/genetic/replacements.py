@@ -14,7 +14,7 @@ from hyopt.core.jit.decorators import kernel
 from hyopt.core.registry import register
 
 
-class Contest(NamedTuple):
+class SurvivalPool(NamedTuple):
     """The `size` members, followed by their children. Children 2k and 2k + 1 have the same parents."""
 
     solutions: Array
@@ -27,7 +27,7 @@ class Contest(NamedTuple):
 class Replacement(Part):
     group: ClassVar[str] = "replacement"
     source = "Fouskakis and Draper, section 4.4.2"
-    any_brood: ClassVar[bool] = False
+    takes_any_number: ClassVar[bool] = False
     """Whether it takes any number of children, and loses nothing by getting those of several generations at once."""
 
     def children(self, size: int) -> int:
@@ -35,7 +35,7 @@ class Replacement(Part):
         return size
 
     @abstractmethod
-    def __call__(self, contest: Contest, rng: np.random.Generator) -> Ints:
+    def __call__(self, pool: SurvivalPool, rng: np.random.Generator) -> Ints:
         """The rows that survive."""
 
 
@@ -45,8 +45,8 @@ class Generational(Replacement):
 
     source = "Fouskakis and Draper, Algorithm 3"
 
-    def __call__(self, contest: Contest, rng: np.random.Generator) -> Ints:
-        return np.arange(contest.size, 2 * contest.size)
+    def __call__(self, pool: SurvivalPool, rng: np.random.Generator) -> Ints:
+        return np.arange(pool.size, 2 * pool.size)
 
 
 @register("replacement", "gap")
@@ -58,9 +58,9 @@ class GenerationGap(Replacement):
     def children(self, size: int) -> int:
         return max(1, round(self.share * size))
 
-    def __call__(self, contest: Contest, rng: np.random.Generator) -> Ints:
-        staying = rng.permutation(contest.size)[self.children(contest.size) :]
-        return np.concatenate([staying, np.arange(contest.size, len(contest.values))])
+    def __call__(self, pool: SurvivalPool, rng: np.random.Generator) -> Ints:
+        staying = rng.permutation(pool.size)[self.children(pool.size) :]
+        return np.concatenate([staying, np.arange(pool.size, len(pool.values))])
 
 
 @register("replacement", "elitist")
@@ -76,20 +76,20 @@ class Elitist(Replacement):
             )
         return size - self.elites
 
-    def __call__(self, contest: Contest, rng: np.random.Generator) -> Ints:
-        elites = best_first(contest.values[: contest.size])[: self.elites]
-        return np.concatenate([elites, np.arange(contest.size, len(contest.values))])
+    def __call__(self, pool: SurvivalPool, rng: np.random.Generator) -> Ints:
+        elites = best_first(pool.values[: pool.size])[: self.elites]
+        return np.concatenate([elites, np.arange(pool.size, len(pool.values))])
 
 
 @register("replacement", "family")
 class Family(Replacement):
     """The best two of each two parents and their two children go on. This is the paper's elitist strategy."""
 
-    def __call__(self, contest: Contest, rng: np.random.Generator) -> Ints:
-        children = np.minimum(contest.size + np.arange(contest.parents.size), len(contest.values) - 1)
-        families = np.hstack([children.reshape(-1, 2), contest.parents])
-        places = np.argsort(-contest.values[families], axis=1, kind="stable")[:, :2]
-        return np.take_along_axis(families, places, axis=1).ravel()[: contest.size]
+    def __call__(self, pool: SurvivalPool, rng: np.random.Generator) -> Ints:
+        children = np.minimum(pool.size + np.arange(pool.parents.size), len(pool.values) - 1)
+        families = np.hstack([children.reshape(-1, 2), pool.parents])
+        places = np.argsort(-pool.values[families], axis=1, kind="stable")[:, :2]
+        return np.take_along_axis(families, places, axis=1).ravel()[: pool.size]
 
 
 @register("replacement", "distinct")
@@ -100,16 +100,16 @@ class Distinct(Replacement):
     counts steps.
     """
 
-    any_brood = True
+    takes_any_number = True
     children_first: bool = Field(True, description="Let children win ties, so that plateaus are crossed.")
 
-    def __call__(self, contest: Contest, rng: np.random.Generator) -> Ints:
-        values, size = contest.values, contest.size
+    def __call__(self, pool: SurvivalPool, rng: np.random.Generator) -> Ints:
+        values, size = pool.values, pool.size
         # Children under the worst member matter only if members are duplicates, and sorting them takes long.
         for floor in (values[values[:size].argmin()], -np.inf):  # `min` takes longer.
             rows = (values >= floor).nonzero()[0][:: -1 if self.children_first else 1]
             order = rows[best_first(values[rows])]
-            if _distinct_first(contest.solutions.view(np.uint8), values, order, size):
+            if _distinct_first(pool.solutions.view(np.uint8), values, order, size):
                 break
         return order[:size]
 
@@ -123,9 +123,9 @@ class SteadyState(Replacement):
     def children(self, size: int) -> int:
         return 1
 
-    def __call__(self, contest: Contest, rng: np.random.Generator) -> Ints:
-        survivors = np.arange(contest.size)
-        survivors[contest.values[: contest.size].argmin()] = contest.size
+    def __call__(self, pool: SurvivalPool, rng: np.random.Generator) -> Ints:
+        survivors = np.arange(pool.size)
+        survivors[pool.values[: pool.size].argmin()] = pool.size
         return survivors
 
 

@@ -17,6 +17,8 @@ from hyopt.operators.genetic.scalings import Scaling
 
 
 class Selection(Part):
+    """Chooses parents among the members. Define `__call__`."""
+
     group: ClassVar[str] = "selection"
 
     @abstractmethod

@@ -19,7 +19,7 @@ from hyopt.core.registry import build, register
 from hyopt.core.spaces import Space
 
 STAGES = 16
-_USUAL_MEMBERS: dict[str, list[Any]] = {
+_DEFAULT_MEMBERS: dict[str, list[Any]] = {
     "bits": ["flip", "swap"],
     "permutations": ["swap", "shift", "two_opt"],
     "categories": ["relabel", "swap"],
@@ -69,14 +69,14 @@ class Neighborhood(Part):
         """The moves that can be made at each position."""
 
 
-def usual_neighborhood(space: Space) -> str:
+def default_neighborhood(space: Space) -> str:
     usual = {"bits": "flip", "permutations": "mixture", "subsets": "swap", "categories": "relabel"}
     return usual.get(space.kind, "strides")
 
 
 def widest_neighborhood(space: Space) -> str:
     """The default of methods that vary the length of their moves."""
-    return "hamming" if space.kind == "bits" else usual_neighborhood(space)
+    return "hamming" if space.kind == "bits" else default_neighborhood(space)
 
 
 @register("neighborhood", "flip")
@@ -144,7 +144,7 @@ class Hamming(Neighborhood):
 
 
 @register("neighborhood", "steps")
-class Steps(Neighborhood):
+class WholeSteps(Neighborhood):
     """Add one of ±1 to ±`size` to an entry. A step out of bounds is rejected, and counts as a step."""
 
     spaces = ("integers",)
@@ -239,7 +239,7 @@ class Mixture(Neighborhood):
 
     def columns(self, problem: Problem) -> Columns:
         members = (
-            self.members or _USUAL_MEMBERS.get(problem.space.kind) or [usual_neighborhood(problem.space)]
+            self.members or _DEFAULT_MEMBERS.get(problem.space.kind) or [default_neighborhood(problem.space)]
         )
         parts = [_columns(name, problem) for name in members]
         start = self.start or [part.weights[0].sum() for part in parts]

@@ -92,7 +92,7 @@ def _shortlist(grid: Grid, share: float, elite: int = 0, refresh: int = 1) -> Sh
 
 
 @inlined
-def draw_up(shortlist: Shortlist, walker: Walker) -> int:
+def fill_shortlist(shortlist: Shortlist, walker: Walker) -> int:
     """Fill the list for the next move, and return its length."""
     sizes = shortlist.sizes
     if sizes.whole:

@@ -15,7 +15,7 @@ _MOST_ASSIGNED = 3000
 _MOST_RELAXATIONS = 200
 
 
-class Candidates(NamedTuple):
+class CandidateEdges(NamedTuple):
     distances: Distances
     """They may differ from the problem's, but by the same amount for every tour."""
     near: Array
@@ -23,18 +23,18 @@ class Candidates(NamedTuple):
     """The distances to each city's `near` ones, in rising order."""
 
 
-def among(distances: Distances, near: Array) -> Candidates:
+def among(distances: Distances, near: Array) -> CandidateEdges:
     near, lengths = constant(near, np.uint32), np.empty(near.shape)
     _measure(distances, near, lengths)
     order = lengths.argsort(kind="stable")
-    return Candidates(
+    return CandidateEdges(
         distances,
         constant(np.take_along_axis(near, order, 1), np.uint32),
         constant(np.take_along_axis(lengths, order, 1), float),
     )
 
 
-def for_symmetric_matrix(matrix: Floats) -> Candidates:
+def for_symmetric_matrix(matrix: Floats) -> CandidateEdges:
     """The nearest cities, and some that lead out of a cluster: none of these lies behind a nearer one."""
     others = _without_loops(matrix)
     ranks, unshadowed, cities = others.copy(), others.copy(), np.arange(len(matrix))
@@ -46,7 +46,7 @@ def for_symmetric_matrix(matrix: Floats) -> Candidates:
     return among(Distances(MATRIX, matrix), _least(ranks, _SYMMETRIC_COUNT))
 
 
-def for_one_way_matrix(matrix: Floats) -> Candidates:
+def for_one_way_matrix(matrix: Floats) -> CandidateEdges:
     """The cheapest edges after each city is charged its price in the assignment problem, which bounds the tour.
 
     By plain distance, all cities may be nearest to the same few.

@@ -22,7 +22,7 @@ _DEEPEST_LOSS = 3
 _OUTSIDE, _IN_CHAIN = -1, -2
 
 
-class _State(Record):
+class _FlipState(Record):
     changed: int = 0
     bit: int = 0
     untried: int = 0
@@ -41,7 +41,7 @@ class FlipChains(NamedTuple):
     """The bits that the chain may flip next, and what each would gain."""
     places: Array
     """Each bit's index in `border`, or where else it is."""
-    state: _State
+    state: _FlipState
 
     def begin(self, x: Array) -> None:
         copy_into(self.kept, x)
@@ -86,7 +86,7 @@ class FlipChains(NamedTuple):
 def flip_chains(landscape: Any, maximize: bool) -> FlipChains:
     length = len(landscape.x)
     changed, border = np.zeros((2, length), np.uint32)
-    places, state = np.full(length, _OUTSIDE, np.int32), _State()
+    places, state = np.full(length, _OUTSIDE, np.int32), _FlipState()
     sign = 1.0 if maximize else -1.0
     return FlipChains(landscape, sign, landscape.x.copy(), changed, border, np.zeros(length), places, state)
 

@@ -16,7 +16,7 @@ from hyopt.core.rng import below, derive
 _FEWEST_REMOVED, _MOST_REMOVED = 2, 6
 
 
-class _State(Record):
+class _InsertionState(Record):
     jobs: int
     heads: int = 0
     tails: int = 0
@@ -37,7 +37,7 @@ class Insertions(NamedTuple):
     """When each machine is done with the first so many jobs. Rows up to `state.heads` are up to date."""
     tails: Floats
     """How long the last so many jobs take, from when each machine begins them. Likewise up to `state.tails`."""
-    state: _State
+    state: _InsertionState
 
     def begin(self, x: Array) -> None:
         copy_into(self.kept, x)
@@ -82,7 +82,7 @@ class Insertions(NamedTuple):
 def insertions(times: Floats) -> Insertions:
     jobs, machines = times.shape
     heads, tails = np.zeros((2, jobs + 1, machines))
-    return Insertions(np.arange(jobs), np.arange(jobs), times, heads, tails, _State(jobs=jobs))
+    return Insertions(np.arange(jobs), np.arange(jobs), times, heads, tails, _InsertionState(jobs=jobs))
 
 
 def insert_longest_first(times: Floats) -> Ints:

@@ -14,7 +14,7 @@ from hyopt.core.jit.decorators import inlined, subroutine
 from hyopt.core.local.optimizer import Step
 from hyopt.core.records import Record
 from hyopt.core.rng import below, derive, fraction
-from hyopt.problems.classic.candidates import Candidates
+from hyopt.problems.classic.candidates import CandidateEdges
 from hyopt.problems.classic.cycle import (
     AFTER,
     BEFORE,
@@ -41,7 +41,7 @@ _NEAR_TRIES, _FAR_TRIES = 10, 100
 _TWO_REVERSALS, _EXCHANGE, _REVERSED_IN_PLACE, _TWO_OPT = range(4)
 
 
-class _State(Record):
+class _TourState(Record):
     head: int = 0
     waiting: int = 0
     """Where the queue begins, and its length."""
@@ -65,7 +65,7 @@ class LinKernighan(NamedTuple):
     """For each city, the latest chain that gave it a new edge."""
     log: Array
     """The reversals that lead from the kept tour to the trial."""
-    state: _State
+    state: _TourState
 
     def begin(self, x: Array) -> None:
         lay_out(self.cycle, x)
@@ -111,10 +111,10 @@ class LinKernighan(NamedTuple):
             _reverse(self, self.log[entry, 0], self.log[entry, 1], np.int64(self.log[entry, 2]))
 
 
-def lin_kernighan(candidates: Candidates, symmetric: bool) -> LinKernighan:
+def lin_kernighan(candidates: CandidateEdges, symmetric: bool) -> LinKernighan:
     cities, log = len(candidates.near), np.zeros((_MOST_REVERSALS, 3), np.uint32)
     queue, queued, joined = np.zeros(cities, np.uint32), np.zeros(cities, bool), np.zeros(cities, np.int64)
-    return LinKernighan(new_cycle(cities), *candidates, symmetric, queue, queued, joined, log, _State())
+    return LinKernighan(new_cycle(cities), *candidates, symmetric, queue, queued, joined, log, _TourState())
 
 
 @subroutine

@@ -24,7 +24,7 @@ _TENURE = 0.3
 """The most steps for which a swap is barred, for each item."""
 
 
-class _State(Record):
+class _SwapState(Record):
     reach: float
     """The number of items that kicks and chains are scaled to."""
     steps: int = 0
@@ -51,7 +51,7 @@ class SwapChains(NamedTuple):
     """For each column, its least delta and the row of that."""
     barred: Ints
     """A ring of the latest swaps, each with the step at which it is allowed again."""
-    state: _State
+    state: _SwapState
 
     def begin(self, x: Array) -> None:
         copy_into(self.kept, x)
@@ -100,7 +100,7 @@ def swap_chains(end: Assignment, reach: float) -> SwapChains:
     blocks = math.ceil(items / LANES)
     deltas, columns = np.full((blocks, items, LANES), np.nan), np.zeros((6, blocks * LANES))
     barred = np.zeros((4 + int(_TENURE * items), 3), np.int64)
-    state = _State(reach=max(reach, 4))
+    state = _SwapState(reach=max(reach, 4))
     return SwapChains(end, end.x.copy(), end.x.copy(), deltas, columns[:4], columns[4:], barred, state)
 
 

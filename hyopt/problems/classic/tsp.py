@@ -14,7 +14,7 @@ from hyopt.core.problem import Problem
 from hyopt.core.registry import register
 from hyopt.core.spaces import Permutations
 from hyopt.problems.classic.base import CompiledProblem, InstanceSource, finite_matrix, moves_budget
-from hyopt.problems.classic.candidates import Candidates, among, for_one_way_matrix, for_symmetric_matrix
+from hyopt.problems.classic.candidates import CandidateEdges, among, for_one_way_matrix, for_symmetric_matrix
 from hyopt.problems.classic.distances import (
     MATRIX,
     METRICS,
@@ -93,7 +93,7 @@ class Tsp(CompiledProblem):
         return lin_kernighan(self._candidates, self._symmetric)
 
     @cached_property
-    def _candidates(self) -> Candidates:
+    def _candidates(self) -> CandidateEdges:
         if "points" in self._inputs:
             return among(self._distances, self._near)
         return (for_symmetric_matrix if self._symmetric else for_one_way_matrix)(self._distances.table)

@@ -3,10 +3,8 @@
 import numpy as np
 
 from hyopt.core.arrays import Array, Floats
-from hyopt.core.jit.calls import call_value, native_address
+from hyopt.core.jit.calls import call_value
 from hyopt.core.jit.decorators import kernel
-
-__all__ = ["native_address", "native_values"]
 
 
 def native_values(address: int, solutions: Array) -> Floats:

@@ -16,6 +16,7 @@ from hyopt.core.arrays import Array, Flags, Floats, Ints, digest
 from hyopt.core.errors import InputError
 from hyopt.core.evaluation.outcomes import Outcomes
 from hyopt.core.evaluation.returns import one_number, one_number_each
+from hyopt.core.jit.calls import native_address
 from hyopt.core.local.python_deltas import DELTA_METHODS
 from hyopt.core.moves import FLIP, REVERSE, STEP, SWAP, Move
 from hyopt.core.parameters import Parameters
@@ -24,7 +25,7 @@ from hyopt.core.registry import Choice
 from hyopt.core.spaces import Space
 from hyopt.problems.function.fingerprint import data_of, traits_of
 from hyopt.problems.function.guard import Attempt, Guard
-from hyopt.problems.function.native import native_address, native_values
+from hyopt.problems.function.native import native_values
 
 _NEIGHBORHOODS = {
     "bits": {FLIP: "flip"},

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 import hyopt
 from hyopt.catalog import build, choices
 from hyopt.operators.genetic.context import Context
-from hyopt.operators.genetic.replacements import Contest
+from hyopt.operators.genetic.replacements import SurvivalPool
 
 
 def context(space=None, progress=0.0):
@@ -82,13 +82,13 @@ def test_replacements_keep_the_right_members(name, children, survivors):
     values = np.array([1, 5, 8, 9, *children], float)
     replacement = build("replacement", name)
     assert replacement.children(4) == len(children)
-    rows = replacement(Contest(values[:, None], values, 4, np.array([[0, 1], [2, 3]])), context().rng)
+    rows = replacement(SurvivalPool(values[:, None], values, 4, np.array([[0, 1], [2, 3]])), context().rng)
     assert sorted(values[rows]) == survivors
 
 
 def test_a_generation_gap_replaces_its_share_at_random():
     gap, rng = build("replacement", "gap", share=0.3), context().rng
-    rows = np.array([gap(Contest(None, np.arange(13.0), 10, None), rng) for _ in range(1000)])
+    rows = np.array([gap(SurvivalPool(None, np.arange(13.0), 10, None), rng) for _ in range(1000)])
     assert np.bincount(rows.ravel()) == pytest.approx([700] * 10 + [1000] * 3, rel=0.08)
 
 

@@ -15,7 +15,7 @@ from hyopt.core.moves import FLIP, FLIPS, REVERSE, STEP, SWAP, Move
 from hyopt.core.records import Record
 from hyopt.core.rng import below, draw
 from hyopt.core.spaces import Space
-from hyopt.operators.tabu.candidate_lists import Shortlist, draw_up, promote
+from hyopt.operators.tabu.candidate_lists import Shortlist, fill_shortlist, promote
 
 NEVER = -(2**40)
 _MAX_ATTRIBUTES = 2**20
@@ -59,7 +59,7 @@ def make_moves(walker: Walker, memory: Memory, shortlist: Shortlist, until_recor
     clock, cursor = memory.clock, walker.cursor
     while clock.left > 0 and clock.window < len(memory.windows) and running(walker.ledger.tally):
         catch_up(walker)
-        count = draw_up(shortlist, walker)
+        count = fill_shortlist(shortlist, walker)
         cells, values = shortlist.cells[:count], shortlist.values[:count]
         salt = scan(walker, cells, values)
 
