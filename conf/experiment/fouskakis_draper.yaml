@@ -17,26 +17,15 @@ rescore: 4 # Recovery is scored before this, so more would only cost time.
 repeats: 30
 
 grids:
-  # A half fraction of five inputs at two levels, at each N*, and its centre.
-  tabu_1: &tabu
-    {algo: tabu, noise.most: "2,8,32",
-     algo.repetitions: 3, algo.preliminary: 3, algo.intensification: 2, algo.restarts: 0, algo.diversification: 2}
-  tabu_2: {<<: *tabu, algo.repetitions: 3, algo.preliminary: 3, algo.intensification: 2, algo.restarts: 4, algo.diversification: 6}
-  tabu_3: {<<: *tabu, algo.repetitions: 3, algo.preliminary: 3, algo.intensification: 6, algo.restarts: 0, algo.diversification: 6}
-  tabu_4: {<<: *tabu, algo.repetitions: 3, algo.preliminary: 3, algo.intensification: 6, algo.restarts: 4, algo.diversification: 2}
-  tabu_5: {<<: *tabu, algo.repetitions: 3, algo.preliminary: 9, algo.intensification: 2, algo.restarts: 0, algo.diversification: 6}
-  tabu_6: {<<: *tabu, algo.repetitions: 3, algo.preliminary: 9, algo.intensification: 2, algo.restarts: 4, algo.diversification: 2}
-  tabu_7: {<<: *tabu, algo.repetitions: 3, algo.preliminary: 9, algo.intensification: 6, algo.restarts: 0, algo.diversification: 2}
-  tabu_8: {<<: *tabu, algo.repetitions: 3, algo.preliminary: 9, algo.intensification: 6, algo.restarts: 4, algo.diversification: 6}
-  tabu_9: {<<: *tabu, algo.repetitions: 12, algo.preliminary: 3, algo.intensification: 2, algo.restarts: 0, algo.diversification: 6}
-  tabu_10: {<<: *tabu, algo.repetitions: 12, algo.preliminary: 3, algo.intensification: 2, algo.restarts: 4, algo.diversification: 2}
-  tabu_11: {<<: *tabu, algo.repetitions: 12, algo.preliminary: 3, algo.intensification: 6, algo.restarts: 0, algo.diversification: 2}
-  tabu_12: {<<: *tabu, algo.repetitions: 12, algo.preliminary: 3, algo.intensification: 6, algo.restarts: 4, algo.diversification: 6}
-  tabu_13: {<<: *tabu, algo.repetitions: 12, algo.preliminary: 9, algo.intensification: 2, algo.restarts: 0, algo.diversification: 2}
-  tabu_14: {<<: *tabu, algo.repetitions: 12, algo.preliminary: 9, algo.intensification: 2, algo.restarts: 4, algo.diversification: 6}
-  tabu_15: {<<: *tabu, algo.repetitions: 12, algo.preliminary: 9, algo.intensification: 6, algo.restarts: 0, algo.diversification: 6}
-  tabu_16: {<<: *tabu, algo.repetitions: 12, algo.preliminary: 9, algo.intensification: 6, algo.restarts: 4, algo.diversification: 2}
-  tabu_centre: {<<: *tabu, algo.repetitions: 6, algo.preliminary: 6, algo.intensification: 4, algo.restarts: 2, algo.diversification: 4, noise.most: 8}
+  # The repetitions go on until the budget is spent, since a fixed number of them would end some runs early.
+  tabu:
+    algo: tabu
+    algo.preliminary: 3,9
+    algo.intensification: 2,6
+    algo.restarts: 0,4
+    algo.diversification: 2,6
+    noise.most: 2,8,32
+  tabu_centre: {algo: tabu, algo.preliminary: 6, algo.intensification: 4, algo.restarts: 2, algo.diversification: 4, noise.most: 8}
 
   sa: &sa
     algo: sa
