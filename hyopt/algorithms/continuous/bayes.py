@@ -19,6 +19,7 @@ from hyopt.core.registry import register
 
 _MOST_POINTS = 300
 """A fit takes the cube of this. Beyond it, the points farthest from the best are forgotten."""
+_FINE_RADIUS = 0.05
 _TRIED_CANDIDATES = 100
 _MOST_IDLE_BATCHES = 10
 
@@ -96,33 +97,46 @@ class Bayes(Algorithm):
         return answer, -state.costs[order[:3]].mean(keepdims=True)
 
     def _design(self, cube: Cube, evaluator: Evaluator) -> Array:
-        """The user's starts, then the centre and a Latin hypercube, to fill whole batches."""
-        wanted = max(min(cube.size + 4, 12), len(evaluator.starts))
-        count = math.ceil(wanted / self.batch) * self.batch - len(evaluator.starts)
-        rows = cube.solutions(qmc.LatinHypercube(cube.size, seed=evaluator.rng.integers(2**63)).random(count))
-        rows[:1] = cube.central(rows[:1], 0)
-        rows = evaluator.repair(rows)
+        """The user's starts, the centre and a Latin hypercube, in whole batches. Half of it surrounds a start."""
+        rng, starts = evaluator.rng, evaluator.starts
+        count = math.ceil(max(min(cube.size + 4, 12), len(starts)) / self.batch) * self.batch - len(starts)
+        points = qmc.LatinHypercube(cube.size, seed=rng.integers(2**63)).random(count)
+        if len(starts) and not evaluator.problem.noisy and not cube.discrete.all():
+            sizes = np.geomspace(0.001, 0.02, count // 2)[:, None] * ~cube.discrete
+            points[: count // 2] = cube.points(starts[0]) + sizes * (2 * points[: count // 2] - 1)
+        else:
+            points[:1, ~cube.unordered] = 0.5
+        rows = evaluator.repair(cube.solutions(points))
         if (refused := ~evaluator.problem.feasible(rows)).any():
             rows[refused] = evaluator.draw(int(refused.sum()))
-        return np.vstack([evaluator.starts, rows])
+        return np.vstack([starts, rows])
 
     def _proposals(self, state: BayesState, evaluator: Evaluator) -> Array:
-        cube, problem = state.cube, evaluator.problem
-        improvement, leaders = _fitted(state, evaluator)
+        cube, problem, rng = state.cube, evaluator.problem, evaluator.rng
+        wide, leaders = _fitted(state, evaluator)
+        near_box, radius = _trust_region(leaders, cube, rng)
+        is_fine = radius < _FINE_RADIUS and not problem.noisy and not wide.constraint
+        near = _fitted_near(state, leaders[0], radius) if is_fine else wide
         # A noisy objective may be asked again, but not twice with the same random numbers.
         seen, rows = {row.tobytes() for row in state.solutions if not problem.noisy}, []
-        for _ in range(self.batch):
-            box = _region(state.proposals, leaders, cube, evaluator.rng)
-            points = promising(improvement, leaders, box, cube, evaluator.rng)[:_TRIED_CANDIDATES]
+        for number in range(state.proposals, state.proposals + self.batch):
+            box = (
+                near_box
+                if number % 2
+                else _with_other_label(leaders[0], cube, rng)
+                if number % 4
+                else _whole(cube)
+            )
+            points = promising(near if number % 2 else wide, leaders, box, cube, rng)[:_TRIED_CANDIDATES]
             repaired = (evaluator.repair(row[None]) for row in cube.solutions(points))
-            usable = (row for row in repaired if row.tobytes() not in seen and problem.feasible(row)[0])
-            row = next(usable, None)
+            row = next(
+                (row for row in repaired if row.tobytes() not in seen and problem.feasible(row)[0]), None
+            )
             rows.append(evaluator.draw(1) if row is None else row)
             seen.add(rows[-1].tobytes())
-            improvement, state.proposals = (
-                improvement.expecting(cube.points(rows[-1])[0]),
-                state.proposals + 1,
-            )
+            wide = wide.expecting(point := cube.points(rows[-1])[0])
+            near = near.expecting(point) if is_fine else wide
+        state.proposals += self.batch
         return np.vstack(rows)
 
 
@@ -161,18 +175,38 @@ def _fitted(state: BayesState, evaluator: Evaluator) -> tuple[Improvement, Float
     return Improvement(cube, cost, means[feasible].min(initial=math.inf), constraint), points[order]
 
 
+def _fitted_near(state: BayesState, best: Floats, radius: float) -> Improvement:
+    """A model of the whole space takes the differences in a small region for noise, so this one sees nothing else."""
+    cube, finite = state.cube, np.isfinite(state.costs)
+    known = features(cube, cube.points(state.solutions[finite]))
+    distances = np.abs(known - features(cube, best[None])).max(axis=1)
+    inside = distances <= max(3 * radius, np.sort(distances)[1])
+    data, parameters = (
+        Data(known[inside], owners(cube), state.costs[finite][inside], None),
+        prior(cube.size, False)[0],
+    )
+    data = data._replace(features=data.features / (2 * radius))
+    model = fit(warped(data, parameters), parameters)[1]
+    lowest = model(data.features)[0].min()
+    return Improvement(cube, replace(model, lengths=model.lengths * 2 * radius), lowest, None)
+
+
 def _whole(cube: Cube) -> Floats:
     return np.array([np.zeros(cube.size), np.ones(cube.size)])
 
 
-def _region(proposal: int, leaders: Floats, cube: Cube, rng: np.random.Generator) -> Floats:
-    """The bounds within which to propose."""
-    box, best, labels = _whole(cube), leaders[0], np.flatnonzero(cube.unordered)
-    if proposal % 2:
-        distances = np.sort(np.abs(leaders - best)[:, ~cube.unordered].max(axis=1, initial=0))
-        radius = max(distances[min(2 * cube.size, len(leaders) - 1)], 1e-6) * 0.1 ** rng.random()
-        return np.where(cube.unordered, box, np.clip([best - radius, best + radius], 0, 1))
-    if proposal % 4 and len(labels):  # A choice may look bad only because the rest was never tuned to it.
-        label = rng.choice(labels)
+def _trust_region(leaders: Floats, cube: Cube, rng: np.random.Generator) -> tuple[Floats, float]:
+    """Bounds around the best point, and their radius. They hold from two known points to two for each entry."""
+    distances = np.sort(np.abs(leaders - leaders[0])[:, ~cube.unordered].max(axis=1, initial=0))
+    radius = max(distances[min(round(2 * cube.size ** rng.random()), len(leaders) - 1)], 1e-9)
+    reach = np.where(cube.unordered, 1, np.maximum(radius, cube.cells))
+    return np.clip([leaders[0] - reach, leaders[0] + reach], 0, 1), radius
+
+
+def _with_other_label(best: Floats, cube: Cube, rng: np.random.Generator) -> Floats:
+    """Bounds that change one choice, which may look bad only because the rest was never tuned to it."""
+    box = _whole(cube)
+    if cube.unordered.any():
+        label = rng.choice(np.flatnonzero(cube.unordered))
         box[:, label] = (best[label] + rng.integers(1, max(cube.widths[label], 2)) / cube.widths[label]) % 1
     return box

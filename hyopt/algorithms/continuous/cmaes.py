@@ -14,8 +14,8 @@ from hyopt.core.constraints import INFEASIBLE
 from hyopt.core.evaluator import Evaluator
 from hyopt.core.registry import register
 
-_NEAR_START = 0.2
-"""Around a user's start, sigma is cut to this share. It grows again within a few generations if that is too little."""
+_NEAR_START, _NEAR_NOISY_START = 0.1, 0.5
+"""Around a user's start, sigma is cut to this share. It soon grows again, unless noise hides the slope."""
 _LARGEST_POPULATION = 2000
 
 
@@ -97,7 +97,7 @@ class Cmaes(Algorithm):
             central = cube.central(start[None], 0.4)
             start = central[0] if evaluator.problem.feasible(central)[0] else start
         else:
-            sigma = self.sigma * _NEAR_START
+            sigma = self.sigma * (_NEAR_NOISY_START if evaluator.problem.noisy else _NEAR_START)
         state.run = Evolution.around(cube.points(start), sigma, population)
         state.runs, state.between = state.runs + 1, False
 

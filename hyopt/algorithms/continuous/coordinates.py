@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
 from pydantic import Field
@@ -14,8 +15,8 @@ from hyopt.core.registry import register
 
 _TESTED_ROUNDS = 2
 _INTERACTION = 0.01
-"""A function counts as separable if changes add up to within this share of their size."""
-_FEW_ROUNDS, _MOST_ROUNDS = 20, 400
+"""A function counts as additive if changes add up to within this share of their size."""
+_PATIENCE, _MOST_ROUNDS = 25, 400
 _FINEST = 1e-10
 _HOPED_GAIN = 1e-4
 
@@ -30,7 +31,9 @@ class LinesState:
     """A row for each line, with the places that were tried, in order."""
     rises: Floats = field(default_factory=lambda: np.empty((0, 0)))
     """Their costs over that of the base."""
-    separable: bool = True
+    additive: bool = True
+    last_round: int = 0
+    """Where changes do not add up, the search goes on only while they combine well."""
     record: float = -math.inf
     """The best value of the run when these lines were begun."""
 
@@ -40,13 +43,14 @@ class CoordinateSearch(Algorithm):
     """Search the whole range of every entry through one solution, and combine the best values of all.
 
     Each round tries one place on each line: the lowest point of a promising parabola, or else the middle of the
-    interval in which a better value would need the least curvature. Then it starts again from the best solution.
+    interval in which a better value would need the least curvature.
     """
 
     source = "Pošík and Baudiš's Brent-STEP"
     spaces = ("integers", "reals")
-    separable_only: bool = Field(
-        False, description="Search once, and stop if the entries are seen to interact."
+    restart: Literal["best", "none"] = Field(
+        "best",
+        description="When the lines give no more, go on from the best solution or a random one, or stop.",
     )
 
     def start(self, evaluator: Evaluator) -> LinesState:
@@ -55,8 +59,8 @@ class CoordinateSearch(Algorithm):
     def advance(self, state: LinesState, evaluator: Evaluator) -> None:
         # On whole numbers, the places soon repeat themselves.
         most = min(_MOST_ROUNDS, 5 + 4 / (state.cube.cells.min() + _FINEST))
-        is_over = state.places.shape[1] > (most if state.separable else min(most, _FEW_ROUNDS))
-        if self.separable_only and (is_over or not state.separable):
+        is_over = state.places.shape[1] > (most if state.additive else min(most, state.last_round))
+        if is_over and self.restart == "none":
             evaluator.finish()
         elif is_over or not math.isfinite(state.cost):
             _begin(state, evaluator)
@@ -71,11 +75,8 @@ def _begin(state: LinesState, evaluator: Evaluator) -> None:
     best, value = evaluator.best()
     rows = np.array([best]) if value > state.record else evaluator.draw(1)
     state.cost, state.base, state.record = -evaluator.evaluate(rows)[0], rows[0], max(state.record, value)
-    state.places, state.rises, state.separable = (
-        state.cube.points(rows).T,
-        np.zeros((state.cube.size, 1)),
-        True,
-    )
+    state.places, state.rises = state.cube.points(rows).T, np.zeros((state.cube.size, 1))
+    state.additive, state.last_round = True, _PATIENCE
 
 
 def _search_round(state: LinesState, evaluator: Evaluator) -> None:
@@ -93,7 +94,11 @@ def _search_round(state: LinesState, evaluator: Evaluator) -> None:
         return
     rises, joint = rises[:-1], rises[-1]
     if is_test:
-        state.separable &= bool(abs(joint - rises.sum()) <= _INTERACTION * np.abs(rises).sum() < math.inf)
+        state.additive &= bool(abs(joint - rises.sum()) <= _INTERACTION * np.abs(rises).sum() < math.inf)
+    elif joint > state.rises.min() * (1 - _INTERACTION) and np.count_nonzero(state.rises.min(axis=1)) > 1:
+        state.last_round = 0
+    elif (rises < state.rises.min(axis=1) * (1 + _INTERACTION)).any():
+        state.last_round = rounds + _PATIENCE
     places, rises = np.column_stack([state.places, places]), np.column_stack([state.rises, rises])
     order = lines[:, None], places.argsort(axis=1, kind="stable")
     state.places, state.rises = places[order], rises[order]
