@@ -79,7 +79,7 @@ def solve(
         raise InputError("solve takes a hyopt problem. For a function, use hyopt.maximize or hyopt.minimize.")
     stored = Checkpoint.read(Path(resume)).identity if resume else None
     problem = as_in_format_1(problem, stored.traits) if stored else problem
-    solver = solver_for(problem, algo, settings | {"target": target}, stored)
+    solver = solver_for(problem, algo, settings | {"target": target}, stored, start is not None)
     if progress:
         solver = replace(solver, progress=partial(run_progress, quiet_seconds=QUIET_SECONDS))
     if checkpoint and Path(checkpoint).exists() and not (resume and Path(checkpoint).samefile(resume)):
@@ -106,7 +106,9 @@ def solve(
         raise
 
 
-def solver_for(problem: Problem, algo: Any, settings: Mapping[str, Any], stored: Identity | None) -> Solver:
+def solver_for(
+    problem: Problem, algo: Any, settings: Mapping[str, Any], stored: Identity | None, has_start: bool
+) -> Solver:
     """Sort a call's settings into the method, its budget and the run's options. `stored` fills what is left open."""
     settings = {key: value for key, value in settings.items() if value is not None}
     for key in settings.keys() & _FUNCTION_SETTINGS:
@@ -118,7 +120,7 @@ def solver_for(problem: Problem, algo: Any, settings: Mapping[str, Any], stored:
         algorithm, options = _as_stored(stored.settings, algorithm, options, settings)
         limits = limits or ({stored.unit: stored.limit} if stored.limit else {})
     if isinstance(algorithm, Auto):
-        algorithm = algorithm.pick(problem, budget_of(limits) if limits else None)
+        algorithm = algorithm.pick(problem, budget_of(limits) if limits else None, has_start)
     algorithm = _configured(algorithm, problem, settings)
     if options.noise and (algorithm.own_replicates or not problem.noisy):
         raise InputError(f"No noise rule applies to {algorithm.label()} on this problem. Leave noise out.")

@@ -1,2 +1,2 @@
-# Pick a method by the kind of problem: its space, its noise, and whether its moves are cheap.
+# Pick methods by the problem's space and noise, the budget and the start.
 name: auto

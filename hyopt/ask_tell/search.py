@@ -72,7 +72,7 @@ class Search:
         upwards, start = own.pop("maximize") in (True, None), settings.pop("start", None)
         self._problem = problem = OutsideFunction(lambda *_: math.nan, space, maximize=upwards, **rules)
         problem.has_constraints = bool(constraints)
-        self._solver = solver_for(problem, algo, settings | own, None)
+        self._solver = solver_for(problem, algo, settings | own, None, start is not None)
         self._settings = self._solver.loop(problem, Hooks(start=start)).settings
         self._header = {"problem": [*problem.traits()[:1], problem.has_constraints], "maximize": upwards}
         self._header |= {"evaluations": self._solver.budget.limit, "seed": self._solver.options.seed}

@@ -92,6 +92,10 @@ class Algorithm(Part):
         """The best solutions and their values, if the method knows them better than the evaluator does."""
         return None
 
+    def account(self, state: Any, evaluator: Evaluator) -> str:
+        """What the method has done, in one line for the result."""
+        return self.name or type(self).__name__
+
     def default_budget(self, problem: Problem) -> Budget:
         """The budget of a run that names none. Advice for cheap moves is no use to whole evaluations."""
         advice = None if problem.cheap_moves else problem.advice.budget

@@ -93,6 +93,8 @@ class Result:
     metrics: dict[str, float] = field(default_factory=dict)
     sections: dict[str, Any] = field(default_factory=dict)
     """Further entries of result.json that analyses add, such as `new_cases`."""
+    method: str = ""
+    """What ran, in one line."""
     calls: Trials | None = None
     page: Callable[["Result"], bytes] | None = None
     """What makes the content of `report`."""
@@ -169,6 +171,7 @@ class Result:
         return {
             "format": FORMAT,
             "seed": self.seed,
+            "method": self.method,
             "stop_reason": self.stop_reason,
             "best": self.best.to_dict(),
             "top": [candidate.to_dict() for candidate in self.top],
@@ -183,7 +186,7 @@ class Result:
         warning = "" if self.feasible else f"feasible=False, violation={self.violation:.6g}, "
         return (
             f"Result({warning}value={self.value:.10g}, solution={self.solution!r}, evaluations={self.evaluations}, "
-            f"algo={self.settings['algo']['name']!r}, stop_reason={self.stop_reason!r})"
+            f"method={self.method!r}, stop_reason={self.stop_reason!r})"
         )
 
     def _repr_html_(self) -> str:
@@ -193,7 +196,7 @@ class Result:
             headline = (
                 f"Gain for each new case: {new_cases['gain']:.4g} (95% interval {low:.4g} to {high:.4g})"
             )
-        effort = f"{self.settings['algo']['name']}, seed {self.seed}, {self.evaluations:,} evaluations"
+        effort = f"{self.method}, seed {self.seed}, {self.evaluations:,} evaluations"
         rows = [_in_brief(candidate) for candidate in self.top[:_ROWS_IN_A_NOTEBOOK]]
         return as_html(headline, rows, f"{effort}; stop reason: {self.stop_reason}.")
 

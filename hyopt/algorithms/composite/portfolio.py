@@ -30,6 +30,9 @@ class PortfolioState:
     known: Floats
     """The best value of the run when each member last had a turn."""
     spent: Floats
+    """The evaluations of each member."""
+    finder: int = -1
+    """The member that found the best solution."""
     member: int = -1
     """The one whose turn it is, or -1 between turns."""
     first_step: int = 0
@@ -51,6 +54,7 @@ class Portfolio(Algorithm):
         None, description="How the members split the budget while none progresses; equally by default."
     )
     turn: float = Field(10, gt=0, le=1e9, description="The steps of a turn, for each entry of a solution.")
+    opening: int = Field(0, ge=0, description="The least steps of the very first turn.")
     discount: float = Field(0.03, gt=0, le=1, description="The share of a successful turn that is charged.")
 
     @field_validator("members")
@@ -94,7 +98,7 @@ class Portfolio(Algorithm):
     def advance(self, state: PortfolioState, evaluator: Evaluator) -> None:
         if state.member < 0:
             self._open_turn(state, evaluator)
-        last_step = state.first_step + math.ceil(self.turn * evaluator.space.length)
+        last_step = max(state.first_step + math.ceil(self.turn * evaluator.space.length), self.opening)
         with evaluator.until(step=last_step):
             evaluator.run_slice(self.members[state.member].advance, state.members[state.member])
         end = evaluator.stall if evaluator.stalled else evaluator.finish
@@ -103,6 +107,16 @@ class Portfolio(Algorithm):
             self._close_turn(state, evaluator)
         if state.resting.all():
             end()
+
+    def account(self, state: PortfolioState, evaluator: Evaluator) -> str:
+        spent, finder = state.spent.copy(), state.finder
+        if state.member >= 0:
+            spent[state.member] += evaluator.evaluations - state.first_evaluation
+            finder = state.member if evaluator.best()[1] > state.known[state.member] else finder
+        names = [member.name or type(member).__name__ for member in self.members]
+        parts = [f"{name} {count:,.0f}" for name, count in zip(names, spent, strict=True) if count]
+        found = f"; {names[finder]} found the best" if finder >= 0 else ""
+        return f"portfolio (evaluations: {', '.join(parts)}{found})"
 
     def _open_turn(self, state: PortfolioState, evaluator: Evaluator) -> None:
         state.member = member = int(np.where(state.resting, np.inf, state.charges).argmin())
@@ -118,10 +132,16 @@ class Portfolio(Algorithm):
         state.spent[member] += spent
         charge = spent + _CHARGE_PER_STEP * (evaluator.steps - state.first_step)
         if value > state.known[member]:
-            state.known[member], charge = value, self.discount * charge
+            state.known[member], state.finder, charge = value, member, self.discount * charge
             woken = state.resting & (state.known < value)
             # A member earns nothing by resting, or it would take many turns in a row.
             state.charges[woken] = np.maximum(state.charges[woken], state.charges[member])
             state.resting[woken] = False
         state.charges[member] += charge / (self.shares[member] if self.shares else 1)
         state.member = -1
+
+
+def portfolio_of(*members: tuple[Any, float]) -> dict[str, Any]:
+    """The settings of a portfolio, from each member and its share."""
+    methods, shares = zip(*members, strict=True)
+    return {"name": "portfolio", "members": [*methods], "shares": [*shares]}

@@ -42,6 +42,10 @@ class Relay(Algorithm):
     def default_budget(self, problem: Problem) -> Budget:
         return self.first.default_budget(problem)
 
+    def account(self, state: RelayState, evaluator: Evaluator) -> str:
+        first = self.first.account(state.first, evaluator)
+        return f"{first}, then {self.second.account(state.second, evaluator)}" if state.handed_over else first
+
     def start(self, evaluator: Evaluator) -> RelayState:
         refuse_team(self, self.first)
         return RelayState(self.first.start(evaluator), self.second.start(evaluator))

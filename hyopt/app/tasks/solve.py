@@ -79,7 +79,7 @@ class Solve(Task):
             output.slow_files = lambda: {"trials.csv": result.trials.to_csv().encode()}
         if inputs.alone:
             output.summary = Group(
-                answer or summary.answer(result), "", summary.effort(result, _method(inputs))
+                answer or summary.answer(result), "", summary.effort(result, _method(inputs, result))
             )
         if inputs.sweep and not output.error:
             checkpoint.unlink(missing_ok=True)
@@ -93,7 +93,7 @@ def _algorithm(builder: ComponentBuilder, problem: Problem) -> Algorithm:
     }
     if isinstance(algorithm := builder.build("algo"), Auto):
         usual = algorithm.resolved(problem).default_budget(problem)
-        algorithm = algorithm.pick(problem, builder.build("budget", usual))
+        algorithm = algorithm.pick(problem, builder.build("budget", usual), bool(builder.values(["start"])))
     algorithm, unused = with_operators(
         algorithm, problem, operators, lambda picked, _: builder.build(picked.group, picked)
     )
@@ -154,7 +154,8 @@ def _attach(recommendation: "Recommendation", output: TaskOutput) -> RenderableT
     return terminal.summary(recommendation)
 
 
-def _method(inputs: TaskInput) -> str:
+def _method(inputs: TaskInput, result: Result) -> str:
+    if inputs.config["algo"]["name"] == "auto":
+        return f"auto ran {result.method}"
     labels = dict.fromkeys(part.label() for part in inputs.parts["algo"].parts())
-    method = " ".join([*labels, *([inputs.parts["noise"].label()] if "noise" in inputs.parts else [])])
-    return f"auto picked {method}" if inputs.config["algo"]["name"] == "auto" else method
+    return " ".join([*labels, *([inputs.parts["noise"].label()] if "noise" in inputs.parts else [])])

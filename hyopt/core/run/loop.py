@@ -286,6 +286,7 @@ class RunLoop:
             curve=Curve(evaluations, timer.seconds_at(evaluations), sign * best),
             seed=self.options.seed,
             settings=self.settings,
+            method=self.algorithm.account(self._state, self._evaluator),
             calls=finalists.trials(backend, self._is_guarded) if backend.settings.max_trials else None,
         )
 
