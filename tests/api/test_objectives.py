@@ -12,7 +12,7 @@ from hyopt.catalog import choices
 
 WEIGHTS = np.sin(np.arange(16.0))
 BASIC = ["sa", "ga", "tabu", "ls", "random"]
-EXACT = [name for name in choices("algo") if name not in ("race", "de")]
+EXACT = [name for name, algo in choices("algo").items() if "bits" in algo.spaces and not algo.own_replicates]
 
 
 def chain(x):
