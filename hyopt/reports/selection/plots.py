@@ -11,7 +11,7 @@ from hyopt.analysis.selection.decision_curve import DecisionCurve
 from hyopt.analysis.selection.frontier import Survey
 from hyopt.analysis.selection.outer_folds import Period
 from hyopt.analysis.selection.rule import Rule, Variable
-from hyopt.reports.page import COLORS, WIDTH, figure, image, legend
+from hyopt.reports.page import COLORS, figure, image, legend
 from hyopt.tables.coding import Column
 
 if TYPE_CHECKING:
@@ -137,7 +137,7 @@ def _effect_plot(variable: Variable, low: float, high: float) -> Markup:
     logits = np.array(variable.coefficients) @ coding.encode(
         Column("", "number", np.append(values, coding.median))
     )
-    with figure(WIDTH / 2, 1.7) as drawing:
+    with figure(2.2, 1.6) as drawing:
         axes = drawing.subplots()
         axes.plot(values, logits[:-1] - logits[-1])
         axes.axhline(0, **_GUIDE)

@@ -84,7 +84,11 @@ def _how(rule: Rule) -> str:
     parts = [f"in up to {len(rule.stages)} stages"] * bool(rule.early_stages)
     if rule.payoff and rule.payoff.columns:
         parts.append(f"each at the threshold that follows from its {' and '.join(rule.payoff.columns)}")
-    return ", ".join(parts) or f"{'all above' if rule.capacity else 'at'} a cutoff of {rule.cutoff:.3g}"
+    if parts:
+        return ", ".join(parts)
+    if rule.capacity:
+        return f"all above a cutoff of {rule.cutoff:.3g}" if rule.variables else "at random"
+    return f"at a cutoff of {rule.cutoff:.3g}"
 
 
 def _capacity(rule: Rule, rows: int) -> list[str]:

@@ -71,6 +71,8 @@ class RecommendationTables:
 
     def periods(self) -> TextTable | None:
         held_out, money = self.recommendation.new_cases, self.money
+        if not held_out or held_out.times is None or not self.recommendation.rule.names:
+            return None
         rows = [
             [
                 period.first if period.first == period.last else f"{period.first} to {period.last}",
@@ -80,11 +82,12 @@ class RecommendationTables:
                 f"{period.predicted_rate:.1%}",
                 f"{period.observed_rate:.1%}",
             ]
-            for period in (held_out.periods() if held_out else [])
+            for period in held_out.periods()
         ]
         columns = ["Period", "Rows", "Gain a case", "95% interval", "Predicted rate", "Observed rate"]
         note = "Each gain is over the constant call that turned out better in that period."
-        return TextTable("", columns, rows, note) if rows else None
+        note += " The prevalence fixes the observed rate." * bool(held_out.cases.prevalence)
+        return TextTable("", columns, rows, note)
 
     def comparisons(self) -> TextTable | None:
         held_out, money = self.recommendation.held_out, self.money

@@ -13,16 +13,11 @@ from hyopt.reports.table import paragraph, plain
 def summary(recommendation: Recommendation) -> RenderableType:
     """The answer, leading with new cases where they were estimated, and how the table was read."""
     sentences, tables = Sentences(recommendation), RecommendationTables(recommendation)
-    rule, result = recommendation.rule, recommendation.result
+    rule = recommendation.rule
     choice = [(sentences.choice(), "bold"), (sentences.call(), "")]
     worth = [(sentences.assumption(), "dim"), (sentences.drift(), "yellow")]
     checks = [(comparison, "") for comparison in sentences.comparisons()]
-    note = (
-        "± is the Monte Carlo error of splitting these rows. "
-        "It does not show that two subsets differ for future cases."
-    )
-    if any(candidate.value > result.value for candidate in result.top):
-        note += f" {sentences.higher_runner_up()}"
+    note = sentences.errors()
     if recommendation.new_cases:
         worth.insert(0, (sentences.new_cases(), "bold green" if sentences.proven else "bold yellow"))
     else:

@@ -77,14 +77,15 @@ class Sentences:
             advice = self.recommendation.obstacle or f"Ask for one with {self.prefix}outer_folds=5."
             return f"There is no estimate for new cases, so the utilities are optimistic. {advice}"
         gain, value = held_out.gain, money(held_out.value)
-        baseline = f"collecting nothing and {constant_call(held_out.cases)}"
+        collects = bool(self.recommendation.rule.names)
+        baseline = "collecting nothing and " * collects + constant_call(held_out.cases)
         interval = f"approximate 95% interval {money.interval(held_out.gain_interval)}"
         if self.proven:
             return (
                 f"For new cases, expect a gain of {money(gain)} a case over {baseline} "
                 f"({interval}), and a utility of {value} after costs."
             )
-        if not held_out.subsets.any() and not self.recommendation.rule.names:
+        if not (collects or held_out.subsets.any()):
             return f"No outer fold chose a variable either. For new cases, expect a utility of {value}."
         return (
             f"For new cases, these rows show no gain over {baseline}: the difference is "
@@ -128,6 +129,8 @@ class Sentences:
 
     def comparisons(self) -> list[str]:
         """Whether the answer beats each fixed list."""
+        if self.recommendation.problem.compare and not self.recommendation.held_out:
+            return ["No rows could be held out, so the answer is not compared with your lists."]
         sentences = []
         for label, other in self.recommendation.comparisons.items():
             low, high = other.difference_interval
@@ -138,11 +141,17 @@ class Sentences:
             )
         return sentences
 
-    def higher_runner_up(self) -> str:
-        ties = ", and a near tie goes to fewer variables" * bool(
-            self.recommendation.result.settings.get("polish")
+    def errors(self) -> str:
+        """How to read the utilities on these rows."""
+        result = self.recommendation.result
+        note = (
+            "± is the Monte Carlo error of splitting these rows. "
+            "It does not show that two subsets differ for future cases."
         )
-        return f"A runner-up can show a higher value: the order was fixed on other splits{ties}."
+        if all(candidate.value <= result.value for candidate in result.top):
+            return note
+        ties = ", and a near tie goes to fewer variables" * bool(result.settings.get("polish"))
+        return f"{note} A runner-up can show a higher value: the order was fixed on other splits{ties}."
 
     def call(self) -> str:
         """Which cases are called positive."""
