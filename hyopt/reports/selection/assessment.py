@@ -70,12 +70,12 @@ class AssessmentParts:
         ratio = rounded(curve.ratios[curve.given])
         given = f"A miss loses {f'{ratio} times ' * (ratio != '1')}as much as a false alarm"
         given += " on average." if cases.payoffs_differ else "."
-        rivals = f"calling no one and calling {everyone(cases)}"
+        call = f"calling {everyone(cases)}"
         if (ends := curve.paying_ratios()) is None:
-            return f"{given} Cut at that ratio's threshold, the variables do not beat both {rivals}."
+            return f"{given} At that ratio, calling no one or {call} does at least as well as the variables."
         low = rounded(ends[0], 2) + " or less" * bool(ends[0] == curve.ratios.min())
         high = rounded(ends[1], 2) + " or more" * bool(ends[1] == curve.ratios.max())
-        return f"{given} The variables beat both {rivals} at ratios from {low} to {high}."
+        return f"{given} The variables beat both calling no one and {call} at ratios from {low} to {high}."
 
     def calibration_plot(self) -> Markup:
         has_one_cutoff = not (self.rule.least_benefit or self.assessment.cases.payoffs_differ)

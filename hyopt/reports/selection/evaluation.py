@@ -57,12 +57,9 @@ class EvaluationReport:
         (low, high), baseline = judged.gain_interval, f"collecting nothing and {constant_call(judged.cases)}"
         if low > 0:
             verdict = f"gained {money(judged.gain)} a case over {baseline}"
-        elif high < 0:
-            verdict = f"lost {money(-judged.gain)} a case against {baseline}"
         else:
-            verdict = (
-                f"showed no clear gain over {baseline}: the difference is {money(judged.gain, '+')} a case"
-            )
+            outcome = "did worse than" if high < 0 else "showed no clear gain over"
+            verdict = f"{outcome} {baseline}: the difference is {money(judged.gain, '+')} a case"
         return f"The rule {verdict} (approximate 95% interval {money.interval((low, high))})."
 
     def calls(self) -> str:

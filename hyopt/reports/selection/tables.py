@@ -1,9 +1,9 @@
 """The tables about a recommendation."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import Any
 
 from hyopt.analysis.selection.assessment import Estimate
@@ -147,7 +147,7 @@ class RecommendationTables:
             others = listed((name for name in names if count and name not in best), "")
             if chosen or others:
                 rows.append([f"{count} of {folds}", chosen, others])
-        return TextTable("", ["Folds", "In the answer", "Not in the answer"], rows) if rows else None
+        return _filled(["Folds", "In the answer", "Not in the answer"], rows) if rows else None
 
     def coefficients(self) -> TextTable:
         rows = [
@@ -159,7 +159,7 @@ class RecommendationTables:
             ]
             for term in self.recommendation.terms
         ]
-        return TextTable("", ["Term", "Coefficient", "Standard error", "Odds ratio", "95% interval"], rows)
+        return _filled(["Term", "Coefficient", "Standard error", "Odds ratio", "95% interval"], rows)
 
     def candidates(self) -> TextTable:
         table, money = self.recommendation.problem.table, self.money
@@ -177,9 +177,14 @@ class RecommendationTables:
                 table.columns, table.codings, costs.own, costs.group, strict=True
             )
         ]
-        shown = slice(None if costs.group_names else -1)
         marked = [row for row, name in enumerate(table.names) if name in best]
-        return TextTable("", columns[shown], [row[shown] for row in rows], marked=marked)
+        return _filled(columns, rows, marked)
+
+
+def _filled(columns: list[str], rows: list[list[str]], marked: Container[int] = ()) -> TextTable:
+    """A table without the columns in which every cell is empty."""
+    kept = [*map(any, zip(*rows, strict=True))]
+    return TextTable("", [*compress(columns, kept)], [[*compress(row, kept)] for row in rows], marked=marked)
 
 
 def _collected(details: Mapping[str, Any]) -> list[str]:

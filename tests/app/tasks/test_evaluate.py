@@ -36,7 +36,7 @@ def test_a_saved_rule_is_judged_and_no_row_is_kept(tracked, rule, patients):
 def test_a_rule_that_loses_is_said_to_and_one_class_is_enough(project, rule, patients):
     patients.assign(died=0).to_csv("later.csv", index=False)
     told = " ".join(project.hyopt(*COMMAND, "tracking=none").out.split())
-    assert "The rule lost" in told
+    assert "The rule did worse" in told
     assert "more than chance explains" in told
     assert "AUC" not in told
 
