@@ -70,8 +70,9 @@ class RecommendationTables:
         return TextTable("", ["On these rows", "Utility a case", "Cost", "Variables"], rows, note, marked=[0])
 
     def periods(self) -> TextTable | None:
+        """Where the folds follow in time, and any of them collected something."""
         held_out, money = self.recommendation.new_cases, self.money
-        if not held_out or held_out.times is None or not self.recommendation.rule.names:
+        if not held_out or held_out.times is None or not held_out.subsets.any():
             return None
         rows = [
             [
