@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import hyopt
+from hyopt.algorithms.population.base import PopulationMethod
 from hyopt.catalog import build, choices
 from hyopt.core.budget import Steps
 from hyopt.core.options import Hooks
@@ -17,19 +18,25 @@ from hyopt.testing import host_of
 
 ALGORITHMS = {name: kind for name, kind in choices("algo").items() if kind.__module__.startswith("hyopt.")}
 SEARCHES = [name for name in ALGORITHMS if name != "exhaustive"]
-POPULATIONS = [name for name, kind in ALGORITHMS.items() if "population" in kind.model_fields]
+POPULATIONS = [name for name, kind in ALGORITHMS.items() if issubclass(kind, PopulationMethod)]
 EITHER = pytest.mark.parametrize("noisy", [False, True], ids=["exact", "noisy"])
 
 
 def binary(algo, length):
     """Strings of zeros and ones, in a space that the algorithm fits."""
-    return hyopt.Bits(length) if "bits" in ALGORITHMS[algo].spaces else hyopt.Integers([0] * length, 1)
+    if "integers" not in (spaces := ALGORITHMS[algo].spaces) and "bits" not in spaces:
+        return hyopt.Reals([0] * length, 1)  # The objective rounds them.
+    return hyopt.Bits(length) if "bits" in spaces else hyopt.Integers([0] * length, 1)
+
+
+def rounded(x):
+    return np.rint(x).astype(int)
 
 
 def search(objective, algo, length, noisy=False, *, optimize=hyopt.maximize, **settings):
     if algo == "exhaustive":
         settings["replicates"] = 4
-    function = (lambda x, rng: objective(x)) if noisy else objective
+    function = (lambda x, rng: objective(rounded(x))) if noisy else lambda x: objective(rounded(x))
     return optimize(function, binary(algo, length), algo, noisy=noisy, **settings)
 
 
@@ -45,7 +52,13 @@ def test_nan_ranks_last_and_is_counted(algo, noisy):
                 return calls[-1]
 
             result = search(
-                objective, algo, 2, noisy, optimize=optimize, steps=120, start=[[0, 0], [0, 1], [1, 1]]
+                objective,
+                algo,
+                2,
+                noisy,
+                optimize=optimize,
+                steps=12 if algo == "bayes" else 120,
+                start=[[0, 0], [0, 1], [1, 1]],
             )
             scored = calls[: result.evaluations]
             assert result.spent.failed == np.isnan(scored).sum()
@@ -250,7 +263,10 @@ def test_the_winner_of_pure_noise_averages_zero(algo, noise):
     """The best of eight means of four would average 0.7."""
 
     def objective(rows, generators):
-        return [rng.normal(size=32)[x @ [1, 2, 4, 8, 16]] for x, rng in zip(rows, generators, strict=True)]
+        return [
+            rng.normal(size=32)[rounded(x) @ [1, 2, 4, 8, 16]]
+            for x, rng in zip(rows, generators, strict=True)
+        ]
 
     settings = {"noisy": True, "batch": True, "steps": 32, "rescore": 4, "top_k": 8, "noise": noise}
     own = {"replicates": 4} if algo == "exhaustive" else {}

@@ -67,6 +67,14 @@ class Bayes(Algorithm):
             _add(state, solution[None], np.array([-value]), np.empty((1, 0)))
 
     def advance(self, state: BayesState, evaluator: Evaluator) -> None:
+        space = evaluator.space
+        if (
+            space.kind != "reals"
+            and not evaluator.problem.noisy
+            and len(np.unique(state.solutions, axis=0)) == space.size()
+        ):
+            evaluator.finish()
+            return
         if not len(state.costs):
             rows = self._design(state.cube, evaluator)
         elif np.isfinite(state.costs).sum() < 2:
@@ -92,7 +100,7 @@ class Bayes(Algorithm):
         answer = evaluator.repair(
             cube.solutions(climbed(assured, points[order[0]], _whole(cube), cube)[None])
         )
-        if problem.has_constraints or not problem.feasible(answer)[0]:
+        if len(usable) < len(points) or problem.has_constraints or not problem.feasible(answer)[0]:
             answer = state.solutions[order[:1]]
         return answer, -state.costs[order[:3]].mean(keepdims=True)
 

@@ -1,7 +1,7 @@
 """CMA-ES with restarts, for rugged, ill-conditioned and noisy functions."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from pydantic import Field
@@ -27,6 +27,8 @@ class CmaesState:
     """For a noisy objective: the solutions at which earlier runs ended."""
     levels: Floats
     """The typical costs there."""
+    start: Array = field(default_factory=lambda: np.empty(0))
+    """The best of the user's starts, if it is known to be feasible."""
     runs: int = 0
     between: bool = True
 
@@ -78,10 +80,8 @@ class Cmaes(Algorithm):
         answers, levels = _with_answer(state, evaluator)
         if not len(answers):
             return None
-        if (
-            len(evaluator.starts) and not evaluator.problem.constrained
-        ):  # Re-scoring may yet prefer the start.
-            answers, levels = np.vstack([answers, evaluator.starts[:1]]), np.append(levels, levels.min())
+        if len(state.start):  # Re-scoring may yet prefer it.
+            answers, levels = np.vstack([answers, state.start]), np.append(levels, levels.min())
         order = levels.argsort(kind="stable")
         order = order[np.sort(np.unique(answers[order], axis=0, return_index=True)[1])]
         return answers[order], -levels[order]
@@ -97,6 +97,7 @@ class Cmaes(Algorithm):
             central = cube.central(start[None], 0.4)
             start = central[0] if evaluator.problem.feasible(central)[0] else start
         else:
+            state.start = start if not evaluator.problem.has_constraints else state.start
             sigma = self.sigma * (_NEAR_NOISY_START if evaluator.problem.noisy else _NEAR_START)
         state.run = Evolution.around(cube.points(start), sigma, population)
         state.runs, state.between = state.runs + 1, False
@@ -109,9 +110,8 @@ def _with_answer(state: CmaesState, evaluator: Evaluator) -> tuple[Array, Floats
     if not len(feasible):
         return state.answers, state.levels
     answer = evaluator.repair(state.cube.solutions(folded(run.estimate[None])))
-    if (
-        problem.has_constraints or not problem.feasible(answer)[0]
-    ):  # Only a scored point is known to be feasible.
+    # Where calls fail or constraints bind, only a point that was scored is known to be usable.
+    if run.has_failures or problem.has_constraints or not problem.feasible(answer)[0]:
         nearest = np.linalg.norm(run.gaussian.normals(feasible.points), axis=1).argmin()
         answer = evaluator.repair(state.cube.solutions(folded(feasible.points[[nearest]])))
     level = run.level() if run.level() < -INFEASIBLE else feasible.costs.mean()

@@ -52,9 +52,8 @@ class Cube:
 
 
 def best_start(evaluator: Evaluator) -> Array | None:
-    """Score the user's starts, and return the best solution known, if there are starts."""
-    if not len(evaluator.starts):
+    """Score the user's starts. Returns the best solution known, unless there are none or all of them fail."""
+    rows = evaluator.starts.copy()
+    if not len(rows) or (values := evaluator.evaluate(rows)).max() == -np.inf:
         return None
-    evaluator.evaluate(evaluator.starts.copy())
-    best = evaluator.best()[0]
-    return evaluator.starts[0] if best is None or evaluator.problem.noisy else best
+    return rows[values.argmax()] if evaluator.problem.noisy else evaluator.best()[0]

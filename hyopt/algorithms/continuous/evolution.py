@@ -33,6 +33,7 @@ class Evolution:
     """For each of the latest generations: its lowest cost, its median, and its interquartile range."""
     agreement: float = 0.6
     """Kendall's tau between the model and the generations that it had not seen, as a running mean."""
+    has_failures: bool = False
     stagnations: int = 0
     steady: int = 0
     """The generations since the last stagnation."""
@@ -68,6 +69,7 @@ class Evolution:
             gaussian.update(normals[order], unbiased)
         if not np.isfinite(costs[order[len(order) // 2]]):
             gaussian.sigma *= 0.7  # The feasible region is narrower than the distribution.
+        self.has_failures |= not np.isfinite(costs[order[-1]])
         self._limit_deviations(cube)
         self._record(costs[order], evaluator)
         if use_model or evaluator.problem.noisy:
