@@ -1,12 +1,13 @@
 """The quadratic assignment problem."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hyopt.core.arrays import constant
+from hyopt.core.arrays import Floats, constant
 from hyopt.core.errors import InputError
 from hyopt.core.problem import Problem
 from hyopt.core.registry import register
@@ -24,19 +25,32 @@ from hyopt.problems.classic.formats.qaplib import read_qap
 from hyopt.problems.classic.swap_chains import SwapChains, swap_chains
 
 _FEW_PARTNERS = 4
-# Each swap of a chain scores all others, so annealing does better on a small budget or a large instance.
-_METHOD = {
-    "name": "relay",
-    "first": {"name": "sa", "coolings": 2},
-    "second": {"name": "ils", "accepted": 0.5, "patience": 2},
-    "handover": 0.25,
-}
-_SPARSE_METHOD = {
-    "name": "relay",
-    "first": "sa",
-    "second": {"name": "ils", "accepted": 0.15, "patience": 200},
-    "handover": 0.1,
-}
+_EVEN_VARIATION = 0.85
+"""A matrix counts as even if its standard deviation is below this share of its mean."""
+
+
+class _Family(NamedTuple):
+    """How chains of swaps search a kind of instance: see `swap_chains` and `ils`."""
+
+    kick: float
+    depth: float
+    accepted: float
+    patience: float
+
+
+_SPARSE = _Family(kick=0.15, depth=0.2, accepted=0.15, patience=200)
+"""Where items have few partners, a change is mended near where it was made."""
+_EVEN = _Family(kick=0.25, depth=8, accepted=0.3, patience=50)
+"""Good assignments have little in common, so it pays to search around each for long."""
+_STRUCTURED = _Family(kick=0.6, depth=1, accepted=0.5, patience=2)
+"""Large flows make deep basins, which only strong kicks and fresh starts leave."""
+
+
+def _family_of(matrices: Sequence[Floats]) -> _Family:
+    if min(map(np.count_nonzero, matrices)) <= _FEW_PARTNERS * len(matrices[0]):
+        return _SPARSE
+    scaled = [matrix / np.abs(matrix).max() for matrix in matrices]
+    return _EVEN if all(m.std() < _EVEN_VARIATION * abs(m.mean()) for m in scaled) else _STRUCTURED
 
 
 class Qap(CompiledProblem):
@@ -67,12 +81,13 @@ class Qap(CompiledProblem):
             calibration=(0.13, float(np.clip(16 / n**2, 0.001, 0.01))),
             tabu_rule={"name": "dynamic", "unit": "length", "low": 0.05, "high": 0.6},
         )
-        self._sparse = min(map(np.count_nonzero, matrices)) <= _FEW_PARTNERS * n
+        self._family = _family_of(matrices)
         if self._landscape is Assignment:
-            budget = moves_budget(min(200_000 * n**2, 10**9))
-            self.advice = replace(
-                self.advice, algo=_SPARSE_METHOD if self._sparse else _METHOD, budget=budget
-            )
+            # Each swap of a chain scores all others, so annealing does better on a small budget or a large instance.
+            annealing = {"name": "sa", "coolings": 2}
+            chains = {"name": "ils", "accepted": self._family.accepted, "patience": self._family.patience}
+            algo = {"name": "relay", "first": annealing, "second": chains, "handover": 0.2}
+            self.advice = replace(self.advice, algo=algo, budget=moves_budget(min(200_000 * n**2, 10**9)))
 
     def inputs(self) -> dict[str, Any]:
         return {"problem": "qap", "flows": self._matrices[0][0], "distances": self._matrices[1][0]}
@@ -84,11 +99,9 @@ class Qap(CompiledProblem):
         )
 
     def local_optimizer(self) -> SwapChains | None:
-        n = self.space.length
-        if self._landscape is not Assignment or n == 1:
+        if self._landscape is not Assignment or self.space.length == 1:
             return None
-        # Where items have few partners, a change is mended near where it was made.
-        return swap_chains(self.landscape(), n / 4 if self._sparse else n)
+        return swap_chains(self.landscape(), self._family.kick, self._family.depth)
 
 
 @register("problem", "qap")

@@ -15,18 +15,18 @@ from hyopt.core.jit.decorators import copy_into, inlined, subroutine
 from hyopt.core.jit.simd import LANES, if_above, load, store
 from hyopt.core.local.optimizer import Step
 from hyopt.core.records import Record
-from hyopt.core.rng import below, derive, fraction
+from hyopt.core.rng import below, derive
 from hyopt.problems.classic.assignment import Assignment, swap, swap_delta
 
-_WEAKEST_KICK, _STRONGEST_KICK = 0.1, 0.6
-"""In random swaps for each item within reach."""
 _TENURE = 0.3
 """The most steps for which a swap is barred, for each item."""
 
 
 class _SwapState(Record):
-    reach: float
-    """The number of items that kicks and chains are scaled to."""
+    most_swaps: int
+    """In a kick."""
+    depth: int
+    """So many steps without a new best end a chain."""
     steps: int = 0
     last_step: int = 0
     excess: float = 0.0
@@ -60,8 +60,8 @@ class SwapChains(NamedTuple):
 
     def kick(self, bits: Any) -> Step:
         trial, before = self.trial, self.end.value(self.trial)
-        share = _WEAKEST_KICK + (_STRONGEST_KICK - _WEAKEST_KICK) * fraction(bits)
-        for turn in range(2 + int(share * self.state.reach)):
+        fewest = 2 + self.state.most_swaps // 8
+        for turn in range(fewest + below(bits, self.state.most_swaps - fewest + 1)):
             pair = derive(bits, turn)
             r, s = below(pair, len(trial)), below(pair >> np.uint64(32), len(trial))
             trial[r], trial[s] = trial[s], trial[r]
@@ -81,7 +81,7 @@ class SwapChains(NamedTuple):
         entry[0], entry[1], entry[2] = r, s, state.steps + 1 + below(bits, len(self.barred) - 2)
         change = 0.0
         if state.excess < -state.rounding:
-            change, state.excess, state.last_step = state.excess, 0.0, state.steps + int(state.reach)
+            change, state.excess, state.last_step = state.excess, 0.0, state.steps + state.depth
             copy_into(self.trial, self.end.x)
         return change, items * (items - 1) // 2
 
@@ -95,12 +95,13 @@ class SwapChains(NamedTuple):
         copy_into(x, self.kept)
 
 
-def swap_chains(end: Assignment, reach: float) -> SwapChains:
+def swap_chains(end: Assignment, kick: float, depth: float) -> SwapChains:
+    """The strongest kick and the depth are in swaps for each item."""
     items = len(end.x)
+    state = _SwapState(most_swaps=3 + int(kick * items), depth=3 + int(depth * items))
     blocks = math.ceil(items / LANES)
     deltas, columns = np.full((blocks, items, LANES), np.nan), np.zeros((6, blocks * LANES))
     barred = np.zeros((4 + int(_TENURE * items), 3), np.int64)
-    state = _SwapState(reach=max(reach, 4))
     return SwapChains(end, end.x.copy(), end.x.copy(), deltas, columns[:4], columns[4:], barred, state)
 
 
@@ -114,7 +115,7 @@ def _start_chain(search: SwapChains) -> None:
             _enter(search, r, s, swap_delta(end, r, s))
     for entry in search.barred:
         entry[2] = -1
-    state.steps, state.last_step, state.excess = 0, int(state.reach), 0.0
+    state.steps, state.last_step, state.excess = 0, state.depth, 0.0
     state.rounding = 1e-13 * abs(end.value(end.x))
 
 
