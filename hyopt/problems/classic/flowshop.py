@@ -17,7 +17,7 @@ from hyopt.core.registry import register
 from hyopt.core.spaces import Permutations
 from hyopt.problems.classic.base import CompiledProblem, InstanceSource, finite_matrix, moves_budget
 from hyopt.problems.classic.formats.taillard import read_flowshop
-from hyopt.problems.classic.insertions import Insertions, append_job, insert_longest_first, insertions
+from hyopt.problems.classic.insertions import Insertions, insert_longest_first, insertions
 
 _MOST_GUESSING = 2e9
 """Jobs squared times machines, which takes some seconds."""
@@ -38,7 +38,7 @@ class _Sequence(NamedTuple):
     def value(self, x: Array) -> float:
         copy_into(self.front, self.heads[0])
         for job in x:
-            append_job(self.front, self.front, self.times[job])
+            _append(self.front, self.front, self.times[job])
         return self.front[-1]
 
     def refresh(self) -> None:
@@ -48,9 +48,9 @@ class _Sequence(NamedTuple):
         end = move.k if move.kind == SHIFT else move.j + 1
         copy_into(self.trial[move.i : end], self.x[move.i : end])
         edit(self.trial, move)
-        append_job(self.front, self.heads[move.i], self.times[self.trial[move.i]])
+        _append(self.front, self.heads[move.i], self.times[self.trial[move.i]])
         for position in range(move.i + 1, end):
-            append_job(self.front, self.front, self.times[self.trial[position]])
+            _append(self.front, self.front, self.times[self.trial[position]])
         makespan = 0.0
         for machine in range(len(self.front)):
             makespan = max(makespan, self.front[machine] + self.tails[end, machine])
@@ -65,14 +65,20 @@ class _Sequence(NamedTuple):
 
 
 @inlined
+def _append(after: Floats, before: Floats, times: Floats) -> None:
+    done = 0.0
+    for machine in range(len(times)):
+        done = (done if done > before[machine] else before[machine]) + times[machine]
+        after[machine] = done
+
+
+@inlined
 def _update(sequence: _Sequence, first: int, end: int) -> None:
     for position in range(first, len(sequence.x)):
-        append_job(
-            sequence.heads[position + 1], sequence.heads[position], sequence.times[sequence.x[position]]
-        )
+        _append(sequence.heads[position + 1], sequence.heads[position], sequence.times[sequence.x[position]])
     for position in range(end - 1, -1, -1):
         times = sequence.times[sequence.x[position]]
-        append_job(sequence.tails[position][::-1], sequence.tails[position + 1][::-1], times[::-1])
+        _append(sequence.tails[position][::-1], sequence.tails[position + 1][::-1], times[::-1])
 
 
 class FlowShop(CompiledProblem):

@@ -14,6 +14,7 @@ from hyopt.core.records import Record
 from hyopt.core.rng import below, derive
 
 _FEWEST_REMOVED, _MOST_REMOVED = 2, 6
+_ABREAST = 4
 
 
 class _InsertionState(Record):
@@ -34,16 +35,18 @@ class Insertions(NamedTuple):
     times: Floats
     """A row for each job."""
     heads: Floats
-    """When each machine is done with the first so many jobs. Rows up to `state.heads` are up to date."""
+    """When each machine is done with the first so many jobs. Columns up to `state.heads` are up to date."""
     tails: Floats
     """How long the last so many jobs take, from when each machine begins them. Likewise up to `state.tails`."""
+    scores: Floats
+    """Three rows of scratch space, with an entry for each place."""
     state: _InsertionState
 
     def begin(self, x: Array) -> None:
         copy_into(self.kept, x)
         self.undo()
         _update(self)
-        self.state.makespan = self.state.kept_makespan = self.heads[-1, -1]
+        self.state.makespan = self.state.kept_makespan = self.heads[-1, len(x)]
         self.state.untried = len(x)
 
     def kick(self, bits: Any) -> Step:
@@ -81,8 +84,8 @@ class Insertions(NamedTuple):
 
 def insertions(times: Floats) -> Insertions:
     jobs, machines = times.shape
-    heads, tails = np.zeros((2, jobs + 1, machines))
-    return Insertions(np.arange(jobs), np.arange(jobs), times, heads, tails, _InsertionState(jobs=jobs))
+    (heads, tails), scores = np.zeros((2, machines, jobs + _ABREAST)), np.zeros((3, jobs + 1))
+    return Insertions(np.arange(jobs), np.arange(jobs), times, heads, tails, scores, _InsertionState(jobs=jobs))
 
 
 def insert_longest_first(times: Floats) -> Ints:
@@ -91,15 +94,6 @@ def insert_longest_first(times: Floats) -> Ints:
     search.order[:], search.state.jobs = np.argsort(-times.sum(axis=1), kind="stable"), 0
     _put_all_back(search)
     return search.order
-
-
-@inlined
-def append_job(after: Floats, before: Floats, times: Floats) -> None:
-    """When each machine is done with one more job."""
-    done = 0.0
-    for machine in range(len(times)):
-        done = (done if done > before[machine] else before[machine]) + times[machine]
-        after[machine] = done
 
 
 @kernel()
@@ -124,17 +118,19 @@ def _put_back(search: Insertions) -> None:
     order, state = search.order, search.state
     jobs, job = state.jobs, order[state.jobs]
     _update(search)
-    times, best, least, least_total = search.times[job], 0, np.inf, np.inf
+    done, makespans, totals = search.scores[0], search.scores[1], search.scores[2]
     for place in range(jobs + 1):
-        heads, tails = search.heads[place], search.tails[jobs - place]
-        done = makespan = total = 0.0
-        for machine in range(len(times)):
-            done = (done if done > heads[machine] else heads[machine]) + times[machine]
-            path = done + tails[machine]
-            makespan = makespan if makespan > path else path
-            total += path
-        if makespan < least or (makespan == least and total < least_total):
-            best, least, least_total = place, makespan, total
+        done[place] = makespans[place] = totals[place] = 0.0
+    for machine in range(len(search.heads)):
+        heads, tails, time = search.heads[machine], search.tails[machine], search.times[job, machine]
+        for place in range(jobs + 1):
+            done[place] = _later(done[place], heads[place]) + time
+            path = done[place] + tails[np.uint64(jobs - place)]
+            makespans[place], totals[place] = _later(makespans[place], path), totals[place] + path
+    best, least = 0, np.inf
+    for place in range(jobs + 1):
+        if makespans[place] < least or (makespans[place] == least and totals[place] < totals[best]):
+            best, least = place, makespans[place]
     for later in range(jobs, best, -1):
         order[np.uint64(later)] = order[np.uint64(later - 1)]
     order[best] = job
@@ -143,10 +139,37 @@ def _put_back(search: Insertions) -> None:
 
 @subroutine
 def _update(search: Insertions) -> None:
-    order, state, heads, tails = search.order, search.state, search.heads, search.tails
-    for count in range(state.heads, state.jobs):
-        append_job(heads[count + 1], heads[count], search.times[order[count]])
-    for count in range(state.tails, state.jobs):
-        times = search.times[order[state.jobs - 1 - count]]
-        append_job(tails[count + 1][::-1], tails[count][::-1], times[::-1])
+    state = search.state
+    _extend(search.heads, search, state.heads, False)
+    _extend(search.tails, search, state.tails, True)
     state.heads = state.tails = state.jobs
+
+
+@inlined
+def _extend(table: Floats, search: Insertions, known: int, backwards: bool) -> None:
+    """Fill the columns after `known`. A job's times wait for one another, so four jobs are added side by side."""
+    machines = len(table)
+    for count in range(known, search.state.jobs, _ABREAST):
+        first, second = _job_at(search, count, backwards), _job_at(search, count + 1, backwards)
+        third, fourth = _job_at(search, count + 2, backwards), _job_at(search, count + 3, backwards)
+        a = b = c = d = 0.0
+        for turn in range(machines):
+            machine = np.uint64(machines - 1 - turn if backwards else turn)
+            row = table[machine, np.uint64(count) :]
+            a = _later(a, row[0]) + search.times[first, machine]
+            b = _later(b, a) + search.times[second, machine]
+            c = _later(c, b) + search.times[third, machine]
+            d = _later(d, c) + search.times[fourth, machine]
+            row[1], row[2], row[3], row[4] = a, b, c, d
+
+
+@inlined
+def _job_at(search: Insertions, count: int, backwards: bool) -> Any:
+    """The job after so many others. Beyond the last, any will do."""
+    last = search.state.jobs - 1
+    return np.uint64(search.order[np.uint64(max(last - count, 0) if backwards else min(count, last))])
+
+
+@inlined
+def _later(one: float, other: float) -> float:
+    return one if one > other else other  # Unlike `max`, this is one instruction.
