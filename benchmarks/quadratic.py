@@ -11,7 +11,17 @@ from dwave.samplers import SimulatedAnnealingSampler, TabuSampler
 
 import hyopt
 from benchmarks.harness import Table, data_folder
-from benchmarks.instances import SEEDS, gap, over_seeds, short
+from benchmarks.instances import (
+    DEFAULT_RUNS,
+    GAP_COLUMNS,
+    SEEDS,
+    default_runs,
+    gap,
+    gap_rows,
+    names,
+    over_seeds,
+    short,
+)
 from hyopt.problems.classic.formats.gset import read_gset
 from hyopt.problems.classic.formats.orlib import read_qubo
 from hyopt.problems.classic.quadratic import Quadratic
@@ -23,8 +33,10 @@ NAMES = [
         "G11.txt",
         "G14.txt",
         "G22.txt",
+        "G33.txt",
         "G43.txt",
         "G55.txt",
+        "G57.txt",
         "bqp250.txt#1",
         "bqp1000.gz#1",
     ]
@@ -38,10 +50,10 @@ class Instance(NamedTuple):
     build: Callable[[], Any]
     model: dimod.BQM
 
-    def solve(self, seed: int, algo: str = "sa", **budget: float) -> hyopt.Result:
+    def solve(self, seed: int, algo: str = "auto", **budget: float) -> hyopt.Result:
         return hyopt.solve(self.build(), algo, seed=seed, threads=1, **budget)
 
-    def value(self, seed: int, algo: str = "sa", **budget: float) -> float:
+    def value(self, seed: int, algo: str = "auto", **budget: float) -> float:
         return self.solve(seed, algo, **budget).value
 
     def peer_value(self, sampler: Any, seed: int, **settings: float) -> float:
@@ -50,9 +62,21 @@ class Instance(NamedTuple):
 
 def measure() -> list[Table]:
     instances = [_read(name) for name in NAMES]
-    for algo in ("sa", "tabu"):
+    for algo in ("auto", "sa", "tabu"):
         instances[0].solve(0, algo, evaluations=10_000)
     return [
+        Table(
+            "Max-Cut: gap to the best known",
+            f"{DEFAULT_RUNS} G11, G33 and G57 are toroidal.",
+            GAP_COLUMNS,
+            gap_rows([default_runs("maxcut", name) for name in names("maxcut/G*")]),
+        ),
+        Table(
+            "QUBO: gap to the best known",
+            "The same on the OR-Library's instances.",
+            GAP_COLUMNS,
+            gap_rows([default_runs("qubo", name) for name in names("maxcut/bqp*")]),
+        ),
         Table(
             "Annealing: time for each proposal",
             """3,000 sweeps, default schedules, median of five seeds. Both times are of the sampling alone, as each
@@ -62,7 +86,7 @@ def measure() -> list[Table]:
             ["dwave-samplers"],
         ),
         Table(
-            "Annealing: the peer's value in a third of its time",
+            "The default: an annealer's value in a third of its time",
             """Mean gap to the best known value over five seeds. A peer's time is one call of `sample` on a model
             built beforehand. hyopt's includes building its problem from arrays, and two pilot runs choose the
             evaluations that fill 30% of the peer's time.""",
@@ -79,7 +103,7 @@ def measure() -> list[Table]:
             "Tabu search",
             "Mean gap to the best known value after 1 s, over five seeds.",
             ["Instance", "dwave-samplers", "hyopt"],
-            [_tabu(instance) for instance in instances],
+            [_tabu(instance) for instance in instances[::2]],
             ["dwave-samplers"],
         ),
     ]
@@ -106,7 +130,7 @@ def _per_proposal(instance: Instance) -> list[object]:
         times.append(
             [
                 samples.info["timing"]["sampling_ns"],
-                1e9 * instance.solve(seed, evaluations=proposals).spent.seconds,
+                1e9 * instance.solve(seed, "sa", evaluations=proposals).spent.seconds,
             ]
         )
     theirs, ours = np.median(times, axis=0) / proposals
@@ -115,9 +139,9 @@ def _per_proposal(instance: Instance) -> list[object]:
 
 def _in_a_third(instance: Instance, sweeps: int, peer: str) -> list[object]:
     theirs, their_time = over_seeds(partial(instance.peer_value, PEERS[peer], num_sweeps=sweeps))
-    pilots = np.array([100, 1000]) * instance.size
+    pilots = np.array([50, 500]) * instance.size
     times = [over_seeds(partial(instance.value, evaluations=int(count)))[1] for count in pilots]
-    evaluations = max(int(np.polyval(np.polyfit(times, pilots, 1), 0.3 * their_time)), 50 * instance.size)
+    evaluations = max(int(np.polyval(np.polyfit(times, pilots, 1), 0.3 * their_time)), 20 * instance.size)
     ours, our_time = over_seeds(partial(instance.value, evaluations=evaluations))
     gaps = [f"{gap(instance.name, value):.3f}%" for value in (theirs, ours)]
     return [

@@ -85,7 +85,9 @@ class Insertions(NamedTuple):
 def insertions(times: Floats) -> Insertions:
     jobs, machines = times.shape
     (heads, tails), scores = np.zeros((2, machines, jobs + _ABREAST)), np.zeros((3, jobs + 1))
-    return Insertions(np.arange(jobs), np.arange(jobs), times, heads, tails, scores, _InsertionState(jobs=jobs))
+    return Insertions(
+        np.arange(jobs), np.arange(jobs), times, heads, tails, scores, _InsertionState(jobs=jobs)
+    )
 
 
 def insert_longest_first(times: Floats) -> Ints:
