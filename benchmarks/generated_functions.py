@@ -2,17 +2,17 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
 import hyopt
 from benchmarks.generated_classic import Kind, clustered_points, distances, heavy_tailed
-from hyopt.core.arrays import Array
 from hyopt.core.problem import Problem
 from hyopt.core.spaces import Space
 
-Objective = tuple[Callable[[Array], float], Space]
+Objective = tuple[Callable[[Any], float], Space]
 
 
 def couplings(rng: Generator, n: int, decades: float = 1) -> Objective:
@@ -118,6 +118,20 @@ def stairs(rng: Generator, n: int) -> Objective:
     return lambda x: np.floor(np.abs(rotation @ (x - goal))).sum(), hyopt.Reals([-5] * n, [5] * n)
 
 
+def mixed(rng: Generator, n: int, coupled: bool = False) -> Objective:
+    """Rates, counts and choices in turn. If `coupled`, each choice moves the best values of the two before it."""
+    kinds = [hyopt.Real(1e-6, 1, log=True), hyopt.Integer(0, 30), hyopt.Choice(range(4))]
+    groups = np.arange(n // 3)
+    goals, charges = rng.uniform(0.1, 0.9, (n // 3, 4, 2)), 0.2 * rng.random((n // 3, 4))
+
+    def objective(point: dict[str, float]) -> float:
+        rates, counts, labels = np.reshape([*point.values()], (-1, 3)).T
+        labels, places = labels.astype(int), np.column_stack([-np.log10(rates) / 6, counts / 30])
+        return np.abs(places - goals[groups, labels * coupled]).sum() + charges[groups, labels].sum()
+
+    return objective, hyopt.Parameters({f"x{index}": kinds[index % 3] for index in range(n)})
+
+
 def minimised(
     generate: Callable[..., Objective], scale: float = 1, offset: float = 0, **settings: float
 ) -> Callable[[Generator, int], Problem]:
@@ -153,4 +167,6 @@ KINDS = [
     Kind("Reals, Rastrigin", minimised(rastrigin), REALS),
     held_out("Reals, sphere with a huge offset", minimised(ellipsoid, offset=1e9, decades=0), REALS),
     held_out("Reals, stairs", minimised(stairs), REALS),
+    Kind("Parameters, independent", minimised(mixed), (6, 21)),
+    held_out("Parameters, choices that move the rest", minimised(mixed, coupled=True), (6, 21)),
 ]

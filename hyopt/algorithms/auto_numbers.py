@@ -67,6 +67,13 @@ def _exact_methods(problem: Problem, space: Box) -> list[tuple[Any, float]]:
     population = (4 if problem.whole_batches else 2) * (4 + int(3 * math.log(space.length)))
     share = 1 if space.length <= _COVARIANCE_ENTRIES else 0.1
     members.append(({"name": "cmaes", "population": population, "model": False}, share))
-    if space.discrete.any() or problem.constrained or problem.has_constraints:
-        members.append(("de", 0.5))  # Labels and rules cut across the moves of the others.
+    if space.discrete.any():  # Whole numbers may be labels, or lie in a landscape that has no trend.
+        members.append(
+            (
+                {"name": "sa", "proposal": {"name": "simultaneous", "size": 4}},
+                round(2 * space.discrete.mean(), 3) + 0.1,
+            )
+        )
+    if problem.constrained or problem.has_constraints:
+        members.append(("de", 0.5))  # Rules cut across the moves of the others.
     return members
