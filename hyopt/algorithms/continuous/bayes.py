@@ -8,6 +8,7 @@ from pydantic import Field
 from scipy.stats import qmc
 
 from hyopt.algorithms.continuous.acquisition import Improvement, climbed, promising
+from hyopt.algorithms.continuous.blas import one_thread
 from hyopt.algorithms.continuous.cube import Cube
 from hyopt.algorithms.continuous.gaussian_process import Data, features, fit, owners, prior, warped
 from hyopt.core.algorithm import Algorithm
@@ -80,7 +81,8 @@ class Bayes(Algorithm):
         elif np.isfinite(state.costs).sum() < 2:
             rows = evaluator.draw(self.batch)
         else:
-            rows = self._proposals(state, evaluator)
+            with one_thread():
+                rows = self._proposals(state, evaluator)
         values, constraints = evaluator.evaluate_constrained(rows)
         scored = np.isfinite(values) | (not evaluator.stopped)
         _add(state, rows[scored], -values[scored], constraints[scored])
@@ -89,7 +91,8 @@ class Bayes(Algorithm):
         if not evaluator.problem.noisy or not len(usable := np.flatnonzero(_is_feasible(state))):
             return None
         cube, problem = state.cube, evaluator.problem
-        model = _fitted(replace(state, parameters=state.parameters.copy()), evaluator)[0].cost
+        with one_thread():
+            model = _fitted(replace(state, parameters=state.parameters.copy()), evaluator)[0].cost
 
         def assured(points: Floats) -> Floats:
             means, deviations = model(features(cube, points))

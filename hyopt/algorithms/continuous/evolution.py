@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from hyopt.algorithms.continuous.blas import one_thread
 from hyopt.algorithms.continuous.cube import Cube
 from hyopt.algorithms.continuous.gaussian import Gaussian
 from hyopt.algorithms.continuous.quadratic import QuadraticModel, Sample, coefficients
@@ -117,9 +118,10 @@ class Evolution:
         full = n <= _FULL_MODEL_ENTRIES and known >= 1.1 * coefficients(n, True)
         if n > _MODEL_ENTRIES or not (full or known >= 1.5 * coefficients(n, False)):
             return None
-        return QuadraticModel.fit(
-            self.sample[-max(3 * coefficients(n, full), 4 * self.population) :], self.gaussian, full
-        )
+        with one_thread():
+            return QuadraticModel.fit(
+                self.sample[-max(3 * coefficients(n, full), 4 * self.population) :], self.gaussian, full
+            )
 
     def _limit_deviations(self, cube: Cube) -> None:
         """None may outgrow the cube, or become too small to change a whole number."""
