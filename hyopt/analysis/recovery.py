@@ -10,7 +10,7 @@ from hyopt.core.noise.replicator import shared_replicates
 from hyopt.core.problem import Problem
 from hyopt.core.result import Result
 from hyopt.core.rng import stream_key
-from hyopt.core.run.loop import TRUTH_RANKING
+from hyopt.core.run.setup import TRUTH_RANKING
 
 DEPTHS = (1, 5, 10, 20)
 _ROUNDING = 1e-12

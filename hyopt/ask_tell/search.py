@@ -18,6 +18,8 @@ from hyopt.ask_tell.points import Points, is_same
 from hyopt.ask_tell.proposing import Proposing
 from hyopt.ask_tell.results import result_of
 from hyopt.ask_tell.waiting_run import OutsideFunction
+from hyopt.catalog import build, choices
+from hyopt.core.algorithm import Algorithm
 from hyopt.core.arrays import Array, Floats
 from hyopt.core.errors import InputError
 from hyopt.core.evaluation.returns import one_number
@@ -40,7 +42,7 @@ class Search:
         The most points. The method is chosen to suit it.
     file
         Holds every point and value as soon as it is known. If it exists, the search goes on from it, with the
-        `maximize`, `evaluations` and `seed` that it had unless others are given.
+        method, `maximize`, `evaluations` and `seed` that it had unless others are given.
     constraints
         A function as for `hyopt.minimize`, or True if their values are told too.
     **settings
@@ -72,10 +74,12 @@ class Search:
         upwards, start = own.pop("maximize") in (True, None), settings.pop("start", None)
         self._problem = problem = OutsideFunction(lambda *_: math.nan, space, maximize=upwards, **rules)
         problem.has_constraints = bool(constraints)
-        self._solver = solver_for(problem, algo, settings | own, None, start is not None)
-        self._settings = self._solver.loop(problem, Hooks(start=start)).settings
+        method, is_picked = _method(build("algo", algo), stored, own["evaluations"])
+        self._solver = solver_for(problem, method, settings | own, None, start is not None)
+        self._settings = self._solver.loop(problem, Hooks(start=start)).setup.settings
         self._header = {"problem": [*problem.traits()[:1], problem.has_constraints], "maximize": upwards}
         self._header |= {"evaluations": self._solver.budget.limit, "seed": self._solver.options.seed}
+        self._header |= {"algo": self._settings["algo"], "is_picked": is_picked}
 
         starts = np.empty((0, space.length), space.dtype) if start is None else space.checked(start, "start")
         self._points = Points(space, starts)
@@ -213,6 +217,14 @@ class Search:
     def _file_version(self) -> tuple[int, ...]:
         status = self._path.stat()  # type: ignore[union-attr]
         return status.st_ino, status.st_mtime_ns, status.st_size
+
+
+def _method(given: Algorithm, stored: dict[str, Any], evaluations: int | None) -> tuple[Any, bool]:
+    """The method, and whether `auto` picked it. A stored one stays, unless `auto` picked it for another budget."""
+    if given.name != "auto" or not stored or stored["algo"]["name"] not in choices("algo"):
+        return given, given.name == "auto"
+    is_outdated = stored["is_picked"] and evaluations != stored["evaluations"]
+    return given if is_outdated else stored["algo"], stored["is_picked"]
 
 
 def _listed(values: Any) -> list[Any]:

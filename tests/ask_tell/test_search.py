@@ -53,7 +53,7 @@ def test_in_order_it_gives_the_points_of_minimize_across_restarts(space, algo, t
         search.tell(point, bowl(point))
         seen.append(plain(point))
     search.ask()  # Its value is lost, so it comes again.
-    search = hyopt.Search(space, algo, file=path)
+    search = hyopt.Search(space, file=path)
     assert seen + finish(search) == [*dict.fromkeys(calls)]
     result = search.result()
     assert result.value == expected.value and len(result.trials) == result.evaluations

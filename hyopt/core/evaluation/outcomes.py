@@ -35,6 +35,10 @@ class Outcomes:
         self.constraint_count = 0
         self.first_error = ""
 
+    @property
+    def is_empty(self) -> bool:
+        return not (self._kept or self._recent)
+
     def add(self, solution: Array, outcome: Outcome) -> None:
         key, count = self._key(solution), len(outcome.constraints)
         violation = total_violation(outcome.constraints) if count else math.inf

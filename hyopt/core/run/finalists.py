@@ -102,7 +102,7 @@ def warn_of_violation(violation: float) -> None:
     )
 
 
-def trials(backend: Backend, is_guarded: bool) -> Trials:
+def trials(backend: Backend) -> Trials:
     """The calls that were logged, those of each worker of a team in turn."""
     members, most = [*backend.family()[1:], backend], backend.settings.max_trials
     logs = [member.ledger.trials.contents(backend.space) for member in members]
@@ -110,7 +110,7 @@ def trials(backend: Backend, is_guarded: bool) -> Trials:
     solutions, merits = (
         joined if backend.forks else logs[0]
     )  # A copy would cost a cheap run a tenth of its time.
-    if not is_guarded:
+    if backend.settings.outcomes.is_empty:
         return Trials(backend.space, solutions, backend.sign * merits + 0.0)
     values, constraints, errors = backend.settings.outcomes.of(solutions)
     values = np.where(is_infeasible(backend, merits), values, backend.sign * merits + 0.0)
