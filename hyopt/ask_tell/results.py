@@ -39,6 +39,7 @@ def result_of(
         curve=Curve(calls + 1, np.zeros(len(calls)), sign * best[calls]),
         seed=seed,
         settings=settings,
+        method=settings["algo"]["name"],
         calls=Trials(problem.space, rows, values, constraints if problem.has_constraints else None),
         page=search_page,
     )
