@@ -34,7 +34,7 @@ def discrete_method(problem: Problem, evaluations: int) -> Choice:
         return {"name": "relay", "first": annealing, "second": climb}
     if space.kind == "bits" and (problem.constrained or problem.has_constraints):
         # Along a limit every single flip is infeasible or loses, and crossover exchanges items.
-        return _portfolio((ea, 1), ("ga", 6)) | {"discount": 0.3}
+        return _portfolio((ea, 1), ({"name": "ga", "population": 25}, 12)) | {"discount": 1}
     neighbors = space.length * int(space.high[0] if space.kind == "categories" else 1)
     members: list[tuple[Any, float]] = [(ea, 1), (annealing, 2)]
     if can_learn := evaluations >= _ROUNDS_TO_LEARN_LINKAGE * neighbors:
