@@ -56,8 +56,8 @@ def _against_peers() -> list[Table]:
     return [
         Table(
             "IOH's PBO suite",
-            f"""Progress from a random solution in {EVALUATIONS:,} evaluations, as a share of the better peer's; the mean
-            of {len(SEEDS)} instances, flipped or shuffled. Over this table and the next, hyopt's mean is
+            f"""Progress from a random solution in {EVALUATIONS:,} evaluations, as a share of the better peer's;
+            the mean of {len(SEEDS)} instances, flipped or shuffled. Over this table and the next, hyopt's mean is
             {ours.mean():.2f}, its median {np.median(ours):.2f} and its least {ours.min():.2f}.""",
             ["Problem", *(f"{method}, {length} bits" for length in PBO_LENGTHS for method in methods)],
             [

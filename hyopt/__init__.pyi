@@ -50,3 +50,5 @@ from .selector import CostAwareClassifier as CostAwareClassifier
 from .selector import CostAwareSelector as CostAwareSelector
 from .tables.read import read_costs as read_costs
 from .tables.read import read_table as read_table
+from .tuning.api import tune as tune
+from .tuning.result import Tuned as Tuned

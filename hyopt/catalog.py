@@ -28,6 +28,7 @@ for _module in [
     "algorithms.population.memetic",
     "algorithms.population.optimal_mixing",
     "algorithms.composite.teams",
+    "algorithms.race.iterated",
     "algorithms.race.race",
     "algorithms.composite.relay",
     "algorithms.local.tabu.search",

@@ -112,7 +112,7 @@ def compare(
     """
     if not isinstance(repeats, int) or repeats < 1:
         raise InputError(f"repeats must be a whole number from 1, not {repeats!r}.")
-    methods, instances = _methods(algos), _instances(problems)
+    methods, instances = _methods(algos), named_problems(problems)
     if isinstance(best_known, str | Path):
         best_known = read_known_values(Path(best_known))
     elif best_known is not None and not isinstance(best_known, Mapping):
@@ -180,7 +180,8 @@ def _label(algorithm: Algorithm) -> str:
     return " ".join([algorithm.name or type(algorithm).__name__, *words])
 
 
-def _instances(problems: Any) -> dict[str, Problem]:
+def named_problems(problems: Any) -> dict[str, Problem]:
+    """One problem, several or a mapping, each loaded and with a name of its own."""
     if not isinstance(problems, Mapping):
         is_one = isinstance(problems, Problem | ProblemSource) or not isinstance(problems, Iterable)
         listed = [problems] if is_one else list(problems)
@@ -189,7 +190,7 @@ def _instances(problems: Any) -> dict[str, Problem]:
         str(name): each.load() if isinstance(each, ProblemSource) else each for name, each in problems.items()
     }
     if not loaded or not all(isinstance(each, Problem) for each in loaded.values()):
-        raise InputError("compare takes hyopt problems. Wrap a function in hyopt.Function.")
+        raise InputError("The instances must be hyopt problems. Wrap a function in hyopt.Function.")
     return loaded
 
 

@@ -8,6 +8,7 @@ import traceback
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import chdir, contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 
 import yaml
@@ -29,7 +30,7 @@ from hyopt.app.runs.job import Job
 from hyopt.app.runs.resume import SavedRun
 from hyopt.app.runs.single import run_single
 from hyopt.app.runs.spec import RunSpec, check_use
-from hyopt.app.sweeps import plan
+from hyopt.app.sweeps import plan, tuning
 from hyopt.app.sweeps.driver import SweepDriver
 from hyopt.app.tracking import secrets
 from hyopt.app.tracking.record import versions
@@ -74,7 +75,7 @@ def _dispatch(words: Sequence[str]) -> int:
         load_components()
         forget_problems()
         composer = Composer(typed, flags.config_name or "config", config_dir, saved.config if saved else None)
-        is_sweep = not saved and (flags.multirun or composer.is_sweep)
+        is_sweep = not saved and not tuning.is_tuning(composer) and (flags.multirun or composer.is_sweep)
         if _inform(flags, composer, is_sweep):
             return 0
         if is_sweep:
@@ -98,16 +99,20 @@ def _run_sweep(composer: Composer, command: str) -> int:
 
 
 def _only_spec(composer: Composer) -> RunSpec:
+    point = tuning.over_instances(composer) if tuning.is_tuning(composer) else _only_point(composer)
+    check_keys(point.config)
+    spec = RunSpec(point.config)
+    check_use(composer.must_be_used(point), [spec])
+    return spec
+
+
+def _only_point(composer: Composer) -> SweepPoint:
     for each in composer.typed:
         if each.is_sweep_override():
             raise InputError(
                 f"{each.input_line} gives several values. Add -m to sweep them, or write a list as [a,b]."
             )
-    config = composer.config(composer.typed)
-    check_keys(config)
-    spec = RunSpec(config)
-    check_use(composer.must_be_used(SweepPoint(config, composer.typed, None)), [spec])
-    return spec
+    return SweepPoint(composer.config(composer.typed), composer.typed, None)
 
 
 def _show_settings(composer: Composer, is_sweep: bool, package: str | None) -> None:
@@ -125,7 +130,8 @@ def _show_settings(composer: Composer, is_sweep: bool, package: str | None) -> N
 
 
 def _run_setting(composer: Composer, saved: SavedRun | None) -> int:
-    if composer.master.hydra.runtime.choices["hydra/launcher"] != "basic":
+    has_launcher = composer.master.hydra.runtime.choices["hydra/launcher"] != "basic"
+    if has_launcher and not tuning.is_tuning(composer):
         raise InputError("A launcher runs the jobs of a sweep. Add -m.")
     spec = _only_spec(composer)
     config = spec.builder.config
@@ -139,7 +145,7 @@ def _run_setting(composer: Composer, saved: SavedRun | None) -> int:
         identity = spec.key, spec.fingerprint, users_code(config)
         job = Job(config, spec.label, str(folder), seeds, len(seeds) > 1, *identity)
     if len(job.seeds) == 1:
-        return run_single(job, spec)
+        return run_single(job, spec, partial(tuning.launch, composer.master) if has_launcher else None)
     if not spec.task.tracked:
         raise InputError(f"repeats is not used by {spec.task.label()}. Remove it.")
     return SweepDriver([(job, spec)], Path(job.folder)).run(composer.master, {})

@@ -26,7 +26,7 @@ from hyopt.app.folders import (
 )
 from hyopt.app.runs.saved_config import SavedConfig
 from hyopt.app.runs.spec import RunSpec
-from hyopt.app.tasks.base import TaskInput, TaskOutput
+from hyopt.app.tasks.base import LaunchConfigs, TaskInput, TaskOutput
 from hyopt.app.tracking import secrets
 from hyopt.app.tracking.logger import RunLogger
 from hyopt.app.tracking.record import versions
@@ -133,7 +133,13 @@ class JobRunner:
             if isinstance(output.error, KeyboardInterrupt):
                 raise output.error
 
-    def attempt(self, seed: int, place: Path, watch: Callable[[float], None] | None = None) -> TaskOutput:
+    def attempt(
+        self,
+        seed: int,
+        place: Path,
+        watch: Callable[[float], None] | None = None,
+        launch: LaunchConfigs | None = None,
+    ) -> TaskOutput:
         """Run one seed: the command's only one, unless there is a sweep's progress to `watch`."""
         job, spec, started = self.job, self.spec, time.time()
         if place != (folder := job.folder_of(seed)):
@@ -151,6 +157,7 @@ class JobRunner:
             resume=job.resume,
             threads=job.threads,
             truth=self._truth,
+            launch=launch,
         )
         try:
             output = spec.task.run(replace(inputs, alone=False, watch=watch) if watch else inputs)

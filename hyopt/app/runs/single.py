@@ -22,13 +22,13 @@ from hyopt.app.folders import (
 )
 from hyopt.app.runs.job import Job, JobRunner
 from hyopt.app.runs.spec import RunSpec
-from hyopt.app.tasks.base import TaskOutput
+from hyopt.app.tasks.base import LaunchConfigs, TaskOutput
 from hyopt.app.tracking.logger import RunLogger
 from hyopt.core.errors import InputError
 from hyopt.reports.terminal import notify, show
 
 
-def run_single(job: Job, spec: RunSpec) -> int:
+def run_single(job: Job, spec: RunSpec, launch: LaunchConfigs | None = None) -> int:
     """Return the exit status, or raise what cut the run short once everything is saved."""
     (seed,), tracked, outputs = job.seeds, spec.task.tracked, spec.command.outputs
     folder, logger = job.folder_of(seed), RunLogger(spec.tracking, outputs)
@@ -41,7 +41,7 @@ def run_single(job: Job, spec: RunSpec) -> int:
     undo = _undoing(place, working_folder(Path(job.folder)) / CONFIG)
     with locked(folder) if tracked else nullcontext():
         runner = JobRunner(job, spec, logger)
-        output = runner.attempt(seed, place)
+        output = runner.attempt(seed, place, launch=launch)
         try:
             if output.error and (not tracked or _was_refused(output)):
                 raise output.error

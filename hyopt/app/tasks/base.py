@@ -1,7 +1,7 @@
 """What the command line can be asked to do. Each module of `hyopt.app.tasks` registers a task."""
 
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar
@@ -13,6 +13,9 @@ from hyopt.app.config.builder import ComponentBuilder
 from hyopt.app.tracking.settings import Tracking
 from hyopt.core.problem import Problem
 from hyopt.core.registry import Component
+
+LaunchConfigs = Callable[[Sequence[dict[str, Any]], Path], Iterator[tuple[int, dict[str, Any]]]]
+"""Runs configs, with a folder to work in, and yields the index and the record of each."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,8 @@ class TaskInput:
     truth: Truth | None = None
     watch: Callable[[float], None] = lambda share: None
     """Takes the share of the run that is done, for the progress bar of a sweep."""
+    launch: LaunchConfigs | None = None
+    """The launcher that the command names, for a task that makes runs of its own."""
 
 
 @dataclass

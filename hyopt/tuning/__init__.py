@@ -1,0 +1,1 @@
+"""Tuning the settings and operators of a method over instances."""
