@@ -64,9 +64,9 @@ class Tune(Task, TuningOptions):
             return TaskOutput({"best": {}}, error=error)  # Unlike a refused command, it can be resumed.
 
         folder = inputs.folder.parent if inputs.folder.name == CONTINUED else inputs.folder
-        preset = tuned.preset().encode()
-        write(folder / "algo" / PRESET, preset)
-        usage = f"To use it: python -m hyopt --config-dir {shlex.quote(str(folder))} algo=tuned problem=..."
+        presets, preset = folder / "presets", tuned.preset().encode()
+        write(presets / "algo" / PRESET, preset)
+        usage = f"To use it: python -m hyopt --config-dir {shlex.quote(str(presets))} algo=tuned problem=..."
         tables = {"race.csv": tuned.runs, "test.csv": tuned.test}
         return TaskOutput(
             {"settings": {"tuned": tuned.settings}, "metrics": tuned.figures()},
