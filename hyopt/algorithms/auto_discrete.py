@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+from hyopt.algorithms.composite.portfolio import portfolio_of
 from hyopt.core.problem import Problem
 from hyopt.core.registry import Choice
 
@@ -34,28 +35,23 @@ def discrete_method(problem: Problem, evaluations: int) -> Choice:
         return {"name": "relay", "first": annealing, "second": climb}
     if space.kind == "bits" and (problem.constrained or problem.has_constraints):
         # Along a limit every single flip is infeasible or loses, and crossover exchanges items.
-        return _portfolio((ea, 1), ({"name": "ga", "population": 25}, 12)) | {"discount": 1}
+        return portfolio_of((ea, 1), ({"name": "ga", "population": 25}, 12)) | {"discount": 1}
     neighbors = space.length * int(space.high[0] if space.kind == "categories" else 1)
     members: list[tuple[Any, float]] = [(ea, 1), (annealing, 2)]
     if can_learn := evaluations >= _ROUNDS_TO_LEARN_LINKAGE * neighbors:
         members.append(("gomea", 1.5))
     if space.kind == "categories":  # Where labels must stay balanced, only a swap can gain.
-        first = _portfolio(*members) if can_learn else annealing
+        first = portfolio_of(*members) if can_learn else annealing
         return {
             "name": "relay",
             "first": first,
             "second": climb | {"neighborhood": _SWAPS_TOO},
             "handover": 0.8,
         }
-    return _portfolio(*members)
+    return portfolio_of(*members)
 
 
 def _batch_size(problem: Problem, evaluations: int) -> int:
     """It does not follow the threads, because they must not change a result."""
     is_long = evaluations >= _LEAST_FOR_BATCHES
     return (16 if is_long else 4) if problem.whole_batches else (4 if is_long else 1)
-
-
-def _portfolio(*members: tuple[Any, float]) -> dict[str, Any]:
-    methods, shares = zip(*members, strict=True)
-    return {"name": "portfolio", "members": [*methods], "shares": [*shares]}

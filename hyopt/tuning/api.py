@@ -64,7 +64,7 @@ def tune(
     seed, instances, base = RunOptions(seed=seed).seed, named_problems(problems), build("algo", algo)
     if all(settings.get(unit) is None for unit in choices("budget")):
         settings["evaluations"] = Evaluations().limit
-    solver = solver_for(next(iter(instances.values())), base, settings, None)
+    solver = solver_for(next(iter(instances.values())), base, settings, None, has_start=False)
     tuner = Tuner(
         _with_fixed(base, solver.algorithm, settings),
         space,

@@ -17,6 +17,7 @@ PARTS = [
 SPECIAL = {
     ("algo", "bayes"),
     ("algo", "exhaustive"),
+    ("algo", "irace"),
     ("algo", "race"),
     ("schedule", "by_state"),
     ("neighborhood", "near"),
@@ -55,6 +56,10 @@ def test_factorised_methods_keep_it_past_their_first_generation(name):
 @pytest.mark.parametrize("space", [hyopt.Bits(6), hyopt.Permutations(4), hyopt.Integers([0, -2], [4, 3])])
 def test_exhaustive_keeps_it(space, noisy):
     check_contract(build("algo", "exhaustive", replicates=4), space, noisy=noisy, evaluations=300)
+
+
+def test_irace_keeps_it():
+    check_component("algo", {"name": "irace", "races": 3}, evaluations=61)
 
 
 def test_race_keeps_it(eager_threads):

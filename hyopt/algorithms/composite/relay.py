@@ -1,6 +1,6 @@
 """One method after another."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from pydantic import Field
@@ -49,6 +49,11 @@ class Relay(Algorithm):
     def start(self, evaluator: Evaluator) -> RelayState:
         refuse_team(self, self.first)
         return RelayState(self.first.start(evaluator), self.second.start(evaluator))
+
+    def state_after_stall(self, state: RelayState, evaluator: Evaluator) -> RelayState:
+        if evaluator.progress < self.handover:
+            return self.start(evaluator)
+        return replace(state, second=self.second.state_after_stall(state.second, evaluator))
 
     def advance(self, state: RelayState, evaluator: Evaluator) -> None:
         if state.handed_over:

@@ -9,11 +9,8 @@ from pydantic import Field
 from hyopt.algorithms.continuous.cube import Cube
 from hyopt.core.algorithm import Algorithm
 from hyopt.core.arrays import Array, Flags, Floats, Ints
-from hyopt.core.errors import InputError
 from hyopt.core.evaluator import Evaluator
-from hyopt.core.problem import Problem
 from hyopt.core.registry import register
-from hyopt.core.spaces import Space
 
 _MOST_NEWCOMERS, _MOST_MODELLED = 100, 300
 _POOL = 400
@@ -25,7 +22,7 @@ _UNKNOWN_BUDGET = 500
 
 
 @dataclass
-class IteratedState:
+class RacingState:
     tried: Array
     openings: Floats
     """For each solution tried, the replicates that everyone gets."""
@@ -58,30 +55,25 @@ class IteratedRace(Algorithm):
     opening: int = Field(2, ge=2, le=1000, description="The replicates before the first test.")
     confidence: float = Field(0.9, ge=0.5, lt=1, description="Of the one-sided test that drops an entrant.")
 
-    def check(self, problem: Problem, space: Space) -> None:
-        super().check(problem, space)
-        if not problem.noisy:
-            raise InputError("algo=irace needs a noisy objective. Choose algo=auto.")
-
-    def start(self, evaluator: Evaluator) -> IteratedState:
+    def start(self, evaluator: Evaluator) -> RacingState:
         none = np.empty((0, evaluator.space.length), evaluator.space.dtype)
-        return IteratedState(none, np.empty((0, self.opening)), none, none)
+        return RacingState(none, np.empty((0, self.opening)), none, none)
 
-    def advance(self, state: IteratedState, evaluator: Evaluator) -> None:
+    def advance(self, state: RacingState, evaluator: Evaluator) -> None:
         is_last = state.races >= self.races
-        is_decided = len(state.entrants) <= (1 if is_last else self.elites)
+        is_decided = len(state.entrants) <= (1 if is_last else self.elites) or not evaluator.problem.noisy
         is_late = not is_last and evaluator.progress * self.races >= state.races
         if state.compared >= state.counts.max(initial=0) and (is_decided or is_late):
             self._open_race(state, evaluator)
-        if len(state.entrants) > 1 or (len(state.entrants) and not len(state.leaders)):
+        if not state.counts.all() or (evaluator.problem.noisy and len(state.entrants) > 1):
             self._compare(state, evaluator)
         elif state.races > 2 * self.races:
             evaluator.finish()
 
-    def ranking(self, state: IteratedState, evaluator: Evaluator) -> tuple[Array, Floats] | None:
-        return (state.leaders, state.leader_means) if len(state.leaders) else None
+    def ranking(self, state: RacingState, evaluator: Evaluator) -> tuple[Array, Floats] | None:
+        return (state.leaders, state.leader_means) if len(state.leaders) and evaluator.problem.noisy else None
 
-    def _open_race(self, state: IteratedState, evaluator: Evaluator) -> None:
+    def _open_race(self, state: RacingState, evaluator: Evaluator) -> None:
         limit = evaluator.budget.count_limits().get("evaluations", _UNKNOWN_BUDGET)
         races_left = max(self.races - state.races, 1)
         share = limit * (1 - evaluator.progress) / races_left
@@ -99,9 +91,12 @@ class IteratedRace(Algorithm):
         state.compared = 0 if len(candidates) else state.compared
         state.races += 1
 
-    def _compare(self, state: IteratedState, evaluator: Evaluator) -> None:
+    def _compare(self, state: RacingState, evaluator: Evaluator) -> None:
         wanted = max(state.compared + 1, self.opening)
-        samples = evaluator.replicates(state.entrants, [wanted] * len(state.entrants))
+        if evaluator.problem.noisy:
+            samples = evaluator.replicates(state.entrants, [wanted] * len(state.entrants))
+        else:
+            samples = [np.full(wanted, value) for value in evaluator.evaluate(state.entrants)]
         is_whole = np.array([len(sample) >= wanted for sample in samples])
         if not is_whole.any() or (evaluator.stopped and len(state.leaders) and not is_whole.all()):
             return
@@ -117,7 +112,11 @@ class IteratedRace(Algorithm):
             np.maximum(counts[kept], wanted),
             wanted,
         )
-        if wanted >= state.counts.max() and np.isfinite(means := values[kept].mean(axis=1))[0]:
+        if (
+            evaluator.problem.noisy
+            and wanted >= state.counts.max()
+            and np.isfinite(means := values[kept].mean(axis=1))[0]
+        ):
             state.leaders, state.leader_means = state.entrants, means
             evaluator.note_leader(state.leaders[0], means[0])
 
@@ -137,7 +136,7 @@ def friedman_losers(values: Floats, confidence: float) -> tuple[Floats, Flags]:
     return means, means.max() - means > t.ppf(confidence, freedom) * math.sqrt(2 * variance / columns)
 
 
-def _promising(state: IteratedState, elites: Array, spread: float, count: int, evaluator: Evaluator) -> Array:
+def _promising(state: RacingState, elites: Array, spread: float, count: int, evaluator: Evaluator) -> Array:
     """Of a pool of new candidates, those whose first replicates may well be the best."""
     from scipy.stats import norm, rankdata
 

@@ -3,13 +3,6 @@ import pytest
 
 import hyopt
 from hyopt.algorithms.race.iterated import friedman_losers
-from hyopt.catalog import build
-from hyopt.testing import SPACES, check_contract
-
-
-@pytest.mark.parametrize("kind", ["integers", "reals", "categories"])
-def test_it_keeps_the_contract(kind):
-    check_contract(build("algo", "irace", races=3), SPACES[kind], noisy=True, evaluations=101)
 
 
 def test_an_entrant_as_good_as_the_other_is_dropped_at_about_the_stated_rate():

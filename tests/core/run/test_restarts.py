@@ -11,6 +11,7 @@ STALLING = [
     FROZEN,
     CONVERGING,
     {"name": "ga", "population": 6, "mutation": {"name": "flip", "rate": 0}},
+    {"name": "relay", "first": CONVERGING, "second": FROZEN},
     {"name": "portfolio", "members": [FROZEN, CONVERGING]},
     {"name": "independent", "member": FROZEN, "workers": 2},
     {"name": "switching", "member": FROZEN, "workers": 2},
