@@ -83,7 +83,7 @@ def measure() -> list[Table]:
             at least {FLOOR:g} of a median random point's. Counts are of reals, integers and five-way choices in a
             BBOB function. The defaults were set on other seeds, and without the tasks marked †.""",
             [
-                "Tunable",
+                "Task",
                 *(f"`auto`, {budget} evaluations" for budget in BUDGETS),
                 f"Random search, {BUDGETS[-1]}",
                 "`auto`'s ms a proposal, at most",

@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import erfcx, log_ndtr, ndtr
+import scipy
 
 from hyopt.algorithms.continuous.cube import Cube
 from hyopt.algorithms.continuous.gaussian_process import Posterior, features
@@ -35,7 +34,7 @@ class Improvement:
             scores += np.log(deviations) + _log_excess((self.best - means) / deviations)
         if self.constraint:
             means, deviations = self.constraint(rows)
-            scores += log_ndtr(-means / deviations)
+            scores += scipy.special.log_ndtr(-means / deviations)
         return scores
 
     def expecting(self, point: Floats) -> Self:
@@ -74,7 +73,7 @@ def climbed(score: Score, point: Floats, box: Floats, cube: Cube) -> Floats:
 
     if len(moving):
         options = {"maxfun": 12, "maxls": 6}
-        end = minimize(
+        end = scipy.optimize.minimize(
             loss, point[moving], jac=True, method="L-BFGS-B", bounds=box.T[moving], options=options
         )
         point[moving] = end.x
@@ -95,6 +94,6 @@ def _neighbors(parents: Floats, count: int, cube: Cube, rng: np.random.Generator
 def _log_excess(z: Floats) -> Floats:
     """log E max(0, z + N(0, 1)) but for a constant, without the underflow that would hide its slope."""
     low, high = np.clip(z, -1e6, 0), np.clip(z, 0, 1e6)
-    tail = 1 + low * math.sqrt(math.pi / 2) * erfcx(-low / math.sqrt(2))
-    head = np.exp(-(high**2) / 2) + high * math.sqrt(2 * math.pi) * ndtr(high)
+    tail = 1 + low * math.sqrt(math.pi / 2) * scipy.special.erfcx(-low / math.sqrt(2))
+    head = np.exp(-(high**2) / 2) + high * math.sqrt(2 * math.pi) * scipy.special.ndtr(high)
     return np.log(np.maximum(tail, 1e-14) * head) - low**2 / 2

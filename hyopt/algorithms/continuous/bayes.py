@@ -4,11 +4,11 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
+import scipy
 from pydantic import Field
-from scipy.stats import qmc
 
+from hyopt.algorithms.blas import one_thread
 from hyopt.algorithms.continuous.acquisition import Improvement, climbed, promising
-from hyopt.algorithms.continuous.blas import one_thread
 from hyopt.algorithms.continuous.cube import Cube
 from hyopt.algorithms.continuous.gaussian_process import Data, features, fit, owners, prior, warped
 from hyopt.core.algorithm import Algorithm
@@ -68,12 +68,8 @@ class Bayes(Algorithm):
             _add(state, solution[None], np.array([-value]), np.empty((1, 0)))
 
     def advance(self, state: BayesState, evaluator: Evaluator) -> None:
-        space = evaluator.space
-        if (
-            space.kind != "reals"
-            and not evaluator.problem.noisy
-            and len(np.unique(state.solutions, axis=0)) == space.size()
-        ):
+        is_countable = state.cube.space.kind != "reals" and not evaluator.problem.noisy
+        if is_countable and len(np.unique(state.solutions, axis=0)) == state.cube.space.size():
             evaluator.finish()
             return
         if not len(state.costs):
@@ -111,7 +107,7 @@ class Bayes(Algorithm):
         """The user's starts, the centre and a Latin hypercube, in whole batches. Half of it surrounds a start."""
         rng, starts = evaluator.rng, evaluator.starts
         count = math.ceil(max(min(cube.size + 4, 12), len(starts)) / self.batch) * self.batch - len(starts)
-        points = qmc.LatinHypercube(cube.size, seed=rng.integers(2**63)).random(count)
+        points = scipy.stats.qmc.LatinHypercube(cube.size, seed=rng.integers(2**63)).random(count)
         if len(starts) and not evaluator.problem.noisy and not cube.discrete.all():
             sizes = np.geomspace(0.001, 0.02, count // 2)[:, None] * ~cube.discrete
             points[: count // 2] = cube.points(starts[0]) + sizes * (2 * points[: count // 2] - 1)
@@ -131,14 +127,11 @@ class Bayes(Algorithm):
         # A noisy objective may be asked again, but not twice with the same random numbers.
         seen, rows = {row.tobytes() for row in state.solutions if not problem.noisy}, []
         for number in range(state.proposals, state.proposals + self.batch):
-            box = (
-                near_box
-                if number % 2
-                else _with_other_label(leaders[0], cube, rng)
-                if number % 4
-                else _whole(cube)
-            )
-            points = promising(near if number % 2 else wide, leaders, box, cube, rng)[:_TRIED_CANDIDATES]
+            if number % 2:
+                score, box = near, near_box
+            else:
+                score, box = wide, _with_other_label(leaders[0], cube, rng) if number % 4 else _whole(cube)
+            points = promising(score, leaders, box, cube, rng)[:_TRIED_CANDIDATES]
             repaired = (evaluator.repair(row[None]) for row in cube.solutions(points))
             row = next(
                 (row for row in repaired if row.tobytes() not in seen and problem.feasible(row)[0]), None
@@ -191,12 +184,8 @@ def _fitted_near(state: BayesState, best: Floats, radius: float) -> Improvement:
     cube, finite = state.cube, np.isfinite(state.costs)
     known = features(cube, cube.points(state.solutions[finite]))
     distances = np.abs(known - features(cube, best[None])).max(axis=1)
-    inside = distances <= max(3 * radius, np.sort(distances)[1])
-    data, parameters = (
-        Data(known[inside], owners(cube), state.costs[finite][inside], None),
-        prior(cube.size, False)[0],
-    )
-    data = data._replace(features=data.features / (2 * radius))
+    inside, parameters = distances <= max(3 * radius, *np.sort(distances)[:2]), prior(cube.size, False)[0]
+    data = Data(known[inside] / (2 * radius), owners(cube), state.costs[finite][inside], None)
     model = fit(warped(data, parameters), parameters)[1]
     lowest = model(data.features)[0].min()
     return Improvement(cube, replace(model, lengths=model.lengths * 2 * radius), lowest, None)

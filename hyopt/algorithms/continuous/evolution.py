@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from hyopt.algorithms.continuous.blas import one_thread
+from hyopt.algorithms.blas import one_thread
 from hyopt.algorithms.continuous.cube import Cube
 from hyopt.algorithms.continuous.gaussian import Gaussian
 from hyopt.algorithms.continuous.quadratic import QuadraticModel, Sample, coefficients

@@ -9,9 +9,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.linalg import cho_solve, cholesky, lapack
-from scipy.optimize import minimize
-from scipy.spatial.distance import cdist
+import scipy
 
 from hyopt.algorithms.continuous.cube import Cube
 from hyopt.core.arrays import Floats, Ints
@@ -91,10 +89,12 @@ def fit(data: Data, parameters: Floats) -> tuple[Floats, Posterior]:
         return value + float(offsets @ offsets) / 2, gradient + offsets / deviations
 
     bounds, options = [(-5, 5)] * (len(parameters) - 2) + [(-22, 2)] * 2, {"maxfun": 12, "ftol": 1e-4}
-    parameters = minimize(loss, parameters, jac=True, method="L-BFGS-B", bounds=bounds, options=options).x
+    parameters = scipy.optimize.minimize(
+        loss, parameters, jac=True, method="L-BFGS-B", bounds=bounds, options=options
+    ).x
     root, scaled, _ = _factored(data, parameters)
     level, weights, variance = _regress(root, data.costs)
-    lengths, inverse_root = np.exp(parameters[data.owners]), lapack.dtrtri(root, lower=True)[0]
+    lengths, inverse_root = np.exp(parameters[data.owners]), scipy.linalg.lapack.dtrtri(root, lower=True)[0]
     sizes = math.sqrt(variance), math.exp(parameters[-2])
     return parameters, Posterior(lengths, scaled, inverse_root, weights, level, *sizes)
 
@@ -114,7 +114,7 @@ def warped(data: Data, parameters: Floats) -> Data:
 
 def _matern(rows: Floats, others: Floats) -> tuple[Floats, Floats]:
     """The kernel, and its derivative by minus half the squared distance."""
-    distances = np.sqrt(5 * cdist(rows, others, "sqeuclidean"))
+    distances = np.sqrt(5 * scipy.spatial.distance.cdist(rows, others, "sqeuclidean"))
     decay = np.exp(-distances)
     slope = (1 + distances) * decay
     return slope + distances**2 / 3 * decay, 5 / 3 * slope
@@ -127,12 +127,12 @@ def _factored(data: Data, parameters: Floats) -> tuple[Floats, Floats, Floats]:
     covariance.flat[:: len(scaled) + 1] += own
     if data.batches is not None:
         covariance += shared * (data.batches == data.batches[:, None])
-    return cholesky(covariance, lower=True, check_finite=False), scaled, slope
+    return scipy.linalg.cholesky(covariance, lower=True, check_finite=False), scaled, slope
 
 
 def _regress(root: Floats, costs: Floats) -> tuple[float, Floats, float]:
     """The likeliest constant mean, the weights of the kernel, and the likeliest variance."""
-    ones, solved = cho_solve(
+    ones, solved = scipy.linalg.cho_solve(
         (root, True), np.column_stack([np.ones(len(costs)), costs]), check_finite=False
     ).T
     level = solved.sum() / ones.sum()
@@ -144,7 +144,7 @@ def _evidence(data: Data, parameters: Floats) -> tuple[float, Floats]:
     """Minus the log marginal likelihood, and its gradient (Rasmussen and Williams, equation 5.9)."""
     root, scaled, slope = _factored(data, parameters)
     _, weights, variance = _regress(root, data.costs)
-    inverse = lapack.dpotri(root, lower=True)[0]
+    inverse = scipy.linalg.lapack.dpotri(root, lower=True)[0]
     pull = inverse + np.tril(inverse, -1).T - np.outer(weights, weights / variance)
     slope *= pull
     by_column = slope.sum(axis=1) @ scaled**2 - (scaled * (slope @ scaled)).sum(axis=0)

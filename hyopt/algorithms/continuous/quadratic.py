@@ -5,7 +5,7 @@ from functools import cache
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.linalg import lapack
+import scipy
 
 from hyopt.algorithms.continuous.gaussian import Gaussian
 from hyopt.core.arrays import Flags, Floats, Ints
@@ -51,7 +51,7 @@ class QuadraticModel(NamedTuple):
         table = (table - np.repeat(means, np.diff(starts, append=len(z)), axis=0)) * weights[:, None]
         gram = table.T @ table
         gram.flat[:: len(gram) + 1] *= 1 + 1e-12
-        _, solution, failed = lapack.dposv(gram[:-1, :-1], gram[-1, :-1])
+        _, solution, failed = scipy.linalg.lapack.dposv(gram[:-1, :-1], gram[-1, :-1])
         solution = np.zeros(len(solution)) if failed or not np.isfinite(solution).all() else solution
         half = np.zeros((n, n))
         half[first, second] = solution[n:]

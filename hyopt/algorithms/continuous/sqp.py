@@ -4,7 +4,7 @@ import warnings
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.optimize import minimize
+import scipy
 
 from hyopt.algorithms.continuous.cube import Cube
 from hyopt.algorithms.continuous.multistart import Multistart
@@ -94,7 +94,7 @@ class _Replay:
             "jac": lambda point: -(self._slopes(point) / units)[:, 1:].T,
         }
         with warnings.catch_warnings(action="ignore"):
-            end = minimize(
+            end = scipy.optimize.minimize(
                 lambda point: scaled(point)[0],
                 origin,
                 jac=lambda point: self._slopes(point)[:, 0] / units[0],

@@ -1,12 +1,11 @@
 """A race for noisy subsets: screen many cheaply, and spend replicates only where the top k is in doubt."""
 
 from dataclasses import dataclass, field
-from functools import cache
-from typing import Any
 
 import numpy as np
 from pydantic import Field
 
+from hyopt.algorithms.blas import load_blas, one_thread
 from hyopt.algorithms.race.entrants import Entrants
 from hyopt.algorithms.race.proposals import Screening
 from hyopt.algorithms.race.surrogate import Surrogate
@@ -58,7 +57,7 @@ class Race(Algorithm):
     def start(self, evaluator: Evaluator) -> RaceState:
         space = evaluator.space
         nobody = Entrants.of(np.empty((0, space.length), space.dtype), np.empty(0), np.empty(0))
-        _thread_pools()  # Loading is outside the budget.
+        load_blas()
         return RaceState(nobody, Screening.new(evaluator.problem), Surrogate(np.zeros(space.length)))
 
     def advance(self, state: RaceState, evaluator: Evaluator) -> None:
@@ -75,7 +74,7 @@ class Race(Algorithm):
         if evaluator.problem.has_constraints and not _keep_feasible(state):
             state.screening.learn(state.entrants.solutions, state.entrants.readings)
         elif len(state.entrants):
-            with _thread_pools().limit(limits=1):
+            with one_thread():
                 self._plan(state, earlier_count, size, evaluator)
         state.idle_rounds = state.idle_rounds + 1 if evaluator.evaluations == spent else 0
         if state.idle_rounds:
@@ -168,12 +167,3 @@ def _trim(state: RaceState, evaluator: Evaluator) -> None:
     if len(entrants) > 3 * room:
         entrants.keep(np.union1d(entrants.best(room), np.arange(len(entrants) - room, len(entrants))))
         state.screening.forget_all_but(entrants.solutions)
-
-
-@cache
-def _thread_pools() -> Any:
-    """BLAS is kept to one thread: the matrices are small, and rounding must not depend on the cores."""
-    import scipy.linalg  # noqa: F401 - It brings a BLAS of its own.
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController().select(user_api="blas")
