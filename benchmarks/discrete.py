@@ -12,7 +12,7 @@ from benchmarks.harness import Table
 EVALUATIONS = 20_000
 SEEDS = range(11, 16)
 """Of instances and searches. The defaults were set on lower seeds and other sizes."""
-PBO_LENGTHS = (64, 225)
+PBO_LENGTHS = (81, 225)
 GRAPHS = (2001, 2004, 2103, 2127, 2139, 2301)
 KNAPSACKS = [
     (60, 1, True, 0.5),

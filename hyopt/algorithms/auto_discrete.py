@@ -37,9 +37,9 @@ def discrete_method(problem: Problem, evaluations: int) -> Choice:
         # Along a limit every single flip is infeasible or loses, and crossover exchanges items.
         return portfolio_of((ea, 1), ({"name": "ga", "population": 25}, 12)) | {"discount": 1}
     neighbors = space.length * int(space.high[0] if space.kind == "categories" else 1)
-    members: list[tuple[Any, float]] = [(ea, 1), (annealing, 2)]
+    members: list[tuple[Any, float]] = [(ea, 3), (annealing, 4)]
     if can_learn := evaluations >= _ROUNDS_TO_LEARN_LINKAGE * neighbors:
-        members.append(("gomea", 1.5))
+        members.append(("gomea", 3))
     if space.kind == "categories":  # Where labels must stay balanced, only a swap can gain.
         first = portfolio_of(*members) if can_learn else annealing
         return {

@@ -11,6 +11,7 @@ from hyopt.core.algorithm import Algorithm, Part
 from hyopt.core.errors import InputError, unknown_name
 from hyopt.core.parameters import Parameters
 from hyopt.core.problem import Problem
+from hyopt.core.registry import slots
 from hyopt.solving import operator_groups, with_operators
 
 _CHECKED_POINTS = 300
@@ -27,7 +28,7 @@ def configured(
     values = {name.removeprefix("algo."): value for name, value in point.items()}
 
     def adjusted(part: Any, prefix: str) -> Any:
-        keys = type(part).model_fields.keys() - groups
+        keys = [key for key in type(part).model_fields if slots(type(part)).get(key, "algo") == "algo"]
         own = {key: values[prefix + key] for key in keys if prefix + key in values}
         used.update({prefix + key: value for key, value in own.items()})
         return part.replace(**own) if own else part

@@ -70,8 +70,9 @@ def test_a_name_applies_only_with_the_choices_that_use_it():
     point = {"algo": "sa", "population": 7, "crossover": "hux", "schedule": "geometric", "schedule.levels": 9}
     algo, used = configured(hyopt.build("algo", "ga"), PROBLEMS["small"], point)
     assert algo.schedule.levels == 9 and used.keys() == {"algo", "schedule", "schedule.levels"}
-    algo, used = configured(hyopt.build("algo", "ga"), PROBLEMS["small"], point | {"algo": "ga"})
-    assert (algo.population, algo.crossover.name, len(used)) == (7, "hux", 3)
+    point |= {"algo": "ga", "rates.crossover": 0.5}
+    algo, used = configured(hyopt.build("algo", "ga"), PROBLEMS["small"], point)
+    assert (algo.population, algo.crossover.name, algo.rates.crossover, len(used)) == (7, "hux", 0.5, 4)
 
 
 def test_settings_that_are_refused_lose_the_race():

@@ -20,7 +20,8 @@ _LEAST_RATE, _MOST_RATE = 0.3, 0.5
 """The least is in units of one over the length."""
 _FREE_RATE = 0.2
 """An entry with a higher rate hardly matters at present."""
-_WINDOW_CHANGES = 3
+_WINDOW_CHANGES = 0.5, 4.0
+"""The expected changes in a window are log-uniform between these."""
 
 
 @dataclass
@@ -38,13 +39,13 @@ class AdaptiveEa(Algorithm):
     """A (1+λ) EA with a mutation rate for each entry: the best child replaces its parent unless it is worse.
 
     An entry's rate rises when a change to it ties, and falls otherwise. So the entries that do not matter yet
-    are redrawn all at once, which crosses plateaus. Some children instead change about three of the entries that
+    are redrawn all at once, which crosses plateaus. Some children instead change a few of the entries that
     have come to matter most recently, which is where a wrong turn is likeliest to lie.
     """
 
     spaces = ("bits", "integers", "categories")
     children: int = Field(1, ge=1, le=100_000, description="λ, the children that are scored together.")
-    focus: float = Field(0.3, ge=0, le=1, description="The share of them that revisit recent changes.")
+    focus: float = Field(0.5, ge=0, le=1, description="The share of them that revisit recent changes.")
 
     def start(self, evaluator: Evaluator) -> Parent:
         space = evaluator.space
@@ -96,13 +97,15 @@ def _choose_entries(hits: Flags, rates: Floats, recent: Ints, focus: float, seed
         # The window holds the latest of the settled entries. Narrow ones are the commonest.
         focused = settled > 2 and fraction(derive(bits, 1)) < focus
         window = int(2 * (settled / 2) ** (fraction(derive(bits, 2)) ** 2)) + 1
+        fewest, most = _WINDOW_CHANGES
+        changes = fewest * (most / fewest) ** fraction(derive(bits, 4))
         while not count:
             left, bits = window, derive(bits, 3)
             for position in recent:
                 rate = rates[position]
                 if focused and rate < _FREE_RATE:
-                    rate, left = min(_WINDOW_CHANGES / window, _MOST_RATE) * (left > 0), left - 1
-                hits[row, position] = fraction(derive(bits, 4 + position)) < rate
+                    rate, left = min(changes / window, _MOST_RATE) * (left > 0), left - 1
+                hits[row, position] = fraction(derive(bits, 5 + position)) < rate
                 count += hits[row, position]
 
 
