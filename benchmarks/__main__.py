@@ -21,6 +21,7 @@ TOPICS = [
     "mixed",
     "noisy",
     "constrained",
+    "discrete",
     "quadratic",
     "tours",
     "assignments",
@@ -31,6 +32,7 @@ TOPICS = [
     "interfaces",
     "scale",
     "sweeps",
+    "tuning",
     "passage",
 ]
 INTRODUCTION = """# Benchmarks

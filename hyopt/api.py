@@ -72,7 +72,7 @@ def solve(
         Whether to tell on standard error of compilation, and of a search that takes over two seconds.
     **settings
         Limits, of which the first that is met ends the run: `evaluations`, `steps`, `seconds` and `cpu`.
-        Options of the run: `seed`, `threads`, `top_k`, `rescore`, `polish`, `store` and `noise`.
+        Options of the run: `seed`, `threads`, `top_k`, `rescore`, `polish`, `store`, `on_stall` and `noise`.
         Operators by their group, such as `crossover="hux"`.
     """
     if not isinstance(problem, Problem):
