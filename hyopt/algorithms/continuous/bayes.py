@@ -2,12 +2,13 @@
 
 import math
 from dataclasses import dataclass, replace
+from importlib import import_module
 
 import numpy as np
 import scipy
 from pydantic import Field
 
-from hyopt.algorithms.blas import one_thread
+from hyopt.algorithms.blas import load_blas, one_thread
 from hyopt.algorithms.continuous.acquisition import Improvement, climbed, promising
 from hyopt.algorithms.continuous.cube import Cube
 from hyopt.algorithms.continuous.gaussian_process import Data, features, fit, owners, prior, warped
@@ -58,6 +59,8 @@ class Bayes(Algorithm):
         return _MOST_IDLE_BATCHES * self.batch
 
     def start(self, evaluator: Evaluator) -> BayesState:
+        import_module("scipy.stats")  # Loading is outside the budget.
+        load_blas()
         cube, space = Cube(evaluator.space), evaluator.space
         parameters = np.array([prior(cube.size, noisy)[0] for noisy in (evaluator.problem.noisy, False)])
         none = np.empty((0, space.length), space.dtype), np.empty(0), np.empty((0, 0)), np.empty(0, int)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from pydantic import Field
 
+from hyopt.algorithms.blas import load_blas
 from hyopt.algorithms.continuous.cube import Cube, best_start
 from hyopt.algorithms.continuous.evolution import Evolution, folded
 from hyopt.core.algorithm import Algorithm
@@ -54,6 +55,8 @@ class Cmaes(Algorithm):
     model: bool = Field(True, description="Use the quadratic model, which saves evaluations and costs time.")
 
     def start(self, evaluator: Evaluator) -> CmaesState:
+        if self.model:
+            load_blas()
         cube, space = Cube(evaluator.space), evaluator.space
         no_answers = np.empty((0, space.length), space.dtype), np.empty(0)
         return CmaesState(cube, Evolution.around(np.zeros(1), self.sigma, 4), *no_answers)

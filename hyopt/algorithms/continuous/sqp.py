@@ -2,12 +2,13 @@
 
 import warnings
 from dataclasses import dataclass, field
+from importlib import import_module
 
 import numpy as np
 import scipy
 
 from hyopt.algorithms.continuous.cube import Cube
-from hyopt.algorithms.continuous.multistart import Multistart
+from hyopt.algorithms.continuous.multistart import Multistart, MultistartState
 from hyopt.core.arrays import Array, Floats
 from hyopt.core.evaluator import Evaluator
 from hyopt.core.registry import register
@@ -39,6 +40,10 @@ class Sqp(Multistart):
     """
 
     source = "Kraft's SLSQP, from SciPy"
+
+    def start(self, evaluator: Evaluator) -> MultistartState:
+        import_module("scipy.optimize")  # Loading is outside the budget.
+        return super().start(evaluator)
 
     def descent_from(self, solution: Array, cost: float) -> SqpDescent:
         return SqpDescent(solution)
