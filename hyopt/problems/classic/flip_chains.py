@@ -18,7 +18,7 @@ from hyopt.core.rng import below, following, fraction
 
 _DEPTH = 100
 _DEEPEST_LOSS = 3
-"""A chain is given up at a loss of one to so many times the mean weight at its first bit."""
+"""A chain is given up at a loss of one to so many times the largest weight at its first bit."""
 _OUTSIDE, _IN_CHAIN = -1, -2
 
 
@@ -110,7 +110,7 @@ def _best_chain(search: FlipChains, first: int, bits: Any) -> tuple[float, int, 
     bit, gain = np.uint32(first), search.sign * trial.delta(flip_of(first))
     strength = 0.0
     for entry in range(trial.starts[bit], trial.starts[bit + 1]):
-        strength += abs(trial.weights[entry]) / (trial.starts[bit + 1] - trial.starts[bit])
+        strength = max(strength, abs(trial.weights[entry]))
     floor = -strength * (1 + (_DEEPEST_LOSS - 1) * fraction(bits))
     total, best, best_length, length, count, scored = 0.0, -np.inf, 0, 0, 0, 1
     while True:

@@ -72,7 +72,7 @@ class SwapChains(NamedTuple):
         state, items = self.state, len(self.trial)
         if state.steps >= state.last_step:
             return 0.0, 0
-        r, s = _best_swap(self)
+        r, s = _best_swap(self, bits)
         state.excess += swap_delta(self.end, r, s)
         swap(self.end, r, s)
         _update(self, r, s)
@@ -126,7 +126,7 @@ def _enter(search: SwapChains, r: int, s: int, delta: float) -> None:
 
 
 @inlined
-def _best_swap(search: SwapChains) -> tuple[int, int]:
+def _best_swap(search: SwapChains, bits: Any) -> tuple[int, int]:
     state, lowest, items = search.state, search.lowest, len(search.trial)
     width = lowest.shape[1]
     for entry in search.barred:
@@ -144,9 +144,13 @@ def _best_swap(search: SwapChains) -> tuple[int, int]:
         store(lowest, block * LANES, least)
         store(lowest, width + block * LANES, rows)
     best, least_delta = width - 1, np.inf
-    for column in range(width):
-        if lowest[0, column] < least_delta:
-            best, least_delta = column, lowest[0, column]
+    favoured = (
+        width - 1 - below(bits >> np.uint64(32), items)
+    )  # A tie goes to the last column up to this one.
+    for column in range(width - items + 1, width):
+        delta = lowest[0, np.uint64(column)]
+        if delta < least_delta or (delta == least_delta and column <= favoured):
+            best, least_delta = column, delta
     return int(lowest[1, best]), best - (width - items)
 
 
