@@ -157,7 +157,7 @@ KINDS = [
     Kind("QAP, heavy-tailed flows", qap_heavy, QAP),
     Kind("QAP, hubs", qap_hubs, QAP),
     Kind("QAP, Pareto flows", qap_pareto, QAP, held_out=True),
-    Kind("QAP, ties", qap_ties, QAP, held_out=True),
+    Kind("QAP, ties", qap_ties, QAP),
     Kind("QAP, huge offset", partial(qap_uniform, offset=1e6), QAP[:2], held_out=True),
     Kind("TSP, uniform", lambda rng, n: hyopt.Tsp(uniform_points(rng, n)), TSP),
     Kind("TSP, clustered", lambda rng, n: hyopt.Tsp(clustered_points(rng, n)), TSP),

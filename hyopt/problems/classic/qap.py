@@ -26,7 +26,7 @@ from hyopt.problems.classic.swap_chains import SwapChains, swap_chains
 
 _FEW_PARTNERS = 4
 _EVEN_VARIATION = 0.85
-"""A matrix counts as even if its standard deviation is below this share of its mean."""
+"""The standard deviation over the mean."""
 
 
 class _Family(NamedTuple):
@@ -49,8 +49,13 @@ _STRUCTURED = _Family(kick=0.6, depth=1, accepted=0.5, patience=2)
 def _family_of(matrices: Sequence[Floats]) -> _Family:
     if min(map(np.count_nonzero, matrices)) <= _FEW_PARTNERS * len(matrices[0]):
         return _SPARSE
-    scaled = [matrix / np.abs(matrix).max() for matrix in matrices]
-    return _EVEN if all(m.std() < _EVEN_VARIATION * abs(m.mean()) for m in scaled) else _STRUCTURED
+    return _EVEN if all(map(_is_even, matrices)) else _STRUCTURED
+
+
+def _is_even(matrix: Floats) -> bool:
+    """Whether no entries stand out: they vary little, or those that are not 0 are all the same."""
+    scaled = matrix / np.abs(matrix).max()
+    return bool(scaled.std() < _EVEN_VARIATION * abs(scaled.mean()) or np.ptp(scaled[scaled != 0]) == 0)
 
 
 class Qap(CompiledProblem):
