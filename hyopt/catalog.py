@@ -24,6 +24,7 @@ for _module in [
     "algorithms.population.differential_evolution",
     "algorithms.population.eda",
     "algorithms.population.genetic",
+    "algorithms.local.iterated",
     "algorithms.local.local_search",
     "algorithms.population.memetic",
     "algorithms.population.optimal_mixing",

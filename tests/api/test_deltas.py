@@ -154,3 +154,18 @@ def test_a_users_landscape_with_a_wrong_delta_is_an_error_that_names_the_move():
 
     with pytest.raises(hyopt.InputError, match=r"delta for flipping bit \d+ gave"):
         hyopt.solve(Problem(), "sa", evaluations=2000)
+
+
+def test_the_default_moves_under_a_penalty_on_the_number_of_ones():
+    weights = np.random.default_rng(0).normal(size=60)
+
+    class Chosen:
+        def __call__(self, x):
+            return weights @ x - 100 * (x.sum() - 20) ** 2
+
+        def flip_delta(self, x, i):
+            step = 1 - 2 * x[i]
+            return step * (weights[i] - 100 * (2 * (x.sum() - 20) + step))
+
+    found = hyopt.maximize(Chosen(), hyopt.Bits(60), evaluations=8000).value
+    assert found == pytest.approx(np.sort(weights)[-20:].sum())

@@ -36,6 +36,8 @@ _NEIGHBORHOODS = {
     "categories": {STEP: "relabel", SWAP: "swap"},
 }
 _START_ATTEMPTS = 200
+_ANNEALING_THEN_TABU = {"name": "relay", "first": "sa", "second": "tabu", "handover": 0.6}
+"""Under a penalty on the number of ones every flip loses, and only tabu search still moves with purpose."""
 _PAIRED_FLIPS = {
     "name": "mixture",
     "members": ["flip", "swap", {"name": "hamming", "size": 2}],
@@ -131,10 +133,10 @@ class Function(Problem):
 
     @cached_property
     def advice(self) -> Advice:  # type: ignore[override]
-        algo = None
+        algo: Choice | None = None
         neighborhood: Choice | None = None
         if self.delta and (offered := self._offered):
-            algo = "sa"
+            algo = _ANNEALING_THEN_TABU if self.space.kind == "bits" else "sa"
             neighborhood = offered[0] if len(offered) == 1 else {"name": "mixture", "members": offered}
         if self.space.kind == "bits" and self._feasible and not self._repair and not self._allows_flips():
             neighborhood = _PAIRED_FLIPS
