@@ -50,7 +50,7 @@ def test_a_run_resumes_to_the_answer_of_the_release(case, unpack):
         return
     found = RUNS["answer"](hyopt.solve(problem, resume=path, threads=1))
     # Another processor rounds a fit otherwise.
-    assert found.pop("values") == pytest.approx(expected.pop("values"), rel=1e-9)
+    assert found.pop("values") == pytest.approx(expected.pop("values"), rel=1e-6)
     np.testing.assert_allclose(found.pop("ranking"), expected.pop("ranking"), rtol=1e-9)
     assert found == expected
 

@@ -24,7 +24,7 @@ _LOCK_SECONDS = 10
 
 class KernelCache(FunctionCache):
     def __init__(self, function: Any) -> None:
-        usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _cache_folder()
+        usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, cache_folder()
         try:
             super().__init__(function)
         finally:
@@ -84,14 +84,18 @@ def _is_foreign(kind: types.Type) -> bool:
 
 
 @cache
-def _cache_folder() -> str:
+def cache_folder() -> str:
     """Each version of the code has its own folder."""
     version = source_version(Path(hyopt.__file__).parent)
     folder = Path(numba.config.CACHE_DIR or platformdirs.user_cache_dir("hyopt"), version)
     try:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
-    except OSError:  # With a read-only home, each process compiles for itself.
-        folder = Path(tempfile.mkdtemp(prefix="hyopt-"))
+    except OSError:  # Numba reads no folder that it cannot write to, such as one in an image.
+        shared, folder = folder, Path(tempfile.mkdtemp(prefix="hyopt-"))
         atexit.register(shutil.rmtree, folder, ignore_errors=True)
+        for entry in shared.glob("*/*.nb?"):
+            with suppress(OSError):
+                (folder / entry.parent.name).mkdir(exist_ok=True)
+                shutil.copyfile(entry, folder / entry.parent.name / entry.name)
     return str(folder)

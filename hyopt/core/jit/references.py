@@ -50,6 +50,16 @@ def local_copy(typing_context: Any, target: Any) -> Any:
     return target(target), generate
 
 
+@intrinsic
+def referenced(typing_context: Any, target: Any) -> Any:
+    """Refer to a named tuple, until the calling function returns. Its arrays must be kept alive elsewhere."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return cgutils.alloca_once_value(builder, values[0])
+
+    return Reference(target)(target), generate
+
+
 @unbox(Reference)
 def _address_of_pinned(kind: Reference, pinned: Any, call: Any) -> NativeValue:
     address = call.pyapi.object_getattr_string(pinned, "address")

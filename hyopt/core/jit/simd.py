@@ -1,4 +1,4 @@
-"""A vector of 32 floats for kernels, which LLVM maps to whatever SIMD registers the machine has.
+"""Vectors of floats for kernels, which LLVM maps to whatever SIMD registers the machine has.
 
 Left to vectorise plain loops, the compiler moves every intermediate value through memory, and cannot
 keep a square of the Hessian in registers. Lanes take `+`, `-`, `*` and `/`, with each other or with a number.
@@ -10,52 +10,61 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
+from numba.core import cgutils, config
+from numba.core.codegen import get_host_cpu_features
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin, models, register_model
 
+from hyopt.core.arrays import Array
+from hyopt.core.jit.decorators import allocating
+
 LANES = 32
 """Enough independent operations to hide the latency of each."""
-PARTS = 8
-"""The length of the partial sums that `add_dot` keeps, and of the runs that `tiled` makes."""
+_FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+REGISTER = 16 if "+avx512f" in _FEATURES else 8
+"""The float32 entries of one register, for loops that keep many sums."""
+LINE = 16
+"""Those of a cache line. A load that spans two lines takes twice as long."""
 _INT = ir.IntType(32)
 
 
 class Lanes(types.Type):
     """The Numba type."""
 
-    def __init__(self, dtype: types.Float) -> None:
-        self.dtype = dtype
-        super().__init__(f"Lanes({dtype})")
+    def __init__(self, dtype: types.Float, count: int) -> None:
+        self.dtype, self.count = dtype, count
+        super().__init__(f"Lanes({dtype}, {count})")
 
 
 @register_model(Lanes)
 class _Model(models.PrimitiveModel):
     def __init__(self, manager: Any, lanes: Lanes) -> None:
-        super().__init__(manager, lanes, ir.VectorType(manager.lookup(lanes.dtype).get_value_type(), LANES))
+        super().__init__(
+            manager, lanes, ir.VectorType(manager.lookup(lanes.dtype).get_value_type(), lanes.count)
+        )
 
 
-def _declare(
-    function: Any, emit: Callable[..., Any], result: types.Type | None, *forms: tuple[Any, ...]
-) -> Any:
+def _declare(function: Any, emit: Callable[..., Any], result: Any, *forms: tuple[Any, ...]) -> Any:
     """Let kernels call `function` on these forms of arguments. `emit` writes its LLVM code.
 
     It gets arrays as pointers, and floats as lanes of the widest type among the arguments. That is also
-    the type of the result, unless one is given.
+    the type of the result, unless `result` is a function that makes another of it.
     """
 
     def widest(kinds: Any) -> Lanes:
         double = any(getattr(kind, "dtype", None) == types.float64 for kind in kinds)
-        return Lanes(types.float64 if double else types.float32)
+        count = next((kind.count for kind in kinds if isinstance(kind, Lanes)), LANES)
+        return Lanes(types.float64 if double else types.float32, count)
 
     class Typing(AbstractTemplate):
         key = staticmethod(function)
 
         def generic(self, kinds: Any, keywords: Any) -> Any:
             fits = any(len(form) == len(kinds) and all(map(isinstance, kinds, form)) for form in forms)
-            return (result or widest(kinds))(*kinds) if fits else None
+            return (result(widest(kinds)) if result else widest(kinds))(*kinds) if fits else None
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         lanes = widest(signature.args)
@@ -65,7 +74,7 @@ def _declare(
             if isinstance(kind, types.Array):
                 return context.make_array(kind)(context, builder, value).data
             if isinstance(kind, types.Float):
-                return _repeat(builder, context.cast(builder, value, kind, lanes.dtype), LANES)
+                return _repeat(builder, context.cast(builder, value, kind, lanes.dtype), lanes.count)
             return builder.fpext(value, vector) if isinstance(kind, Lanes) else value
 
         return emit(builder, *map(convert, signature.args, values)) or context.get_dummy_value()
@@ -76,8 +85,14 @@ def _declare(
     return function
 
 
-def _operation(*form: Any, result: types.Type | None = None) -> Callable[[Callable[..., Any]], Any]:
-    return lambda emit: _declare(emit, emit, result, form)
+def _operation(*form: Any, result: Any = None) -> Callable[[Callable[..., Any]], Any]:
+    return lambda emit: _declare(
+        emit, emit, (lambda _: result) if isinstance(result, types.Type) else result, form
+    )
+
+
+def _one_register(lanes: Lanes) -> Lanes:
+    return Lanes(lanes.dtype, REGISTER)
 
 
 def _pick(builder: Any, lanes: Any, positions: Any) -> Any:
@@ -95,7 +110,9 @@ def _address(builder: Any, array: Any, start: Any, count: int = LANES) -> Any:
 
 def _llvm(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
     signature = ir.FunctionType(result, [argument.type for argument in arguments])
-    function = cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.v{LANES}f32")
+    vector = arguments[-1].type
+    name = f"llvm.{name}.v{vector.count}{vector.element.intrinsic_name}"
+    function = cgutils.get_or_insert_function(builder.module, signature, name)
     return builder.call(function, arguments, fastmath=["reassoc"])
 
 
@@ -117,50 +134,52 @@ def load(builder: Any, array: Any, start: Any) -> Any:
     return builder.uitofp(entries, ir.VectorType(ir.FloatType(), LANES)) if is_bytes else entries
 
 
-@_operation(types.Array, types.Integer)
-def tiled(builder: Any, array: Any, start: Any) -> Any:
-    """`tiled(array, start)`: `PARTS` entries, over and over."""
-    entries = builder.load(_address(builder, array, start, PARTS), align=1)
-    return _pick(builder, entries, [lane % PARTS for lane in range(LANES)])
+@_operation(types.Array, types.Integer, result=_one_register)
+def load_register(builder: Any, array: Any, start: Any) -> Any:
+    """`load_register(array, start)`: `REGISTER` entries of a float array."""
+    return builder.load(_address(builder, array, start, REGISTER), align=1)
 
 
-@_operation(Lanes)
-def crossed(builder: Any, lanes: Any) -> Any:
-    """`crossed(lanes)`: entry i of run r comes from entry i ^ r of that run."""
-    return _pick(builder, lanes, [lane ^ (lane // PARTS) for lane in range(LANES)])
+@_operation(types.Array, result=_one_register)
+def zero_register(builder: Any, array: Any) -> Any:
+    """`zero_register(array)`: `REGISTER` zeros, in the precision of the array."""
+    return ir.VectorType(array.type.pointee, REGISTER)(None)
 
 
-@_operation(Lanes)
-def swapped(builder: Any, lanes: Any) -> Any:
-    """`swapped(lanes)`: the halves of each run change places."""
-    return _pick(builder, lanes, [lane ^ (PARTS // 2) for lane in range(LANES)])
-
-
-@_operation(types.Array, types.Integer, types.Array, types.Integer, types.Integer, result=types.none)
-def copy_plus(builder: Any, target: Any, start: Any, source: Any, origin: Any, addend: Any) -> None:
-    """`copy_plus(target, start, source, origin, addend)`: `PARTS` 32-bit integers, each plus `addend`."""
-    entries = builder.load(_address(builder, source, origin, PARTS), align=1)
-    addends = _repeat(builder, builder.trunc(addend, _INT), PARTS)
-    builder.store(builder.add(entries, addends), _address(builder, target, start, PARTS), align=1)
+@_operation(Lanes, result=_one_register)
+def folded(builder: Any, lanes: Any) -> Any:
+    """`folded(lanes)`: added up into `REGISTER` partial sums."""
+    while (half := lanes.type.count // 2) >= REGISTER:
+        lanes = builder.fadd(_pick(builder, lanes, range(half)), _pick(builder, lanes, range(half, 2 * half)))
+    return lanes
 
 
 @_operation(types.Array, types.Integer, Lanes, result=types.none)
 def store(builder: Any, array: Any, start: Any, lanes: Any) -> None:
-    """`store(array, start, lanes)`: into an array of their type, or of 32-bit integers."""
-    address = _address(builder, array, start)
-    is_whole = isinstance(array.type.pointee, ir.IntType)
-    builder.store(builder.fptosi(lanes, address.type.pointee) if is_whole else lanes, address, align=1)
+    """`store(array, start, lanes)`: into an array of their type, or of integers of up to 32 bits."""
+    address = _address(builder, array, start, lanes.type.count)
+    if isinstance(array.type.pointee, ir.IntType):
+        lanes = builder.fptosi(lanes, ir.VectorType(_INT, lanes.type.count))
+        lanes = builder.trunc(lanes, address.type.pointee) if array.type.pointee != _INT else lanes
+    builder.store(lanes, address, align=1)
 
 
-@_operation(types.Array, types.Integer, Lanes, Lanes, result=types.none)
-def add_dot(builder: Any, sums: Any, start: Any, left: Any, right: Any) -> None:
-    """`add_dot(sums, start, left, right)`: add the products to `PARTS` partial sums, in their precision."""
-    address = _address(builder, sums, start, PARTS)
-    running = builder.load(address, align=1)
-    for offset in range(0, LANES, PARTS):
-        factors = (_pick(builder, lanes, range(offset, offset + PARTS)) for lanes in (left, right))
-        running = builder.fadd(running, builder.fmul(*factors, flags=["contract"]), flags=["contract"])
-    builder.store(running, address, align=1)
+def _within(builder: Any, array: Any, start: Any, low: Any, high: Any, count: int) -> Any:
+    low, high = (_repeat(builder, builder.trunc(end, ir.IntType(8)), count) for end in (low, high))
+    entries = builder.load(_address(builder, array, start, count), align=1)
+    return builder.icmp_unsigned("<=", builder.sub(entries, low), builder.sub(high, low))
+
+
+@_operation(types.Array, types.Integer, types.Integer, types.Integer, result=types.int64)
+def count_within(builder: Any, array: Any, start: Any, low: Any, high: Any) -> Any:
+    """`count_within(array, start, low, high)`: how many of 64 bytes lie from `low` to `high`."""
+    return builder.ctpop(builder.bitcast(_within(builder, array, start, low, high, 64), ir.IntType(64)))
+
+
+@_operation(types.Array, types.Integer, types.Integer, types.Integer, Lanes)
+def where_within(builder: Any, array: Any, start: Any, low: Any, high: Any, lanes: Any) -> Any:
+    """`where_within(array, start, low, high, lanes)`: 0 in each lane whose byte lies outside."""
+    return builder.select(_within(builder, array, start, low, high, LANES), lanes, lanes.type(None))
 
 
 @_operation(Lanes, types.Array)
@@ -169,7 +188,7 @@ def widened(builder: Any, lanes: Any, array: Any) -> Any:
     return lanes
 
 
-@_operation(Lanes, result=types.float32)
+@_operation(Lanes, result=lambda lanes: lanes.dtype)
 def total(builder: Any, lanes: Any) -> Any:
     """`total(lanes)`: their sum."""
     return _llvm(builder, "vector.reduce.fadd", lanes.type.element, lanes.type.element(-0.0), lanes)
@@ -193,3 +212,11 @@ def times_power_of_two(builder: Any, lanes: Any, exponents: Any) -> Any:
     words = ir.VectorType(_INT, LANES)
     shifted = builder.shl(builder.fptosi(exponents, words), words([23] * LANES))
     return builder.bitcast(builder.add(builder.bitcast(lanes, words), shifted), lanes.type)
+
+
+@allocating
+def aligned(count: int) -> Array:
+    """An empty float32 vector that begins a cache line. Python can call this too."""
+    memory = np.empty(count + LINE, np.float32)
+    first = (LINE - memory.ctypes.data // 4 % LINE) % LINE
+    return memory[int(first) : int(first) + count]

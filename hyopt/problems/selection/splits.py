@@ -7,13 +7,9 @@ import numpy as np
 from hyopt.core.arrays import Array, Flags, Ints
 from hyopt.core.errors import InputError
 from hyopt.core.jit.decorators import subroutine
-from hyopt.core.jit.simd import copy_plus
 from hyopt.core.rng import below, derive, mix
 
 VALIDATION, MODELING = 0, 1
-_GATHER_BITS = np.uint64(0x0102040810204080)  # Moves the low bits of eight bytes into the top byte.
-_BITS = np.arange(256)[:, None] >> np.arange(8) & 1
-_SET_BITS, _BIT_COUNTS = np.argsort(-_BITS, kind="stable").astype(np.uint32), _BITS.sum(axis=1)
 
 
 class Strata(NamedTuple):
@@ -79,14 +75,3 @@ def draw_split(strata: Strata, stream: int, number: int, modeling: Array) -> Non
             side = modeling[unit]
             for row in range(strata.unit_starts[unit], strata.unit_starts[unit + 1]):
                 modeling[row] = side
-
-
-@subroutine
-def list_rows(modeling: Array, held_out: bool, listed: Array) -> int:
-    """List the modeling rows, or those `held_out`, eight at a time, and count them."""
-    words, flip, count = modeling.view(np.uint64), np.uint64(255 if held_out else 0), 0
-    for index in range(len(words)):
-        bits = np.int64((words[index] * _GATHER_BITS >> np.uint64(56)) ^ flip)
-        copy_plus(listed, count, _SET_BITS, bits * 8, index * 8)
-        count += _BIT_COUNTS[bits]
-    return count

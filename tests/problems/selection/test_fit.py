@@ -212,3 +212,29 @@ def test_many_equal_rows_get_the_log_odds_of_their_group(seed):
     problem, (without, flagged) = free(frame), logit(frame.groupby("flag").y.mean())
     assert problem.fit([0]).coefficients == pytest.approx([logit(frame.y.mean())], abs=1e-4)
     assert problem.fit([1]).coefficients == pytest.approx([without, flagged - without], abs=1e-4)
+
+
+@pytest.mark.parametrize("clustered", [False, True])
+def test_rare_levels_are_skipped_and_still_fitted(clustered):
+    rng, n = np.random.default_rng(4), 3000
+    x, place = rng.normal(size=n), np.minimum(rng.geometric(0.35, n), 14)
+    gap = rng.random(n) < 0.02
+    y = (rng.random(n) < expit(x - 1 + 0.1 * place)) & (place != 9)
+    columns = {"x": x, "place": place.astype(str), "rare": rng.exponential(size=n) * (rng.random(n) < 0.03)}
+    columns |= {name: np.where(gap, np.nan, rng.normal(size=n)) for name in ("one", "twin")}
+    frame = pd.DataFrame(columns | {"y": y, "ward": rng.integers(300, size=n)})
+    settings = {"cluster": "ward"} if clustered else {"exclude": ["ward"]}
+    problem = hyopt.VariableSelection(
+        frame,
+        "y",
+        payoff=PAYOFF,
+        model="plain",
+        categorical=["place"],
+        min_level_rows=1,
+        strict=False,
+        **settings,
+    )
+    assert (np.diff(problem.regressions.design.run_starts) > 0).sum() >= 10
+    splits = random_splits(y, 20)
+    expected = reference_utilities(problem, problem.names, splits, careful_logits)
+    assert share_identical(problem.utilities(problem.names, splits), expected) >= 19 / 20

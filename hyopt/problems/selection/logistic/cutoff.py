@@ -1,4 +1,4 @@
-"""From fitted coefficients to a cutoff, and to the payoff of the calls that it makes."""
+"""The rules by which a cutoff is chosen."""
 
 import math
 from numbers import Real
@@ -6,12 +6,11 @@ from typing import NamedTuple, get_args
 
 import numpy as np
 
-from hyopt.core.arrays import Array, Flags, Floats, Ints
+from hyopt.core.arrays import Flags, Floats, Ints
 from hyopt.core.errors import InputError, unknown_name
-from hyopt.core.jit.decorators import inlined, subroutine
-from hyopt.core.jit.simd import LANES, ceiling, if_above, load, store, total
+from hyopt.core.jit.decorators import subroutine
+from hyopt.core.jit.simd import LANES, load, total
 from hyopt.problems.selection.cases import Cases
-from hyopt.problems.selection.logistic.likelihood import block_logits, odds, weighted
 from hyopt.problems.selection.logistic.workspace import Workspace
 from hyopt.problems.selection.models import Cutoff, CutoffName
 from hyopt.problems.selection.payoff import benefits, error_losses
@@ -19,7 +18,6 @@ from hyopt.problems.selection.splits import MODELING, VALIDATION
 
 BINS = 103
 """A row's bin is the number of cutoffs that its probability exceeds, out of 102."""
-TALLIES = 2
 _CAUTION = 1.25
 """The standard errors by which another cutoff must pay more than the break-even threshold."""
 
@@ -91,85 +89,12 @@ def rounded_chance(chance: float) -> float:
 
 
 @subroutine
-def prevalence_shift(cutoff_rule: CutoffRule, work: Workspace, modeling: Array) -> float:
-    """What moves the intercept from the modeling rows' rate of positives to the population's."""
+def prevalence_shift(cutoff_rule: CutoffRule, work: Workspace) -> float:
+    """What moves the intercept from the fitted rows' rate of positives to the population's."""
     if not cutoff_rule.prevalence:
         return 0.0
     rows, excess = 0.0, 0.0
-    for number in range(len(work.blocks)):
-        weight = weighted(load(modeling, number * LANES), work.weights, number * LANES)
-        rows += total(weight)
-        excess += total(weight * load(work.blocks[number], 0))
+    for row in range(0, len(work.weights), LANES):
+        rows += total(load(work.weights, row))
+        excess += total(load(work.weights, row) * load(work.matrix.values, row))
     return math.log(cutoff_rule.prevalence / (1 - cutoff_rule.prevalence) * (rows + excess) / (rows - excess))
-
-
-@subroutine
-def count_calls(
-    cutoff_rule: CutoffRule, blocks: Array, modeling: Array, rounded: Array, slots: Array, counts: Array
-) -> None:
-    """Fill `counts[0, side, class, i]` with the number of rows whose probability is at most cutoff i.
-
-    `slots` is scratch space with one entry for each row, and room to fill the last block.
-    """
-    logits, flat = slots.view(np.float32), counts.reshape(-1)
-    for slot in range(len(flat)):
-        flat[slot] = 0
-    # The three stages work on successive blocks, so that none waits for the one before.
-    for number in range(len(blocks) + 2):
-        if number < len(blocks):
-            store(logits, number * LANES, block_logits(blocks[number], rounded))
-        if 0 < number <= len(blocks):
-            signs, start = load(blocks[number - 1], 0), (number - 1) * LANES
-            probability = 1.0 / (1.0 + odds(0.0 - load(logits, start) * signs))
-            exceeded = ceiling(100.0 * probability) + if_above(probability, cutoff_rule.favorite, 1.0, 0.0)
-            section = if_above(signs, 0.0, 0.0, 1.0 * BINS) + load(modeling, start) * (2.0 * BINS)
-            store(slots, start, section + exceeded)
-        if number >= 2:
-            ready = slots[(number - 2) * LANES :]
-            if len(ready) >= LANES:
-                # Neighbouring rows often share a slot, and would wait for each other in a single tally.
-                for row in range(LANES):
-                    flat[ready[row] + np.uint64(row % TALLIES * 4 * BINS)] += 1
-            else:
-                for row in range(len(ready)):
-                    flat[ready[row]] += 1
-    for section in range(4):
-        running = 0
-        for slot in range(section * BINS, (section + 1) * BINS):
-            for tally in range(TALLIES):
-                running += flat[slot + tally * 4 * BINS]
-            flat[slot] = running
-
-
-@subroutine
-def choose_cutoff(cutoff_rule: CutoffRule, counts: Array) -> int:
-    """The position of the candidate that pays best on one side's counts."""
-    negative_weight, positive_weight = _case_weights(cutoff_rule, counts)
-    saved = negative_weight * (cutoff_rule.payoffs[0, 0] - cutoff_rule.payoffs[0, 1])
-    missed = positive_weight * (cutoff_rule.payoffs[1, 1] - cutoff_rule.payoffs[1, 0])
-    rounding = 1e-13 * (saved * counts[0, -1] + missed * counts[1, -1])
-    chosen, best = cutoff_rule.candidates[0], -np.inf
-    for position in cutoff_rule.candidates:
-        gain = saved * counts[0, position] - missed * counts[1, position]
-        if gain > best + rounding:
-            chosen, best = position, gain
-    return chosen
-
-
-@subroutine
-def mean_payoff(cutoff_rule: CutoffRule, counts: Array, position: int) -> float:
-    """The payoff for each case on one side's counts, at the cutoff in this position."""
-    mean = 0.0
-    for truth, weight in enumerate(_case_weights(cutoff_rule, counts)):
-        cleared, called = counts[truth, position], counts[truth, -1] - counts[truth, position]
-        mean += weight * (cleared * cutoff_rule.payoffs[truth, 0] + called * cutoff_rule.payoffs[truth, 1])
-    return mean
-
-
-@inlined
-def _case_weights(cutoff_rule: CutoffRule, counts: Array) -> tuple[float, float]:
-    """The share of the population that one negative row and one positive row stand for."""
-    negatives, positives = counts[0, -1], counts[1, -1]
-    if cutoff_rule.prevalence:
-        return (1 - cutoff_rule.prevalence) / negatives, cutoff_rule.prevalence / positives
-    return 1 / (negatives + positives), 1 / (negatives + positives)

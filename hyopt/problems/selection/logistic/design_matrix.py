@@ -6,10 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from hyopt.core.arrays import Array, Floats, Ints
-from hyopt.core.jit.decorators import subroutine
-from hyopt.core.jit.simd import LANES
+from hyopt.core.jit.simd import LANES, LINE, aligned
 from hyopt.tables.table import Table
 
+BLOCK = 2 * LANES
+"""The rows that a pass takes at a time."""
+_SPARSE_COST, _SPARSE_OVERHEAD = 2.5, 6
+"""What a sparse column's run costs beside a dense one's, and the column itself in runs."""
+_MOST_SORT_KEYS = 128
 DIFFUSE = 100.0
 """The prior's standard deviation for the intercept, and for every standardised coefficient of the plain model."""
 _ROBUST = {"slope": 0.7, "bend": 0.5, "dummy": 1.3}
@@ -21,7 +25,7 @@ class Design(NamedTuple):
     """Positive rows are negated, so that every row's loss is log(1 + exp(row · coefficients))."""
 
     columns: Array
-    """float32 (column, row), with the intercept first. Rows of zeros fill the last block of `LANES`."""
+    """float32 (column, row), with the intercept first. Rows of zeros fill the last block, and one line more."""
     everyone: Array
     """The flags of a split in which all rows are modeling rows."""
     weights: Array
@@ -39,13 +43,26 @@ class Design(NamedTuple):
     row_count: int
     base_logit: float
     """The intercept of the empty model."""
+    class_spans: Ints
+    """For each class, the start of the first block that holds it, and its last row plus 1."""
+    order: Ints
+    """The table's row for each of these."""
+    places: Array
+    """Where each row stands in the order that splits are drawn in. Empty if that is this order."""
+    runs: Ints
+    """The first rows of the runs of `LANES` in which a sparse column is not all zero, column after column."""
+    run_starts: Ints
+    """Column j has those from `run_starts[j]` up to `run_starts[j + 1]`. A dense column has none."""
 
 
 def build_design(table: Table, order: Ints) -> Design:
-    """Lay out the rows of a table in the given order."""
+    """Lay out a table, whose splits are drawn in the given order of rows."""
     starts, rows, sample = table.starts + 1, len(order), table.weighted_rows
     width = int(starts[-1])
-    columns = np.zeros((width, rows + -rows % LANES), np.float32)
+    # Without the further line, the columns of some tables would all compete for the same places in the cache.
+    length = rows + -rows % BLOCK
+    columns = aligned(width * (length + LINE)).reshape(width, -1)
+    columns[:] = 0
     center, scale, reach = np.zeros(width), np.ones(width), np.ones(width)
     tilt, precision = np.zeros(width), np.full(width, 1 / DIFFUSE**2)
     columns[0, :rows] = signs = np.where(table.outcome[order], -1.0, 1.0)
@@ -62,7 +79,14 @@ def build_design(table: Table, order: Ints) -> Design:
             standardised = (values - center[j]) / scale[j]
             columns[j, :rows] = signs * np.clip(standardised[order], -_FARTHEST, _FARTHEST)
             reach[j] = max(1.0, np.abs(columns[j]).max())
-    everyone = (columns[0] != 0).astype(np.uint8)
+    places = _clustering(columns[:, :rows])
+    order = order[places]
+    for column in columns:
+        column[:rows] = column[places]
+    occupied = np.count_nonzero(columns[:, :length].reshape(width, -1, LANES), axis=2) > 0
+    occupied[_SPARSE_COST * (occupied.sum(axis=1) + _SPARSE_OVERHEAD) > length // LANES] = False
+    classes = map(np.flatnonzero, (columns[0] > 0, columns[0] < 0))
+    everyone = (columns[0, :length] != 0).astype(np.uint8)
     negatives, positives = np.bincount(table.outcome, table.copies)
     return Design(
         columns,
@@ -76,12 +100,29 @@ def build_design(table: Table, order: Ints) -> Design:
         reach,
         rows,
         math.log(positives / negatives),
+        np.array([(own[0] // BLOCK * BLOCK, own[-1] + 1) for own in classes]),
+        order,
+        places.astype(np.uint32)[: rows * (places != np.arange(rows)).any()],
+        LANES * occupied.nonzero()[1],
+        np.cumsum([0, *occupied.sum(axis=1)]),
     )
+
+
+def _clustering(columns: Array) -> Ints:
+    """An order of the rows, class by class, that brings together those in which rare columns are not zero."""
+    counts, rows = np.count_nonzero(columns, axis=1), columns.shape[1]
+    rare = np.flatnonzero(_SPARSE_COST * (counts + LANES * _SPARSE_OVERHEAD) < rows)
+    if not len(rare):
+        return np.arange(rows)
+    rarest = rare[np.argsort(counts[rare], kind="stable")[:_MOST_SORT_KEYS]]
+    return np.lexsort([*np.packbits([columns[j] != 0 for j in rarest], axis=0)[::-1], columns[0] < 0])
 
 
 def padded(values: Array) -> Array:
     """One value for each row as float32, with zeros to fill the last block."""
-    return np.pad(values.astype(np.float32), (0, -len(values) % LANES))
+    result = aligned(len(values) + -len(values) % BLOCK)
+    result[: len(values)], result[len(values) :] = values, 0
+    return result
 
 
 def columns_of(design: Design, subset: Array) -> Ints:
@@ -101,7 +142,7 @@ def _robust_prior(values: Floats, role: str) -> tuple[float, float, float]:
     """A column's center, scale and precision. One of only two values is a dummy, whatever they are."""
     low, high = values.min(), values.max()
     if role != "bend" and ((values == low) | (values == high)).all():
-        return values.mean(), high - low or 1.0, _ROBUST["dummy"] ** -2
+        return _lower_median(values), high - low or 1.0, _ROBUST["dummy"] ** -2
     return (
         values.mean(),
         (high - low) * ((values - low) / (high - low or 1)).std() or 1.0,
@@ -117,19 +158,6 @@ def _center_and_scale(values: Floats) -> tuple[float, float]:
     center = _lower_median(values)
     distances = np.abs(values[values != center] - center)
     return center, _lower_median(distances) if len(distances) else 1.0
-
-
-@subroutine
-def select_columns(design: Design, subset: Array, chosen: Ints) -> int:
-    """List the intercept and a subset's columns in `chosen`, and count them."""
-    chosen[0] = 0
-    count = 1
-    for variable in range(len(subset)):
-        if subset[variable]:
-            for column in range(design.starts[variable], design.starts[variable + 1]):
-                chosen[count] = column
-                count += 1
-    return count
 
 
 def _lower_median(values: Floats) -> float:

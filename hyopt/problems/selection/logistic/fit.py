@@ -1,8 +1,8 @@
 """Logistic regression under a normal prior: Newton's method, with BFGS updates between Hessians.
 
-Every split of a subset starts from one rough fit on all rows, the anchor. Its Hessian there is the
-anchor's less that of the validation rows. A Hessian merely borrowed from the anchor would overlook a
-direction of which the modeling rows say nothing, such as a level that only validation rows have.
+Every split of a subset starts from one rough fit on all rows, the anchor, and takes its first step by the anchor's
+Hessian. It then measures its own, since the anchor's would overlook a direction of which the modeling rows say
+nothing, such as a level that only validation rows have.
 """
 
 import math
@@ -10,45 +10,44 @@ from typing import cast
 
 import numpy as np
 
-from hyopt.core.arrays import Array, Floats
+from hyopt.core.arrays import Array
 from hyopt.core.jit.decorators import copy_into, inlined, subroutine
-from hyopt.problems.selection.logistic.likelihood import (
-    add_hessian,
-    measure_curvatures,
-    round_coefficients,
-    sum_gradient,
-)
-from hyopt.problems.selection.logistic.quasi_newton import add_scaled, dot, factorise, newton_step
+from hyopt.core.jit.simd import LANES, load, store
+from hyopt.problems.selection.logistic.likelihood import add_gradient, begin_logits, is_opposed, sum_hessian
+from hyopt.problems.selection.logistic.quasi_newton import add_scaled, dot, factorise, newton_step, remember
 from hyopt.problems.selection.logistic.workspace import Workspace
-from hyopt.problems.selection.splits import list_rows
 
 _TOLERANCE = 4e-4
 """The error that a fit may leave, in standard errors. About one split in 500 then has another utility."""
 _ANCHOR_TOLERANCE = 0.15  # Splits differ from the fit on all rows by about a standard error anyway.
 _COLLINEAR = 1e-3  # The share of a column that the others must leave unexplained for float32 sums to do.
 _LEAST_RESPONSE = 1e-6  # The share by which a step must change the slope along it to tell its curvature.
+_SHORT, _SHORT_FOR_EACH_COLUMN = 0.2, 0.02
+"""The share of its slope that a step must leave for a new Hessian to pay. Dense columns make one dearer."""
+_PLAIN_PASSES = 6  # Most rough fits end within so many, by their first Hessian.
+_MODELING_SHARE = 2 / 3
 _MAX_PASSES = 400
 NO, YES = cast(bool, np.False_), cast(bool, np.True_)
 """For each literal, Numba would compile the callee once more."""
 
 
 @subroutine
-def fit(work: Workspace, modeling: Array, anchored: bool) -> None:
-    """Move the current point to the most probable coefficients, given the modeling rows.
+def fit(work: Workspace, weights: Array, modeling: Array, anchored: bool) -> None:
+    """Move the coefficients to the most probable ones, given the modeling rows and their weights, if any.
 
     Until the anchor is set, the fit is only rough.
     """
-    coefficients, curvature = work.current.coefficients, work.curvature
-    gradient, previous, step = work.gradient, work.previous, work.step
-    count, lifetime = len(coefficients), len(curvature.steps)
+    coefficients, curvature, gradient, step = work.coefficients, work.curvature, work.gradient, work.step
+    _weigh_rows(work.weights, weights, modeling)
     # In a small table one changed call weighs more, and another pass costs little.
     tolerance = _TOLERANCE * min(1.0, 0.1 + len(modeling) / 2500) if anchored else _ANCHOR_TOLERANCE
-    copy_into(coefficients, work.anchor.coefficients)
+    copy_into(coefficients, work.anchor)
     # The steps since the Hessian was measured, and how fast the loss fell as the last one set out.
-    age, precise, descent = lifetime, NO, np.inf
+    lifetime = age = len(curvature.steps)
+    precise, descent, leapt = work.is_collinear[0] > 0, np.inf, False
     for passes in range(_MAX_PASSES):
         at_anchor = anchored and passes == 0
-        _measure_gradient(work, modeling, at_anchor, precise)
+        _measure_gradient(work, work.anchor_errors if at_anchor else work.errors, at_anchor, precise)
         ascent = dot(step, gradient)
         if ascent > 0.3 * descent:
             # The step went well past the minimum along it. Go part of the way back.
@@ -62,91 +61,127 @@ def fit(work: Workspace, modeling: Array, anchored: bool) -> None:
             # Thousands of equal rows all round the same way, so float32 sums miss a short step.
             age, precise, descent = lifetime, True, np.inf
             continue
-        if age < lifetime and not unmoved:
-            for j in range(count):
-                curvature.steps[age, j], curvature.changes[age, j] = step[j], gradient[j] - previous[j]
+        # Where rare levels held the step back, only their part of the Hessian is out of date.
+        by_rare = leapt or _sparse_ascent(work) < ascent / 2
+        short = _SHORT + (0 if by_rare else _SHORT_FOR_EACH_COLUMN * work.matrix.dense_count)
+        outdated = leapt or (-ascent > short * descent and (anchored or passes >= _PLAIN_PASSES))
+        expired = age == lifetime or unmoved
+        if not (outdated or expired):
+            remember(curvature, age, step, gradient, work.previous)
             age += 1
-        else:
-            _measure_hessian(work, modeling, at_anchor, precise)
-            totals = work.anchor.hessian if at_anchor else curvature.factor
-            if factorise(curvature.factor, count, work.precision, totals) < _COLLINEAR and not precise:
+        elif not at_anchor:
+            if (
+                _measure_hessian(work, work.errors, expired or precise or not by_rare, precise)
+                and not precise
+            ):
                 age, precise, descent = lifetime, True, np.inf
                 continue
             age = 0
-        newton_step(curvature, age, gradient, step)
-        decrement, stride, settled = -dot(step, gradient), 1.0, True
-        # The error that this step leaves is smaller than it by about as much as it is smaller than the last.
-        allowed = tolerance / (min(1.0, max(0.02, math.sqrt(decrement / descent))) if age else 1.0)
-        for j in range(count):
-            previous[j], size = gradient[j], abs(coefficients[j])
-            # Near separation the loss is flat: a full step may fly far, and a small gain prove nothing.
-            stride = max(stride, abs(step[j]) / (4 + size))
-            settled &= abs(step[j]) <= allowed * (4 / work.reach[j] + size / 4)
-        add_scaled(step, 1 / stride - 1, step)
-        if anchored and age and not precise:
-            _leap(work, curvature.steps[age - 1])
+        newton_step(
+            work.anchor_factor if at_anchor else curvature.factor,
+            curvature,
+            age * (not at_anchor),
+            gradient,
+            step,
+        )
+        if at_anchor:
+            add_scaled(step, 1 / _MODELING_SHARE - 1, step)
+        decrement, allowed = -dot(step, gradient), tolerance
+        if lifetime and descent < np.inf:
+            # The error that this step leaves is smaller than it by about as much as it is smaller than the last.
+            allowed /= min(1.0, max(0.02, math.sqrt(decrement / descent)))
+        settled = _limit_step(work, allowed)
+        leapt = anchored and not at_anchor and _leap(work)
+        copy_into(work.previous, gradient)
         add_scaled(coefficients, 1.0, step)
-        descent = -dot(step, gradient)
-        if settled and decrement <= allowed**2:
+        descent = -dot(step, gradient) or np.inf
+        if settled and decrement <= allowed**2 and not (at_anchor or leapt):
             break
+    if not anchored:
+        work.is_collinear[0] = precise
 
 
 @subroutine
-def set_anchor(work: Workspace, everyone: Array) -> None:
-    """Measure all rows at the current point, and keep that as the anchor."""
-    _measure_gradient(work, everyone, NO, NO)
-    _measure_hessian(work, everyone, NO, NO)
-    copy_into(work.anchor.coefficients, work.current.coefficients)
-    copy_into(work.anchor.errors, work.current.errors)
-    copy_into(work.anchor.curvatures, work.current.curvatures)
-    for j in range(len(work.anchor.hessian)):
-        copy_into(work.anchor.hessian[j], work.current.hessian[j])
+def set_anchor(work: Workspace) -> None:
+    """After the rough fit on all rows, make it the point from which splits start."""
+    copy_into(work.anchor, work.coefficients)
+    _measure_gradient(work, work.anchor_errors, NO, NO)
+    if _measure_hessian(work, work.anchor_errors, YES, work.is_collinear[0] > 0):
+        work.is_collinear[0] = True
+    for j in range(len(work.anchor)):
+        copy_into(work.anchor_factor[j], work.curvature.factor[j][: j + 1])
 
 
 @inlined
-def _leap(work: Workspace, last: Floats) -> None:
-    """Send a dummy that keeps running one way, as if its rows were of one class, to where the prior stops it.
+def _weigh_rows(target: Array, weights: Array, modeling: Array) -> None:
+    for row in range(0, len(modeling), LANES):
+        store(target, row, load(modeling, row) * load(weights, row) if len(weights) else load(modeling, row))
+
+
+@inlined
+def _sparse_ascent(work: Workspace) -> float:
+    """The sparse columns' part of the slope along the last step."""
+    ascent = 0.0
+    for j in work.matrix.places[work.matrix.dense_count :]:
+        ascent += work.step[j] * work.gradient[j]
+    return ascent
+
+
+@inlined
+def _limit_step(work: Workspace, allowed: float) -> bool:
+    """Shorten a step that is too long, and tell whether it is negligible in every coefficient.
+
+    Near separation the loss is flat: a full step may fly far, and a small gain prove nothing.
+    """
+    step, stride, settled = work.step, 1.0, True
+    for j in range(len(step)):
+        size = abs(work.coefficients[j])
+        stride = max(stride, abs(step[j]) / (4 + size))
+        settled &= abs(step[j]) <= allowed * (4 / work.reach[j] + size / 4)
+    add_scaled(step, 1 / stride - 1, step)
+    return settled
+
+
+@inlined
+def _leap(work: Workspace) -> bool:
+    """Send each dummy whose rows are of one class to where the prior stops it, and tell if there was one.
 
     Its gradient falls by a factor of e for each unit, so ordinary steps would take ten passes to get there.
     """
-    step, gradient = work.step, work.gradient
-    for j in range(len(step)):
+    step, gradient, leapt = work.step, work.gradient, False
+    for column, j in enumerate(work.matrix.places):
         way = math.copysign(1.0, step[j])
-        if work.reach[j] == 1 and way * step[j] > 0.25 and 0.4 < way * last[j] < 4 and way * gradient[j] < 0:
+        is_running = work.reach[j] == 1 and way * step[j] > 0.25 and way * gradient[j] < 0
+        if is_running and not is_opposed(work.matrix, column, way, work.weights):
             pull, distance = abs(gradient[j]) / work.precision[j], 6.0
             for _ in range(2):
-                distance = math.log(pull / max(1.0, way * work.current.coefficients[j] + distance))
-            step[j] = way * max(abs(step[j]), distance)
+                distance = math.log(pull / max(1.0, way * work.coefficients[j] + distance))
+            if distance > abs(step[j]) + 1:
+                step[j], leapt = way * distance, True
+    return leapt
 
 
 @subroutine
-def _measure_gradient(work: Workspace, modeling: Array, at_anchor: bool, precise: bool) -> None:
-    point, gradient = work.anchor if at_anchor else work.current, work.gradient
-    round_coefficients(point.coefficients, work.rounded)
+def _measure_gradient(work: Workspace, errors: Array, known: bool, precise: bool) -> None:
+    gradient, precision, coefficients = work.gradient, work.precision, work.coefficients
     for j in range(len(gradient)):
-        gradient[j] = work.precision[j] * point.coefficients[j]
-    single = work.parts.view(np.float32)
+        gradient[j] = precision[j] * coefficients[j]
+    if not known:
+        begin_logits(work.matrix, coefficients, errors)
     if precise:
-        sum_gradient(
-            work.blocks, work.weights, modeling, work.rounded, point.errors, at_anchor, work.parts, gradient
-        )
+        add_gradient(work.matrix, work.weights, errors, known, work.double_parts, gradient)
     else:
-        sum_gradient(
-            work.blocks, work.weights, modeling, work.rounded, point.errors, at_anchor, single, gradient
-        )
+        add_gradient(work.matrix, work.weights, errors, known, work.single_parts, gradient)
 
 
 @subroutine
-def _measure_hessian(work: Workspace, modeling: Array, at_anchor: bool, precise: bool) -> None:
-    """Sum the modeling rows' Hessian, without the prior, where the gradient was last measured."""
-    point, hessian = work.anchor if at_anchor else work.current, work.current.hessian
-    if not at_anchor:
-        measure_curvatures(point.errors, work.weights, point.curvatures)
-    for j in range(len(hessian)):
-        for k in range(len(hessian)):
-            hessian[j, k] = work.anchor.hessian[j, k] if at_anchor else 0.0
-    listed, sign = work.listed[: list_rows(modeling, at_anchor, work.listed)], -1.0 if at_anchor else 1.0
+def _measure_hessian(work: Workspace, errors: Array, dense_too: bool, precise: bool) -> bool:
+    """Sum and factorise the Hessian at these errors, and tell whether the columns are nearly collinear."""
+    curvatures, weights, factor = work.curvatures, work.weights, work.curvature.factor
+    for row in range(0, len(errors), LANES):
+        store(curvatures, row, load(errors, row) * (1.0 - load(errors, row)) * load(weights, row))
     if precise:
-        add_hessian(work.rows, listed, point.curvatures, sign, work.parts, hessian)
+        sum_hessian(work.matrix, curvatures, dense_too, work.double_parts, factor)
     else:
-        add_hessian(work.rows, listed, point.curvatures, sign, work.parts.view(np.float32), hessian)
+        sum_hessian(work.matrix, curvatures, dense_too, work.single_parts, factor)
+    return factorise(factor, work.precision) < _COLLINEAR

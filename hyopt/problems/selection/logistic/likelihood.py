@@ -4,32 +4,83 @@ Sums run in the precision of their scratch array for a limited number of rows, a
 """
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
-from hyopt.core.arrays import Array, Floats
+import numpy as np
+
+from hyopt.core.arrays import Array, Floats, Ints
 from hyopt.core.jit import simd
 from hyopt.core.jit.decorators import inlined, subroutine
-from hyopt.core.jit.simd import LANES, PARTS, add_dot, if_above, load, store, tiled, widened
+from hyopt.core.jit.references import local_copy
+from hyopt.core.jit.simd import (
+    LANES,
+    REGISTER,
+    folded,
+    if_above,
+    load,
+    load_register,
+    store,
+    total,
+    widened,
+    zero_register,
+)
+from hyopt.problems.selection.logistic.design_matrix import BLOCK
 
+TILE = 3
+"""The side of the squares in which the Hessian is summed. Nine sums and their factors fit in 16 registers."""
 _LOG2_E = math.log2(math.e)
 _SATURATED = 80.0  # In powers of two. Farther out, products would be subnormal, which is slow.
-_BLOCKS_A_SUM, _ROWS_A_SUM = 128, 512
+_ROWS_A_GRADIENT, _ROWS_A_HESSIAN = 4096, 1024
+_RUNS_A_HESSIAN = 64
+_CACHED = 6000  # Floats.
 
 
-@inlined
-def round_coefficients(coefficients: Floats, rounded: Array) -> None:
-    """Convert to what `block_logits` takes: float32, with logarithms to base 2."""
+class Matrix(NamedTuple):
+    """A subset's columns where they lie in the design: the intercept's, the other dense ones, the sparse ones."""
+
+    values: Array
+    starts: Ints
+    """Where each column begins in `values`."""
+    places: Ints
+    """Its place among the coefficients."""
+    dense_count: int
+    runs: Ints
+    first_runs: Ints
+    last_runs: Ints
+    """Sparse column j is 0 outside `runs[first_runs[j] : last_runs[j]]`."""
+    rounded: Array
+    """Scratch space for the coefficients as float32, with logarithms to base 2."""
+    sums: Floats
+    """And for the Hessian, with `TILE` spare rows and columns."""
+
+
+@subroutine
+def begin_logits(matrix: Matrix, coefficients: Floats, logits: Array) -> None:
+    """Put in the terms of the intercept and the sparse columns. `block_logits` adds the others."""
+    values, rounded, runs = matrix.values, matrix.rounded, matrix.runs
     for j in range(len(coefficients)):
-        rounded[j] = coefficients[j] * _LOG2_E
+        rounded[j] = coefficients[matrix.places[j]] * _LOG2_E
+    intercept = rounded[0]
+    for row in range(0, len(logits) if matrix.dense_count < len(rounded) else 0, LANES):
+        store(logits, row, load(values, row) * intercept)
+    for j in range(matrix.dense_count, len(coefficients)):
+        start, coefficient = matrix.starts[j], rounded[j]
+        for row in runs[matrix.first_runs[j] : matrix.last_runs[j]]:
+            store(logits, row, load(logits, row) + load(values, start + row) * coefficient)
 
 
 @inlined
-def block_logits(block: Array, rounded: Array) -> Any:
-    """Each row's linear predictor, negated for positive rows."""
-    logits = load(block, 0) * rounded[0]
-    for j in range(1, len(block)):
-        logits = logits + load(block, j * LANES) * rounded[j]
-    return logits
+def block_logits(matrix: Matrix, logits: Array, row: int) -> tuple[Any, Any]:
+    """The linear predictors of a block's two halves, to base 2 and negated for positive rows."""
+    values, starts, rounded = matrix.values, matrix.starts, matrix.rounded
+    if matrix.dense_count < len(rounded):
+        first, second = load(logits, row), load(logits, row + LANES)
+    else:
+        first, second = load(values, row) * rounded[0], load(values, row + LANES) * rounded[0]
+    for j in range(1, matrix.dense_count):
+        first = first + load(values, starts[j] + row) * rounded[j]
+        second = second + load(values, starts[j] + row + LANES) * rounded[j]
+    return first, second
 
 
 @inlined
@@ -43,77 +94,104 @@ def odds(logits: Any) -> Any:
     return simd.times_power_of_two(power, whole)
 
 
-@inlined
-def weighted(values: Any, weights: Array, start: int) -> Any:
-    """A block's values times its rows' weights, if there are any."""
-    return values * load(weights, start) if len(weights) else values
-
-
 @subroutine
-def sum_gradient(
-    blocks: Array,
-    weights: Array,
-    modeling: Array,
-    rounded: Array,
-    errors: Array,
-    known: bool,
-    parts: Array,
-    gradient: Floats,
+def add_gradient(
+    matrix: Matrix, weights: Array, errors: Array, known: bool, parts: Array, gradient: Floats
 ) -> None:
-    """Add the modeling rows' gradient to `gradient`.
+    """Add the weighted rows' gradient.
 
-    `errors` gets the probability that each row gives to the wrong class, unless they are `known` already.
+    Unless they are `known`, `errors` come from `begin_logits`, and get each row's probability of the wrong class.
     """
-    for begin in range(0, len(blocks), _BLOCKS_A_SUM):
-        for part in range(len(gradient) * PARTS):
-            parts[part] = 0.0
-        end = min(begin + _BLOCKS_A_SUM, len(blocks))
-        # The three stages work on successive blocks, so that none waits for the one before.
-        for number in range(begin, end + 2):
-            if not known and number < end:
-                store(errors, number * LANES, block_logits(blocks[number], rounded))
-            if not known and begin < number <= end:
-                against = odds(load(errors, (number - 1) * LANES))
-                store(errors, (number - 1) * LANES, against / (1.0 + against))
-            if number >= begin + 2:
-                block, start = blocks[number - 2], (number - 2) * LANES
-                slopes = widened(weighted(load(errors, start) * load(modeling, start), weights, start), parts)
-                for j in range(len(gradient)):
-                    add_dot(parts, j * PARTS, slopes, load(block, j * LANES))
-        for j in range(len(gradient)):
-            for part in range(PARTS):
-                gradient[j] += parts[j * PARTS + part]
-
-
-@inlined
-def measure_curvatures(errors: Array, weights: Array, curvatures: Array) -> None:
-    """The second derivative of each row's loss."""
-    for start in range(0, len(errors), LANES):
-        store(curvatures, start, weighted(load(errors, start) * (1.0 - load(errors, start)), weights, start))
+    matrix = local_copy(matrix)
+    values, starts, dense_count = matrix.values, matrix.starts, matrix.dense_count
+    # The rows of one stretch are still in the first cache when they are read again.
+    stretch, summed = max(_CACHED // (dense_count + 2) // BLOCK, 1) * BLOCK, 0
+    for j in range(dense_count):
+        store(parts, j * REGISTER, zero_register(parts))
+    for begin in range(0, len(weights), stretch):
+        end = min(begin + stretch, len(weights))
+        for row in range(begin, begin if known else end, BLOCK):
+            first, second = block_logits(matrix, errors, row)
+            first, second = odds(first), odds(second)
+            store(errors, row, first / (1.0 + first))
+            store(errors, row + LANES, second / (1.0 + second))
+        for row in range(begin, end, BLOCK):
+            left = widened(load(errors, row) * load(weights, row), parts)
+            right = widened(load(errors, row + LANES) * load(weights, row + LANES), parts)
+            for j in range(dense_count):
+                terms = left * load(values, starts[j] + row) + right * load(values, starts[j] + row + LANES)
+                store(parts, j * REGISTER, load_register(parts, j * REGISTER) + folded(terms))
+        if end == len(weights) or end - summed >= _ROWS_A_GRADIENT:
+            summed = end
+            for j in range(dense_count):
+                gradient[matrix.places[j]] += total(widened(load_register(parts, j * REGISTER), gradient))
+                store(parts, j * REGISTER, zero_register(parts))
+    for j in range(dense_count, len(gradient)):
+        sums = zero_register(gradient)
+        for row in matrix.runs[matrix.first_runs[j] : matrix.last_runs[j]]:
+            sums = sums + folded(
+                widened(load(errors, row) * load(weights, row), parts) * load(values, starts[j] + row)
+            )
+        gradient[matrix.places[j]] += total(sums)
 
 
 @subroutine
-def add_hessian(
-    rows: Array, listed: Array, curvatures: Array, sign: float, parts: Array, hessian: Floats
-) -> None:
-    """Add the listed rows to the lower triangle of `hessian`, a square of `PARTS` by `PARTS` at a time."""
-    width = rows.shape[1]
-    for begin in range(0, len(listed), _ROWS_A_SUM):
-        chunk = listed[begin : begin + _ROWS_A_SUM]
-        for j in range(0, width, PARTS):
-            for k in range(0, j + 1, PARTS):
-                straight = skew = widened(tiled(rows, 0) * 0.0, parts)
-                for position in range(len(chunk)):
-                    row = chunk[position]
-                    # Between them, these shuffles pair every entry of one run with every entry of the other.
-                    across = widened(tiled(rows, row * width + k), parts) * curvatures[row]
-                    down = simd.crossed(tiled(rows, row * width + j))
-                    straight = straight + down * across
-                    skew = skew + down * simd.swapped(across)
-                store(parts, 0, straight)
-                store(parts, LANES, skew)
-                for lane in range(LANES):
-                    run, i = lane // PARTS, lane % PARTS
-                    target = hessian[j + (i ^ run), k:]
-                    target[i] += sign * parts[lane]
-                    target[i ^ (PARTS // 2)] += sign * parts[LANES + lane]
+def sum_hessian(matrix: Matrix, weights: Array, dense_too: bool, parts: Array, hessian: Floats) -> None:
+    """The lower triangle of the columns' weighted products. Unless `dense_too`, the dense ones' stay as they were."""
+    values, starts, count, sums = matrix.values, matrix.starts, len(matrix.starts), matrix.sums
+    for j in range(matrix.dense_count if dense_too else 0):
+        for k in range(j + 1):
+            sums[j, k] = 0
+    last = matrix.dense_count - 1
+    for begin in range(0, len(weights) if dense_too else 0, _ROWS_A_HESSIAN):
+        for j in range(0, last + 1, TILE):
+            for k in range(0, j + 1, TILE):
+                at_a, at_b, at_c = starts[j], starts[min(j + 1, last)], starts[min(j + 2, last)]
+                at_x, at_y, at_z = starts[k], starts[min(k + 1, last)], starts[min(k + 2, last)]
+                ax = ay = az = bx = by = bz = cx = cy = cz = zero_register(parts)
+                for row in range(begin, min(begin + _ROWS_A_HESSIAN, len(weights)), REGISTER):
+                    weight = widened(load_register(weights, row), parts)
+                    a, x = weight * load_register(values, at_a + row), load_register(values, at_x + row)
+                    b, y = weight * load_register(values, at_b + row), load_register(values, at_y + row)
+                    c, z = weight * load_register(values, at_c + row), load_register(values, at_z + row)
+                    ax, ay, az = ax + a * x, ay + a * y, az + a * z
+                    bx, by, bz = bx + b * x, by + b * y, bz + b * z
+                    cx, cy, cz = cx + c * x, cy + c * y, cz + c * z
+                _add_three(sums[j], k, ax, ay, az)
+                _add_three(sums[j + 1], k, bx, by, bz)
+                _add_three(sums[j + 2], k, cx, cy, cz)
+    for j in range(last + 1, count):
+        runs, at_a = matrix.runs[matrix.first_runs[j] : matrix.last_runs[j]], starts[j]
+        for k in range(0, j + 1, TILE):
+            at_x, at_y, at_z = starts[k], starts[min(k + 1, j)], starts[min(k + 2, j)]
+            sums[j, k] = sums[j, k + 1] = sums[j, k + 2] = 0
+            for first in range(0, len(runs), _RUNS_A_HESSIAN):
+                ax = ay = az = zero_register(parts)
+                for row in runs[first : first + _RUNS_A_HESSIAN]:
+                    own = widened(load(weights, row), parts) * load(values, at_a + row)
+                    ax = ax + folded(own * load(values, at_x + row))
+                    ay = ay + folded(own * load(values, at_y + row))
+                    az = az + folded(own * load(values, at_z + row))
+                _add_three(sums[j], k, ax, ay, az)
+    for j in range(count):
+        for k in range(j + 1):
+            one, other = matrix.places[j], matrix.places[k]
+            hessian[np.uint64(max(one, other)), np.uint64(min(one, other))] = sums[j, k]
+
+
+@subroutine
+def is_opposed(matrix: Matrix, column: int, way: float, weights: Array) -> bool:
+    """Whether any row with a weight loses as a column's coefficient moves this way."""
+    runs, start = matrix.runs[matrix.first_runs[column] : matrix.last_runs[column]], matrix.starts[column]
+    for run in range(len(runs) or len(weights) // LANES):
+        row = runs[run] if len(runs) else run * LANES
+        if total(if_above(load(matrix.values, start + row) * way, 0.0, load(weights, row), 0.0)):
+            return True
+    return False
+
+
+@inlined
+def _add_three(target: Floats, start: int, first: Any, second: Any, third: Any) -> None:
+    target[np.uint64(start)] += total(first)
+    target[np.uint64(start + 1)] += total(second)
+    target[np.uint64(start + 2)] += total(third)

@@ -16,35 +16,43 @@ class Curvature(NamedTuple):
     changes: Floats
     """The change in the gradient that each step made."""
     weights: Floats
+    """Scratch space for each step, and then 1 / (step · change) for each."""
 
 
 @subroutine
-def factorise(factor: Floats, count: int, floors: Floats, totals: Floats) -> float:
-    """Factorise in place, and return the smallest pivot as a share of its entry on the diagonal of `totals`.
+def factorise(factor: Floats, floors: Floats) -> float:
+    """Factorise in place, and return the smallest pivot as a share of its entry on the diagonal.
 
     `floors` are added to the diagonal, and no pivot falls below its own.
     """
     smallest = 1.0
-    for j in range(count):
-        floor = floors[j]
-        row, total = factor[j], totals[j, j] + floor
-        pivot = row[j] + floor - dot(row[:j], row)
+    for j in range(len(floors)):
+        row, total = factor[j], factor[j, j] + floors[j]
+        pivot = total - dot(row[:j], row)
         smallest = min(smallest, pivot / total)
-        row[j] = 1 / math.sqrt(max(pivot, floor, 1e-14 * total))
-        for below in range(j + 1, count):
+        row[j] = 1 / math.sqrt(max(pivot, floors[j], 1e-14 * total))
+        for below in range(j + 1, len(floors)):
             other = factor[below]
             other[j] = (other[j] - dot(row[:j], other)) * row[j]
     return smallest
 
 
+@inlined
+def remember(curvature: Curvature, age: int, step: Floats, gradient: Floats, previous: Floats) -> None:
+    """Enter a step that led from the previous gradient to this one."""
+    for j in range(len(step)):
+        curvature.steps[age, j], curvature.changes[age, j] = step[j], gradient[j] - previous[j]
+    curvature.weights[len(curvature.steps) + age] = 1 / dot(step, curvature.changes[age])
+
+
 @subroutine
-def newton_step(curvature: Curvature, age: int, gradient: Floats, step: Floats) -> None:
+def newton_step(factor: Floats, curvature: Curvature, age: int, gradient: Floats, step: Floats) -> None:
     """Solve for the step, by the two-loop recursion over the first `age` steps (Nocedal, 1980)."""
-    factor, steps, changes, weights = curvature
+    steps, changes, weights = curvature.steps, curvature.changes, curvature.weights
     for j in range(len(step)):
         step[j] = -gradient[j]
     for past in range(age - 1, -1, -1):
-        weights[past] = dot(steps[past], step) / dot(steps[past], changes[past])
+        weights[past] = dot(step, steps[past]) * weights[len(steps) + past]
         add_scaled(step, -weights[past], changes[past])
     for j in range(len(step)):
         step[j] = (step[j] - dot(step[:j], factor[j])) * factor[j, j]
@@ -52,7 +60,7 @@ def newton_step(curvature: Curvature, age: int, gradient: Floats, step: Floats) 
         step[j] *= factor[j, j]
         add_scaled(step[:j], -step[j], factor[j])
     for past in range(age):
-        weight = weights[past] - dot(changes[past], step) / dot(steps[past], changes[past])
+        weight = weights[past] - dot(step, changes[past]) * weights[len(steps) + past]
         add_scaled(step, weight, steps[past])
 
 

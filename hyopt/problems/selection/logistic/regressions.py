@@ -68,20 +68,20 @@ class Regressions:
 
     def __init__(self, table: Table, cases: Cases, cutoff: Cutoff, pricing: Pricing, stages: int) -> None:
         self._cases, self._strata = cases, stratify(table.outcome, table.clusters)
-        cutoff_rule, order = build_cutoff_rule(cases, cutoff), self._strata.order
-        self.design, judging = build_design(table, order), _judging(cases, order, stages, table.is_robust)
+        cutoff_rule, self.design = build_cutoff_rule(cases, cutoff), build_design(table, self._strata.order)
+        judging = _judging(cases, self.design.order, stages, table.is_robust)
         nothing = np.empty((0, 0), bool), np.empty((0, 0)), np.empty(0, np.int64)
         self.scoring = Scoring(self.design, self._strata, cutoff_rule, pricing, judging, *nothing)
-        cases_differ = cases.payoffs_differ or cases.capacity or cases.weights is not None
-        self.is_plain = stages == 1 and not table.is_robust and not cases_differ
+        self._counts_calls = stages == 1 and not (table.is_robust or cases.payoffs_differ or cases.capacity)
+        self.is_plain = self._counts_calls and cases.weights is None
 
     @property
     def row_order(self) -> Ints:
         """The table's row for each of the design's."""
-        return self._strata.order
+        return self.design.order
 
     def routine(self, scoring: Scoring | None = None) -> Routine:
-        return Routine.of(score_splits if self.is_plain else score_protocol, scoring or self.scoring)
+        return Routine.of(score_splits if self._counts_calls else score_protocol, scoring or self.scoring)
 
     def utilities(
         self,
@@ -99,11 +99,11 @@ class Regressions:
         return utilities
 
     def on_given_splits(self, subset: Array, modeling: Flags, **changes: Any) -> Floats:
-        scoring = replace(self.scoring, given=np.array(modeling, order="C"), **changes)
+        scoring = replace(self.scoring, given=np.require(modeling, requirements=["C", "W"]), **changes)
         return self.utilities(subset[None], [0], [0], [len(modeling)], scoring)
 
     def proxies(self, subsets: Array) -> Floats:
-        if self.is_plain:
+        if self._counts_calls:
             return smoothed_payoffs(self.scoring, subsets) - subset_costs(self.scoring.pricing, subsets)
         return self._on_all_rows(subsets, PROXY)
 

@@ -7,12 +7,13 @@ import numpy as np
 from hyopt.core.arrays import Array, Ints
 from hyopt.core.jit.calls import array_at
 from hyopt.core.jit.decorators import allocating, copy_into, kernel, subroutine
-from hyopt.core.jit.simd import LANES, load, store, total
+from hyopt.core.jit.references import local_copy, referenced
+from hyopt.core.jit.simd import LANES, aligned, load, store, total
 from hyopt.problems.selection.costs_and_limits import subset_cost
 from hyopt.problems.selection.logistic.cutoff import BINS, prevalence_shift
-from hyopt.problems.selection.logistic.design_matrix import select_columns
+from hyopt.problems.selection.logistic.design_matrix import BLOCK
 from hyopt.problems.selection.logistic.fit import NO, YES, fit, set_anchor
-from hyopt.problems.selection.logistic.likelihood import block_logits, round_coefficients
+from hyopt.problems.selection.logistic.likelihood import begin_logits, block_logits
 from hyopt.problems.selection.logistic.payoffs import (
     LN2,
     Protocol,
@@ -34,7 +35,7 @@ from hyopt.problems.selection.logistic.scoring import (
     Scoring,
     load_split,
 )
-from hyopt.problems.selection.logistic.workspace import Workspace, gather
+from hyopt.problems.selection.logistic.workspace import Workspace, new_workspace
 from hyopt.problems.selection.splits import MODELING
 from hyopt.problems.selection.stages.assignment import assign_stages
 from hyopt.problems.selection.stages.thresholds import doubtful_ranges
@@ -60,17 +61,15 @@ def score_protocol(
         return 1
 
     for work in works:
-        set_anchor(work, everyone)
+        set_anchor(referenced(work))
     modeling, validation = np.zeros(len(everyone), np.uint8), np.empty(len(everyone), np.uint8)
     scratch, gains, shift = np.empty((2, len(everyone)), np.uint32), np.empty((2, BINS)), 0.0
     for number in range(count):
-        load_split(scoring.strata, scoring.given, stream, first + number, modeling)
+        load_split(scoring, stream, first + number, modeling, validation)
         for row in range(len(modeling)):
             validation[row] = 1 - modeling[row]
-        shift = prevalence_shift(cutoff_rule, works[-1], modeling)
         for stage, work in enumerate(works):
-            fit(work, modeling, anchored=YES)
-            _store_logits(work, shift, protocol.logits[stage])
+            shift = _fit_logits(scoring, work, modeling, YES, protocol.logits[stage])
         if len(cutoff_rule.candidates) > 1:
             judged = modeling if cutoff_rule.judged_on == MODELING else validation
             cutoff = best_cutoff(judging, cutoff_rule, protocol, judged, scratch, gains)
@@ -87,7 +86,7 @@ def score_protocol(
                 protocol.threshold,
                 protocol.least_benefit,
             )
-            copy_into(row[COEFFICIENTS:], work.current.coefficients)
+            copy_into(row[COEFFICIENTS:], work.coefficients)
             row[COEFFICIENTS] += shift
     return 1
 
@@ -96,15 +95,12 @@ def score_protocol(
 def _plan(scoring: Scoring, subset: Array) -> tuple[Ints, list[Workspace], Protocol]:
     """From rough fits on all rows: each variable's stage, each stage's fit, and how they settle the rows."""
     design, pricing, judging = scoring.design, scoring.pricing, scoring.judging
-    everyone, chosen = design.everyone, np.empty(len(design.columns), np.int64)
-    payoffs = scoring.cutoff_rule.payoffs
+    everyone, payoffs = design.everyone, scoring.cutoff_rule.payoffs
     alarm = payoffs[0, 0] - payoffs[0, 1]
     stake, threshold = alarm + payoffs[1, 1] - payoffs[1, 0], logit(scoring.cutoff_rule.favorite)
-    whole = gather(design, chosen[: select_columns(design, subset, chosen)])
-    fit(whole, everyone, anchored=NO)
-    shift = prevalence_shift(scoring.cutoff_rule, whole, everyone)
-    logits = np.empty((judging.most_stages, len(everyone)), np.float32)
-    _store_logits(whole, shift, logits[-1])
+    whole = new_workspace(design, subset)
+    logits = aligned(judging.most_stages * len(everyone)).reshape((-1, len(everyone)))
+    shift = _fit_logits(scoring, whole, everyone, NO, logits[-1])
     blur = min(_BLUR * _spread(logits[-1], everyone), _WIDEST_BLUR) if judging.is_smooth else 0.0
 
     offsets, least = judging.offsets, least_benefit(judging, logits[-1]) if judging.capacity < 1 else 0.0
@@ -127,9 +123,8 @@ def _plan(scoring: Scoring, subset: Array) -> tuple[Ints, list[Workspace], Proto
         prices[stage] = subset_cost(pricing, known, paid) - spent
         spent += prices[stage]
         if stage < count - 1:
-            works[stage] = gather(design, chosen[: select_columns(design, known, chosen)])
-            fit(works[stage], everyone, anchored=NO)
-            _store_logits(works[stage], shift, logits[stage])
+            works[stage] = new_workspace(design, known)
+            _fit_logits(scoring, works[stage], everyone, NO, logits[stage])
         if stage:
             variances[stage] = _step_variance(
                 logits[stage - 1], logits[stage], offsets, judging.weights, threshold
@@ -146,12 +141,19 @@ def _store_offsets(judging: Judging, least: float, threshold: float, offsets: Ar
 
 
 @subroutine
-def _store_logits(work: Workspace, shift: float, logits: Array) -> None:
-    """Each row's log odds of being positive, with the intercept moved by `shift`."""
-    round_coefficients(work.current.coefficients, work.rounded)
-    for number in range(len(work.blocks)):
-        block = work.blocks[number]
-        store(logits, number * LANES, block_logits(block, work.rounded) * load(block, 0) * LN2 + shift)
+def _fit_logits(
+    scoring: Scoring, workspace: Workspace, modeling: Array, anchored: bool, logits: Array
+) -> float:
+    """Fit the modeling rows, and store each row's log odds in the population. Return the intercept's shift."""
+    work = referenced(workspace)
+    fit(work, scoring.design.weights, modeling, anchored)
+    matrix, shift = local_copy(work.matrix), prevalence_shift(scoring.cutoff_rule, work)
+    begin_logits(work.matrix, work.coefficients, logits)
+    for row in range(0, len(logits), BLOCK):
+        first, second = block_logits(matrix, logits, row)
+        store(logits, row, first * load(matrix.values, row) * LN2 + shift)
+        store(logits, row + LANES, second * load(matrix.values, row + LANES) * LN2 + shift)
+    return shift
 
 
 @subroutine

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 from hyopt.core.arrays import Array, Floats, Ints
 from hyopt.core.jit.decorators import subroutine
 from hyopt.core.jit.structs import Pinned
@@ -62,9 +64,14 @@ class Scoring(Pinned):
 
 
 @subroutine
-def load_split(strata: Strata, given: Array, stream: int, number: int, modeling: Array) -> None:
-    if len(given):
-        for row in range(len(strata.order)):
-            modeling[row] = given[number, strata.order[row]]
+def load_split(scoring: Scoring, stream: int, number: int, modeling: Array, scratch: Array) -> None:
+    """Flag a split's modeling rows, in the design's order."""
+    order, places = scoring.design.order, scoring.design.places
+    if len(scoring.given):
+        flags = scoring.given[number]
+        for row in range(len(order)):
+            modeling[row] = flags[np.uint64(order[row])]
     else:
-        draw_split(strata, stream, number, modeling)
+        draw_split(scoring.strata, stream, number, scratch if len(places) else modeling)
+        for row in range(len(places)):
+            modeling[row] = scratch[places[row]]

@@ -6,91 +6,102 @@ import numpy as np
 
 from hyopt.core.arrays import Array, Floats, Ints
 from hyopt.core.jit.decorators import allocating, subroutine
-from hyopt.core.jit.simd import LANES, PARTS, load, store
+from hyopt.core.jit.simd import REGISTER, aligned
 from hyopt.problems.selection.logistic.design_matrix import Design
+from hyopt.problems.selection.logistic.likelihood import TILE, Matrix
 from hyopt.problems.selection.logistic.quasi_newton import Curvature
 
+_LIFETIME = 8  # The steps that one Hessian serves, and one more for every three columns.
 _WILD = 1e4  # With an outlier this far out, each step changes the Hessian beyond what updates can follow.
 
 
-class Iterate(NamedTuple):
-    """Coefficients, and what has been measured there."""
+class Workspace(NamedTuple):
+    """A subset's columns, and scratch space."""
 
+    matrix: Matrix
+    weights: Array
+    """Each row's weight in the latest fit: 0 unless it is a modeling row."""
+    reach: Floats
+    precision: Floats
+    anchor: Floats
+    anchor_errors: Array
+    anchor_factor: Floats
+    is_collinear: Floats
+    """One flag, for whether the fit on all rows needed float64 sums."""
     coefficients: Floats
     errors: Array
     """The probability that each row gives to the wrong class."""
     curvatures: Array
-    hessian: Floats
-
-
-class Workspace(NamedTuple):
-    """A subset's columns in two layouts, and scratch space."""
-
-    blocks: Array
-    """(block, column, row in block), so that a pass over all rows reads memory from start to end."""
-    rows: Array
-    """(row, column), for sums over some of the rows."""
-    weights: Array
-    reach: Floats
-    precision: Floats
-    anchor: Iterate
-    current: Iterate
-    rounded: Array
     gradient: Floats
     previous: Floats
     step: Floats
     curvature: Curvature
-    listed: Array
-    parts: Floats
+    single_parts: Array
+    double_parts: Floats
 
 
 @allocating
-def gather(design: Design, chosen: Ints) -> Workspace:
-    """Gather some of a design's columns. The anchor starts as the empty model."""
-    count, padded = len(chosen), design.columns.shape[1]
-    width = count + -count % PARTS
-    lifetime = 8 + count // 3  # The steps that one Hessian serves. A new one costs about half as much.
-    reach, precision = np.empty(count), np.empty(count)
-    for j in range(count):
-        reach[j], precision[j] = design.reach[chosen[j]], design.precision[chosen[j]]
-        if reach[j] > _WILD:
-            lifetime = 0
-    vectors, squares = np.zeros((5 + 2 * lifetime, count)), np.zeros((2, width, width))
-    by_row = np.empty((4, padded), np.float32)
-    work = Workspace(
-        blocks=np.empty((padded // LANES, count, LANES), np.float32),
-        rows=np.empty((padded, width), np.float32),
-        weights=design.weights,
-        reach=reach,
-        precision=precision,
-        anchor=Iterate(vectors[0], by_row[0], by_row[1], squares[0]),
-        current=Iterate(vectors[1], by_row[2], by_row[3], squares[1]),
-        rounded=np.empty(count, np.float32),
-        gradient=vectors[2],
-        previous=vectors[3],
-        step=vectors[4],
-        curvature=Curvature(
-            squares[1], vectors[5 : 5 + lifetime], vectors[5 + lifetime :], np.empty(lifetime)
-        ),
-        listed=np.empty(padded, np.uint32),
-        parts=np.empty((count + PARTS) * PARTS),
+def new_workspace(design: Design, subset: Array) -> Workspace:
+    """For the intercept and a subset's columns. The anchor starts as the empty model."""
+    count = 1
+    for variable in range(len(subset)):
+        count += design.starts[variable + 1] - design.starts[variable] if subset[variable] else 0
+    rows, lifetime = len(design.everyone), _LIFETIME + count // 3
+    indices, vectors = np.empty((4, count), np.int64), np.zeros((7 + 2 * lifetime, count))
+    squares, doubles = (
+        np.zeros((3 * (count + TILE), count + TILE)),
+        np.empty(count * REGISTER + 2 * lifetime + 1),
     )
-    _copy_columns(design, chosen, work.blocks, work.rows)
-    work.anchor.coefficients[0] = design.base_logit
-    return work
+    singles = aligned(4 * rows + count * (REGISTER + 1))
+    dense_count = _list_columns(design, subset, indices, vectors)
+    for j in range(count):
+        lifetime = 0 if vectors[0, j] > _WILD else lifetime
+    vectors[2, 0], doubles[-1] = design.base_logit, False
+    return Workspace(
+        Matrix(
+            design.columns.reshape(-1),
+            indices[0],
+            indices[1],
+            dense_count,
+            design.runs,
+            indices[2],
+            indices[3],
+            singles[-count:],
+            squares[count + TILE :],
+        ),
+        weights=singles[:rows],
+        reach=vectors[0],
+        precision=vectors[1],
+        anchor=vectors[2],
+        anchor_errors=singles[rows : 2 * rows],
+        is_collinear=doubles[-1:],
+        coefficients=vectors[3],
+        errors=singles[2 * rows : 3 * rows],
+        curvatures=singles[3 * rows : 4 * rows],
+        gradient=vectors[4],
+        previous=vectors[5],
+        step=vectors[6],
+        curvature=Curvature(
+            squares, vectors[7 : 7 + lifetime], vectors[7 + lifetime :], doubles[count * REGISTER :]
+        ),
+        single_parts=singles[4 * rows :],
+        double_parts=doubles,
+        anchor_factor=squares[2 * (count + TILE) :],
+    )
 
 
 @subroutine
-def _copy_columns(design: Design, chosen: Ints, blocks: Array, rows: Array) -> None:
-    last = len(chosen) - 1
-    for number in range(len(blocks)):
-        block = blocks[number]
-        for j in range(len(chosen)):
-            store(block, j * LANES, load(design.columns[chosen[j]], number * LANES))
-        for j in range(0, rows.shape[1], 4):
-            # The last column also fills the spare ones, whose sums nobody reads.
-            a, b = block[min(j, last)], block[min(j + 1, last)]
-            c, d = block[min(j + 2, last)], block[min(j + 3, last)]
-            for row in range(LANES):
-                target = rows[np.uint64(number * LANES + row), j:]
-                target[0], target[1], target[2], target[3] = a[row], b[row], c[row], d[row]
+def _list_columns(design: Design, subset: Array, indices: Ints, vectors: Floats) -> int:
+    """Fill in the vectors of a `Matrix`, and each coefficient's reach and precision. Count the dense columns."""
+    dense, sparse, place = 0, indices.shape[1], 0
+    for variable in range(-1, len(subset)):
+        if variable < 0 or subset[variable]:
+            for column in range(design.starts[variable] if variable >= 0 else 0, design.starts[variable + 1]):
+                first, last = design.run_starts[column], design.run_starts[column + 1]
+                j = dense if first == last else sparse - 1
+                dense, sparse = dense + (first == last), sparse - (first != last)
+                indices[0, j], indices[1, j] = column * design.columns.shape[1], place
+                indices[2, j], indices[3, j] = first, last
+                vectors[0, place], vectors[1, place] = design.reach[column], design.precision[column]
+                place += 1
+    return dense

@@ -6,11 +6,12 @@ import numpy as np
 
 from hyopt.core.arrays import Array, Floats, Ints
 from hyopt.core.jit.decorators import allocating, subroutine
+from hyopt.core.jit.references import referenced
 from hyopt.problems.selection.costs_and_limits import Pricing, price_of
 from hyopt.problems.selection.logistic.design_matrix import Design
-from hyopt.problems.selection.logistic.likelihood import add_hessian
+from hyopt.problems.selection.logistic.fit import YES
+from hyopt.problems.selection.logistic.likelihood import sum_hessian
 from hyopt.problems.selection.logistic.workspace import Workspace
-from hyopt.problems.selection.splits import list_rows
 from hyopt.problems.selection.stages.thresholds import doubtful_ranges, normal_below
 
 _STAGE_CHARGE = 0.002
@@ -54,7 +55,7 @@ def _ordered(design: Design, pricing: Pricing, subset: Array, work: Workspace) -
 
     The next is always the one that explains most of the fitted logit's remaining variance for its price.
     """
-    variables, coefficients = np.flatnonzero(subset), work.current.coefficients
+    variables, coefficients = np.flatnonzero(subset), work.coefficients
     count, moments = len(coefficients), _second_moments(design, work)
     # The logit is a last column, so that sweeping out the others leaves what they do not explain of it.
     for j in range(count):
@@ -97,13 +98,12 @@ def _ordered(design: Design, pricing: Pricing, subset: Array, work: Workspace) -
 @allocating
 def _second_moments(design: Design, work: Workspace) -> Floats:
     """The lower triangle of the columns' mean products, with a spare row."""
-    count, width = len(work.gradient), work.rows.shape[1]
-    sums, listed = np.zeros((width + 1, width)), work.listed[: list_rows(design.everyone, False, work.listed)]
-    ones = np.ones(len(design.everyone), np.float32)
-    add_hessian(work.rows, listed, ones, 1 / design.row_count, work.parts.view(np.float32), sums)
-    for j in range(width):
-        sums[count, j] = 0
-    return sums[: count + 1]
+    count = len(work.gradient)
+    sums, shares = np.zeros((count + 1, count)), np.empty(len(design.everyone), np.float32)
+    for row in range(len(shares)):
+        shares[row] = 1 / design.row_count
+    sum_hessian(referenced(work).matrix, shares, YES, work.single_parts, sums)
+    return sums
 
 
 @subroutine
