@@ -39,7 +39,7 @@ def discrete_method(problem: Problem, evaluations: int) -> Choice:
     neighbors = space.length * int(space.high[0] if space.kind == "categories" else 1)
     members: list[tuple[Any, float]] = [(ea, 3), (annealing, 4)]
     if can_learn := evaluations >= _ROUNDS_TO_LEARN_LINKAGE * neighbors:
-        members.append(("gomea", 3))
+        members.append(({"name": "gomea", "cohort": max(batch, 4)}, 3))
     if space.kind == "categories":  # Where labels must stay balanced, only a swap can gain.
         first = portfolio_of(*members) if can_learn else annealing
         return {

@@ -29,7 +29,7 @@ from hyopt.tuning.settings import check_space, point_of
 
 
 class TuningOptions(Component):
-    runs: int = Field(500, ge=10, le=1_000_000, description="The runs of the race.")
+    runs: int = Field(500, ge=10, le=1_000_000, description="The most runs of the race.")
     tests: int = Field(
         30, ge=1, le=100_000, description="Pairs of further runs, of the winner and the defaults."
     )

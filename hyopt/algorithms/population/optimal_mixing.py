@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from pydantic import Field
 
 from hyopt.algorithms.population.base import Population
 from hyopt.algorithms.population.linkage import linkage_tree
@@ -49,6 +50,7 @@ class OptimalMixing(Algorithm):
 
     source = "Dushatskiy, Virgolin, Bouter, Thierens and Bosman, Parameterless GOMEAs (2021)"
     spaces = ("bits", "integers", "categories")
+    cohort: int = Field(4, ge=1, le=1024, description="The solutions of the first cohort.")
 
     def start(self, evaluator: Evaluator) -> Pyramid:
         rows, none = np.empty((0, evaluator.space.length), evaluator.space.dtype), np.empty(0, np.int64)
@@ -75,7 +77,7 @@ class OptimalMixing(Algorithm):
 
     def _new_cohort(self, state: Pyramid, evaluator: Evaluator) -> None:
         space = evaluator.space
-        size = min(1 + int((state.donor_levels == 0).sum()) // _GROWTH, _MAX_COHORT)
+        size = max(self.cohort, min(int((state.donor_levels == 0).sum()) // _GROWTH, _MAX_COHORT))
         state.members = evaluator.sample(size)
         state.values = evaluator.evaluate(state.members)
         state.entry_values = state.values.copy()
