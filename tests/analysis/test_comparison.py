@@ -104,3 +104,12 @@ def test_a_missing_cell_does_not_credit_a_factor_with_the_interaction_of_others(
     anova = anova_lm(smf.ols("score ~ C(seed) + (a + b + c) ** 2", runs).fit(), typ=2)
     expected = anova.loc[effects.index.str.replace(" × ", ":"), "PR(>F)"].to_numpy()
     assert effects["p"].tolist() == pytest.approx(holm(expected)) and effects.loc["a", "p"] > 0.05
+
+
+def test_a_level_gets_no_credit_for_the_company_that_it_keeps():
+    settings = [("low", "x", 1), ("high", "x", 2), ("low", "y", 9)]
+    runs = pd.DataFrame(
+        [(*each, seed) for each in settings for seed in range(3)], columns=["a", "b", "score", "seed"]
+    )
+    effects = factor_effects(runs[["a", "b"]], runs.seed, runs.score).set_index("term")
+    assert effects.loc["a", "means"] == {"low": 1, "high": 2}

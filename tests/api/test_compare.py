@@ -152,7 +152,7 @@ def test_the_page_states_the_findings_and_keeps_names_as_text(tmp_path):
     [
         ([], PROBLEMS, {}, "at least one method"),
         (["saa"], PROBLEMS, {}, "Did you mean sa"),
-        ([Guess()], [len], {}, "takes hyopt problems"),
+        ([Guess()], [len], {}, "must be hyopt problems"),
         ([Guess()], PROBLEMS, {"repeats": 0}, "repeats must be"),
         ([Guess()], PROBLEMS, {"best_known": [1.0]}, "1 values for 6"),
         ([Guess()], PROBLEMS, {"best_known": {"q": 1.0}}, "names none"),

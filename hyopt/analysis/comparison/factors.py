@@ -51,12 +51,20 @@ def factor_effects(levels: pd.DataFrame, blocks: pd.Series, scores: pd.Series) -
             share = explained / between if degrees and between > 1e-9 else np.nan
             testable = degrees and freedom and error > 1e-9
             p = stats.f.sf(explained / degrees / (error / freedom), degrees, freedom) if testable else np.nan
-            means = scores.groupby(levels[term[0]]).mean().to_dict() if len(term) == 1 else {}
+            means = _matched_means(levels, term[0], scores) if len(term) == 1 else {}
             rows.append({"term": " × ".join(term), "share": share, "p": p, "means": means})
     effects = pd.DataFrame(rows)
     return effects.assign(p=holm(effects["p"].to_numpy())).sort_values(
         "share", ascending=False, kind="stable"
     )
+
+
+def _matched_means(levels: pd.DataFrame, factor: str, scores: pd.Series) -> dict[str, float]:
+    """Over the settings that differ from another in this factor alone, lest a level get credit for its company."""
+    if others := [levels[name] for name in levels if name != factor]:
+        is_matched = levels[factor].groupby(others).transform("nunique") > 1
+        scores = scores[is_matched] if is_matched.any() else scores
+    return scores.groupby(levels[factor]).mean().to_dict()
 
 
 def _within(columns: Floats, groups: pd.Series) -> Floats:

@@ -150,11 +150,12 @@ def _factors(analysis: Analysis) -> list[str]:
     sentences, best = [], max if analysis.scores_rise else min
     for algo, effects in analysis.effects.items():
         mains = [row for row in effects.itertuples() if row.means and not np.isnan(row.p)]
-        clauses = [
-            f"{row.term} matters, and is best at {best(row.means, key=row.means.get)}"
-            for row in mains
-            if row.p < LEVEL
-        ]
+        clear = {row.term: best(row.means, key=row.means.get) for row in mains if row.p < LEVEL}
+        clauses = [f"{term} matters, and is best at {level}" for term, level in clear.items()]
+        if len(clear) > 1:
+            clauses = [
+                "these matter: " + ", ".join(f"{term} (best at {level})" for term, level in clear.items())
+            ]
         if unclear := [f"{row.term} ({p_clause(row.p)})" for row in mains if row.p >= LEVEL]:
             clauses.append(f"{listed(unclear)} {'shows' if len(unclear) == 1 else 'show'} no clear effect")
         sentences += [f"For {algo}, {'; '.join(clauses)}."] if clauses else []

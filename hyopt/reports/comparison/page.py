@@ -9,7 +9,7 @@ from hyopt.reports.comparison.findings import findings, notes
 from hyopt.reports.page import COLORS, figure, image, png, render
 
 RANKED_ON_PAGE = 15
-ROWS_IN_A_FIGURE = 10
+ROWS_IN_A_FIGURE = 8
 
 
 def page_files(analysis: Analysis, title: str, further_notes: Sequence[str] = ()) -> dict[str, bytes]:

@@ -42,3 +42,10 @@ def test_the_reviews_figures(project):
     assert len(trace["iteration"]) >= 4989 and abs(np.diff(trace["variables"])).max() == 1
     assert trace["splits"][[0, -1]].tolist() == [1, 50]
     assert trace["temperature"][[0, -1]] == pytest.approx([1, 0.001], rel=0.01)
+
+
+def test_the_classic_experiment_gives_every_method_every_instance(project):
+    plan = plan_settings(Composer([parsed("+experiment=classic")]))
+    assert sum(len(planned.labels) for planned in plan) == 6 * 20
+    assert len({planned.spec.fingerprint for planned in plan}) == 20
+    assert len({planned.spec.parts["budget"] for planned in plan}) == 1
