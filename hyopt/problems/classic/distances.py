@@ -21,7 +21,7 @@ METRICS = {
     "MAX_3D": MAXIMUM,
     "GEO": GEO,
 }
-_MAX_GEO_MATRIX = 3000
+MOST_TABULATED = 3000
 
 
 class Distances(NamedTuple):
@@ -39,8 +39,13 @@ def from_points(points: Floats, metric: str) -> Distances:
 
 def quickest(distances: Distances) -> Distances:
     """Tabulate distances whose trigonometry costs more than a look-up."""
-    if distances.rule != GEO or len(distances.table) > _MAX_GEO_MATRIX:
+    if distances.rule != GEO or len(distances.table) > MOST_TABULATED:
         return distances
+    return tabulated(distances)
+
+
+def tabulated(distances: Distances) -> Distances:
+    """The same distances as a matrix."""
     matrix = np.empty((len(distances.table),) * 2)
     _tabulate(distances, matrix)
     return Distances(MATRIX, constant(matrix, float))

@@ -18,11 +18,13 @@ from hyopt.problems.classic.candidates import CandidateEdges, among, for_one_way
 from hyopt.problems.classic.distances import (
     MATRIX,
     METRICS,
+    MOST_TABULATED,
     Distances,
     distance,
     from_points,
     near_cities,
     quickest,
+    tabulated,
 )
 from hyopt.problems.classic.formats.tsplib import Coordinates, read_tsplib
 from hyopt.problems.classic.lin_kernighan import LinKernighan, lin_kernighan
@@ -94,9 +96,13 @@ class Tsp(CompiledProblem):
 
     @cached_property
     def _candidates(self) -> CandidateEdges:
-        if "points" in self._inputs:
-            return among(self._distances, self._near)
-        return (for_symmetric_matrix if self._symmetric else for_one_way_matrix)(self._distances.table)
+        distances = self._distances
+        if distances.rule == MATRIX:
+            return (for_symmetric_matrix if self._symmetric else for_one_way_matrix)(distances.table)
+        # Only in the plane do the near cities include those that lead from one cluster to the next.
+        if distances.table[:, 2].any() and self.space.length <= MOST_TABULATED:
+            return for_symmetric_matrix(tabulated(distances).table)
+        return among(distances, self._near)
 
     def guess(self) -> Array:
         tour = self.landscape()

@@ -35,12 +35,16 @@ def test_a_grid_is_toured_by_unit_steps():
     assert hyopt.solve(hyopt.Tsp(points), evaluations=5_000_000, target=900.1).value == pytest.approx(900)
 
 
-def test_clusters_in_a_matrix_are_joined_as_they_are_on_a_map():
+def test_clusters_in_a_matrix_or_in_space_are_joined_as_they_are_on_a_map():
     rng = np.random.default_rng(0)
     points = np.repeat(rng.uniform(0, 1000, (12, 2)), 20, axis=0) + rng.random((240, 2))
-    problems = hyopt.Tsp(points), hyopt.Tsp(distances=cdist(points, points))
-    on_map, in_matrix = (hyopt.solve(problem, evaluations=2_000_000).value for problem in problems)
-    assert in_matrix == pytest.approx(on_map, rel=1e-3)
+    problems = (
+        hyopt.Tsp(points),
+        hyopt.Tsp(distances=cdist(points, points)),
+        hyopt.Tsp(np.c_[np.zeros(240), points]),
+    )
+    on_map, *others = (hyopt.solve(problem, evaluations=2_000_000).value for problem in problems)
+    assert others == pytest.approx([on_map] * 2, rel=1e-3)
 
 
 def test_a_one_way_tour_is_not_misled_by_a_toll_at_each_city():
