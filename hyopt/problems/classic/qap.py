@@ -42,7 +42,7 @@ _SPARSE = _Family(kick=0.15, depth=0.2, accepted=0.15, patience=200)
 """Where items have few partners, a change is mended near where it was made."""
 _EVEN = _Family(kick=0.25, depth=8, accepted=0.3, patience=50)
 """Good assignments have little in common, so it pays to search around each for long."""
-_STRUCTURED = _Family(kick=0.6, depth=1, accepted=0.5, patience=2)
+_STRUCTURED = _Family(kick=0.5, depth=0.35, accepted=0.5, patience=2)
 """Large flows make deep basins, which only strong kicks and fresh starts leave."""
 
 
@@ -89,9 +89,8 @@ class Qap(CompiledProblem):
         self._family = _family_of(matrices)
         if self._landscape is Assignment:
             # Each swap of a chain scores all others, so annealing does better on a small budget or a large instance.
-            annealing = {"name": "sa", "coolings": 2}
             chains = {"name": "ils", "accepted": self._family.accepted, "patience": self._family.patience}
-            algo = {"name": "relay", "first": annealing, "second": chains, "handover": 0.2}
+            algo = {"name": "relay", "first": "sa", "second": chains, "handover": 0.2}
             self.advice = replace(self.advice, algo=algo, budget=moves_budget(min(200_000 * n**2, 10**9)))
 
     def inputs(self) -> dict[str, Any]:
