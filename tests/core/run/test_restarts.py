@@ -11,8 +11,8 @@ STALLING = [
     FROZEN,
     CONVERGING,
     {"name": "ga", "population": 6, "mutation": {"name": "flip", "rate": 0}},
-    {"name": "relay", "first": CONVERGING, "second": FROZEN},
-    {"name": "portfolio", "members": [FROZEN, CONVERGING]},
+    pytest.param({"name": "relay", "first": CONVERGING, "second": FROZEN}, marks=pytest.mark.slow),
+    pytest.param({"name": "portfolio", "members": [FROZEN, CONVERGING]}, marks=pytest.mark.slow),
     {"name": "independent", "member": FROZEN, "workers": 2},
     {"name": "switching", "member": FROZEN, "workers": 2},
 ]
