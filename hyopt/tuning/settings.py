@@ -27,7 +27,7 @@ def configured(
     groups, used = operator_groups(), {}
     values = {name.removeprefix("algo."): value for name, value in point.items()}
 
-    def adjusted(part: Any, prefix: str) -> Any:
+    def adjusted(part: Part, prefix: str) -> Any:
         keys = [key for key in type(part).model_fields if slots(type(part)).get(key, "algo") == "algo"]
         own = {key: values[prefix + key] for key in keys if prefix + key in values}
         used.update({prefix + key: value for key, value in own.items()})
