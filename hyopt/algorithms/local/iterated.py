@@ -90,7 +90,6 @@ class IteratedLocalSearch(LocalMethod):
     a problem that offers no local improvement, `ls` runs in its place.
     """
 
-    source = "Lourenço, Martin and Stützle, Iterated Local Search"
     accepted: float = Field(0.2, ge=0, lt=1, description="The share of worse results that is kept, at first.")
     patience: float | None = Field(
         None,
