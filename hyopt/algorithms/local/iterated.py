@@ -87,7 +87,7 @@ class IteratedLocalSearch(LocalMethod):
 
     A worse result is kept by Metropolis's rule, so this is annealing over local optima. The temperature follows
     a rate of acceptance that falls to 0 over the budget. Every move that the problem scores is an evaluation. On
-    a problem that offers no local improvement, `ls` runs in its place.
+    a problem that offers no local improvement, or with another neighborhood than its usual one, `ls` runs instead.
     """
 
     accepted: float = Field(0.2, ge=0, lt=1, description="The share of worse results that is kept, at first.")
@@ -101,8 +101,10 @@ class IteratedLocalSearch(LocalMethod):
     def resolved(
         self, problem: Problem, chosen: Mapping[str, Any] | None = None, space: Space | None = None
     ) -> Any:
-        if problem.has_local_optimizer:
-            return super().resolved(problem, chosen, space)
+        filled = super().resolved(problem, chosen, space)
+        usual = build("algo", "ls").resolved(problem, space=space).neighborhood
+        if problem.has_local_optimizer and filled.neighborhood == usual:
+            return filled
         plain = build("algo", "ls", neighborhood=self.neighborhood, heuristic_start=self.heuristic_start)
         return plain.resolved(problem, chosen, space)
 

@@ -105,8 +105,10 @@ class LinKernighan(NamedTuple):
         first = 0
         while cities[first]:
             first += 1
+        # From city 0 and towards its lower neighbor, so that a tour has one spelling.
+        backwards = self.symmetric and cities[first - 1] < cities[first + 1 - len(x)]
         for place in range(len(x)):
-            x[place] = cities[first + place - len(x)]
+            x[place] = cities[first - place if backwards else first + place - len(x)]
         for entry in range(logged):
             _reverse(self, self.log[entry, 0], self.log[entry, 1], np.int64(self.log[entry, 2]))
 

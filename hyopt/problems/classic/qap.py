@@ -29,7 +29,7 @@ _EVEN_VARIATION = 0.85
 """The standard deviation over the mean."""
 
 
-class _Family(NamedTuple):
+class _ChainSettings(NamedTuple):
     """How chains of swaps search a kind of instance: see `swap_chains` and `ils`."""
 
     kick: float
@@ -38,15 +38,15 @@ class _Family(NamedTuple):
     patience: float
 
 
-_SPARSE = _Family(kick=0.15, depth=0.2, accepted=0.15, patience=200)
+_SPARSE = _ChainSettings(kick=0.15, depth=0.2, accepted=0.15, patience=200)
 """Where items have few partners, a change is mended near where it was made."""
-_EVEN = _Family(kick=0.25, depth=8, accepted=0.3, patience=50)
+_EVEN = _ChainSettings(kick=0.25, depth=8, accepted=0.3, patience=50)
 """Good assignments have little in common, so it pays to search around each for long."""
-_STRUCTURED = _Family(kick=0.5, depth=0.35, accepted=0.5, patience=2)
+_STRUCTURED = _ChainSettings(kick=0.5, depth=0.35, accepted=0.5, patience=2)
 """Large flows make deep basins, which only strong kicks and fresh starts leave."""
 
 
-def _family_of(matrices: Sequence[Floats]) -> _Family:
+def _settings_for(matrices: Sequence[Floats]) -> _ChainSettings:
     if min(map(np.count_nonzero, matrices)) <= _FEW_PARTNERS * len(matrices[0]):
         return _SPARSE
     return _EVEN if all(map(_is_even, matrices)) else _STRUCTURED
@@ -86,10 +86,10 @@ class Qap(CompiledProblem):
             calibration=(0.13, float(np.clip(16 / n**2, 0.001, 0.01))),
             tabu_rule={"name": "dynamic", "unit": "length", "low": 0.05, "high": 0.6},
         )
-        self._family = _family_of(matrices)
+        self._chains = _settings_for(matrices)
         if self._landscape is Assignment:
             # Each swap of a chain scores all others, so annealing does better on a small budget or a large instance.
-            chains = {"name": "ils", "accepted": self._family.accepted, "patience": self._family.patience}
+            chains = {"name": "ils", "accepted": self._chains.accepted, "patience": self._chains.patience}
             algo = {"name": "relay", "first": "sa", "second": chains, "handover": 0.2}
             self.advice = replace(self.advice, algo=algo, budget=moves_budget(min(200_000 * n**2, 10**9)))
 
@@ -105,7 +105,7 @@ class Qap(CompiledProblem):
     def local_optimizer(self) -> SwapChains | None:
         if self._landscape is not Assignment or self.space.length == 1:
             return None
-        return swap_chains(self.landscape(), self._family.kick, self._family.depth)
+        return swap_chains(self.landscape(), self._chains.kick, self._chains.depth)
 
 
 @register("problem", "qap")

@@ -1,8 +1,8 @@
 """Variable-depth improvement of an assignment: a chain of best swaps, cut where it was best.
 
 A chain goes on through losses, and does not repeat a recent swap unless that leads to a new best. It ends after
-some swaps without one. The deltas of all swaps are kept in a table,
-which one swap changes by two products for each entry (Taillard's update).
+some swaps without one. The deltas of all swaps are kept in a table, which one swap changes by two products for
+each entry (Taillard's update).
 """
 
 import math

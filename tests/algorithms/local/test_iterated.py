@@ -92,3 +92,14 @@ def test_a_subclass_with_its_own_landscape_inherits_no_optimizer():
             return super().landscape()._replace(times=np.ones((5, 2)))
 
     assert build("algo", "auto").resolved(Changed(np.ones((2, 5)))).name == "ls"
+
+
+def test_another_neighborhood_asks_for_plain_moves():
+    algorithm = build("algo", "auto").resolved(generated("tsp"), {"neighborhood": "two_opt"})
+    assert (algorithm.name, algorithm.neighborhood.name) == ("ls", "two_opt")
+
+
+def test_a_tour_is_not_listed_again_in_its_mirror_image():
+    tours = hyopt.solve(generated("tsp", 300), evaluations=300_000).ranking
+    from_zero = tours[tours[:, 0] == 0]
+    assert len(from_zero) > 2 and np.all(from_zero[:, 1] < from_zero[:, -1])
