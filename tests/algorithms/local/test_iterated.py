@@ -100,6 +100,5 @@ def test_another_neighborhood_asks_for_plain_moves():
 
 
 def test_a_tour_is_not_listed_again_in_its_mirror_image():
-    tours = hyopt.solve(generated("tsp", 300), evaluations=300_000).ranking
-    from_zero = tours[tours[:, 0] == 0]
-    assert len(from_zero) > 2 and np.all(from_zero[:, 1] < from_zero[:, -1])
+    tours = hyopt.solve(generated("tsp", 300), evaluations=300_000).ranking[:-1]  # The last is the start.
+    assert len(tours) > 2 and np.all(tours[:, 0] == 0) and np.all(tours[:, 1] < tours[:, -1])
