@@ -4,6 +4,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
+from functools import cache
 from typing import Any
 
 from hyopt.core.jit.events import on_first_compilation
@@ -32,8 +33,13 @@ def run_progress(title: str, quiet_seconds: float = 0.0) -> Iterator[Callable[[S
 
 
 def compile_notice() -> AbstractContextManager[Any]:
-    """A context in which the first compilation is announced."""
-    return on_first_compilation(lambda: print(_COMPILING, file=sys.stderr, flush=True))
+    """A context in which compilation is announced, once in a process."""
+    return on_first_compilation(_announce_once)
+
+
+@cache
+def _announce_once() -> None:
+    print(_COMPILING, file=sys.stderr, flush=True)
 
 
 def _standing(status: Status) -> str:
