@@ -93,7 +93,7 @@ class FlowShop(CompiledProblem):
         jobs = len(self._times)
         self.space = Permutations(jobs)
         self.advice = Advice(
-            algo={"name": "ils", "heuristic_start": True, "accepted": 0.4, "patience": 300},
+            algo={"name": "ils", "heuristic_start": True, "accepted": 0.6, "patience": 300},
             budget=moves_budget(min(10_000 * jobs**2, 20_000_000)),
             neighborhood="shift",
             crossover="c1",
