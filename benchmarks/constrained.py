@@ -86,7 +86,8 @@ def measure() -> list[Table]:
     method = f"""Both have their default settings, on {len(SEEDS)} seeds. SciPy's `differential_evolution` runs to
         its own end, polishing included, or to {MOST_POINTS:,} points. hyopt then gets half as many. A point
         counts once, whether the objective or the constraints are called there. Equalities may be off by
-        {EQUALITY_SLACK:g}. Gaps are medians, as shares of the best known value; within {TIE:g} they count as equal."""
+        {EQUALITY_SLACK:g}. Gaps are medians, as shares of the best known value; within {TIE:g} they count as equal,
+        as do two runs with nothing feasible."""
     columns = [
         "Problem",
         "SciPy's points",
