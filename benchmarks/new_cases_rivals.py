@@ -22,7 +22,7 @@ def coded(fitted: Table, rows: Table) -> Floats:
 
 
 def lasso(problem: VariableSelection, new: Table, seed: int) -> Floats:
-    """Penalties in proportion to a power of the cost. That power and their strength are chosen by utility."""
+    """Penalties in proportion to a power of the cost. Utility chooses that, their strength, and a refit."""
     table, count = problem.table, problem.space.length
     x, owners = coded(table, table), np.repeat(np.arange(count), np.diff(table.starts))
     center, deviation = x.mean(axis=0), np.maximum(x.std(axis=0), 1e-9)
@@ -30,30 +30,28 @@ def lasso(problem: VariableSelection, new: Table, seed: int) -> Floats:
     prices = np.maximum(prices / np.median(prices), 0.01)
 
     def utilities(power: float, strength: float, rows: Flags, x_new: Floats, outcome: Flags) -> Floats:
-        scale = deviation * prices**power
-        model = LogisticRegression(
-            C=strength / np.sqrt(rows.sum()),
-            l1_ratio=1,
-            solver="liblinear",
-            intercept_scaling=10,
-            tol=1e-3,
-            random_state=0,
-        )
+        """A row for the lasso itself, and one for an unpenalised fit on the columns that it kept."""
+        scale, y = deviation * prices**power, table.outcome[rows]
+        settings = {"solver": "liblinear", "intercept_scaling": 10, "tol": 1e-3, "random_state": 0}
         with warnings.catch_warnings(action="ignore"):
-            model.fit((x[rows] - center) / scale, table.outcome[rows])
-        called = model.predict_proba((x_new - center) / scale)[:, 1] > problem.payoff.break_even
-        return problem.payoff.matrix[1 * outcome, 1 * called] - problem.costs(
-            np.bincount(owners, model.coef_[0] != 0, count) > 0
-        )
+            sparse = LogisticRegression(C=strength / np.sqrt(rows.sum()), l1_ratio=1, **settings)
+            kept = sparse.fit((x[rows] - center) / scale, y).coef_[0] != 0
+            chances = [sparse.predict_proba((x_new - center) / scale)[:, 1]] * 2
+            if kept.any():
+                relaxed = LogisticRegression(C=1e3, solver="newton-cholesky")
+                relaxed.fit(((x[rows] - center) / deviation)[:, kept], y)
+                chances[1] = relaxed.predict_proba(((x_new - center) / deviation)[:, kept])[:, 1]
+        payoffs = problem.payoff.matrix[1 * outcome, 1 * (np.array(chances) > problem.payoff.break_even)]
+        return payoffs - problem.costs(np.bincount(owners, kept, count) > 0)
 
     folds = deal_folds(table, _INNER_FOLDS, seed) == np.arange(_INNER_FOLDS)[:, None]
-    best = max(
-        itertools.product([0.5, 1.0], np.geomspace(0.03, 10, 14)),
-        key=lambda setting: sum(
-            utilities(*setting, ~held, x[held], table.outcome[held]).sum() for held in folds
-        ),
-    )
-    return utilities(*best, np.ones(len(x), bool), coded(table, new), new.outcome)
+    grid = list(itertools.product([0.5, 1.0], np.geomspace(0.003, 10, 24)))
+    scores = [
+        sum(utilities(*setting, ~held, x[held], table.outcome[held]).sum(axis=1) for held in folds)
+        for setting in grid
+    ]
+    best, form = divmod(int(np.argmax(scores)), 2)
+    return utilities(*grid[best], np.ones(len(x), bool), coded(table, new), new.outcome)[form]
 
 
 def boosting(problem: VariableSelection, new: Table, seed: int) -> Floats:

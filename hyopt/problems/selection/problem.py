@@ -31,7 +31,7 @@ _OBJECTIVE_VERSION = 1
 """Part of the fingerprint. Raise it when a change to the splits or the prior outdates stored truths."""
 _TYPICAL_START = 7
 _SMOOTH_BUDGET, _FOR_EACH_CANDIDATE = 8_000, 100
-"""Smoothed calls tell subsets apart in far fewer splits. Stages get half, as their utility is flatter still."""
+"""Smoothed calls tell subsets apart in far fewer splits. Stages get a quarter, as their utility is flatter still."""
 
 
 class VariableSelection(Problem):
@@ -164,7 +164,9 @@ class VariableSelection(Problem):
         self.cases = Cases(frame.outcome, payoffs, frame.weights, frame.clusters, prevalence, self.capacity)
         self.regressions = Regressions(frame, self.cases, self.cutoff, self._pricing, self.stages)
         if self.model == "robust":
-            limit = max(_SMOOTH_BUDGET, _FOR_EACH_CANDIDATE * len(self.names)) // min(self.stages, 2)
+            limit = max(_SMOOTH_BUDGET, _FOR_EACH_CANDIDATE * len(self.names)) // (
+                4 if self.stages > 1 else 1
+            )
             self.advice = Advice(budget={"name": "evaluations", "limit": min(limit, Evaluations().limit)})
 
     @property

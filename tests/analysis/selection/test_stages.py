@@ -142,3 +142,10 @@ def test_the_objective_is_what_the_rule_earns(settings):
     splits = np.random.default_rng(0).random((12, len(frame))) < 2 / 3
     earned = hyopt.Rule.fit(problem, EVERYTHING).evaluate(frame).value
     assert problem.utilities(problem.names, splits).mean() == pytest.approx(earned, abs=0.35)
+
+
+def test_a_variable_cannot_hide_in_a_stage_that_no_one_reaches():
+    frame = clinic(600, 9)
+    problem = hyopt.VariableSelection(frame, "ill", costs={"age": 0.1, "loss": 50}, payoff=PAYOFF, stages=2)
+    splits = np.random.default_rng(0).random((5, 600)) < 2 / 3
+    assert (problem.utilities(["age", "loss"], splits) < problem.utilities(["age"], splits) - 1).all()

@@ -41,6 +41,8 @@ from hyopt.problems.selection.stages.assignment import assign_stages
 from hyopt.problems.selection.stages.thresholds import doubtful_ranges
 
 _BLUR, _WIDEST_BLUR = 0.5, 1.0
+_IDLE_CHARGE = 0.1
+"""The share of its price that a stage costs if no row reaches it. Were it free, useless variables would hide there."""
 _HIGHEST_MEAN_THRESHOLD = 0.9
 """Where only the dearest cases are worth a call, the mean case's threshold says nothing of theirs."""
 
@@ -130,7 +132,19 @@ def _plan(scoring: Scoring, subset: Array) -> tuple[Ints, list[Workspace], Proto
                 logits[stage - 1], logits[stage], offsets, judging.weights, threshold
             )
     ranges = doubtful_ranges(threshold, variances, prices, stake)
+    is_reached = True
+    for stage in range(1, count):
+        is_reached = is_reached and _any_within(ranges[stage], logits[stage - 1], offsets, design.row_count)
+        prices[0] += 0.0 if is_reached else _IDLE_CHARGE * prices[stage]
     return stages, works, Protocol(logits, offsets, threshold, ranges, prices, least, blur)
+
+
+@subroutine
+def _any_within(ends: Array, logits: Array, offsets: Array, rows: int) -> bool:
+    for row in range(rows):
+        if ends[0] < logits[row] - offsets[row] <= ends[1]:
+            return True
+    return False
 
 
 @subroutine
