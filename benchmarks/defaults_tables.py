@@ -12,7 +12,7 @@ from hyopt.core.arrays import Array, Floats
 from hyopt.core.noise.replicator import shared_replicates
 from hyopt.core.rng import stream_key
 
-NUMBERS, SEEDS = range(200, 220), range(5)
+NUMBERS, SEEDS = range(300, 320), range(5)
 RIVALS = ("ls", "sa", "tabu", "ga")
 SETTINGS: list[dict[str, Any]] = [{}, {"stages": 3}, {}, {"model": "plain"}]
 ENUMERABLE, JUDGING_SPLITS, TOLERANCE = 10, 400, 0.05

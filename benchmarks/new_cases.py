@@ -98,7 +98,8 @@ def measure() -> list[Table]:
     method = f"""Gain over the better constant call for each held-out case, in the same {FOLDS} folds for all, with
         every choice made inside the training rows. heart is repeated {REPEATS["heart"]} times, credit
         {REPEATS["credit"]} and the cohorts twice. Plain is `model=plain polish=false`. The lasso weights its
-        penalties by cost, and is tuned on utility in inner folds, with or without a refit. Greedy is forward selection on the plain
+        penalties by cost, and is tuned on utility in inner folds, with or without a refit.
+        Greedy is forward selection on the plain
         objective. Boosting collects every variable. The last column is the paired difference and its standard
         error. The last rows are geometric means; no default was tuned on a table with a star."""
     columns = ["Table", *METHODS, "Default less the best rival"]

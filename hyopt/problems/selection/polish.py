@@ -113,6 +113,11 @@ class Polish:
         ]
         together = np.vstack([self._panels & subset, *joining])
         moves.append(together[highest_first(self._proxies(subset ^ together), _OF_EACH_MOVE)])
+        if len(drops):
+            # Several cheap variables may do the work of the dearest, though none helps beside it.
+            dearest = drops[self._problem.costs(subset ^ drops).argmin()]
+            substitutes = adds[highest_first(self._proxies(subset ^ dearest ^ adds), _OF_EACH_MOVE)]
+            moves.append(dearest ^ np.cumsum(substitutes, axis=0, dtype=np.int8))
         return self._problem.repair(subset ^ np.vstack(moves))
 
     def _proxies(self, subsets: Array) -> Floats:
