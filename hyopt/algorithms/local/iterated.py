@@ -13,12 +13,10 @@ from hyopt.core.arrays import Array
 from hyopt.core.evaluation.ledger import (
     UNLIMITED,
     Ledger,
-    allowance,
     is_cancelled,
     keep_best,
     note_record,
     offer,
-    pay,
     progress,
     running,
 )
@@ -26,7 +24,7 @@ from hyopt.core.evaluator import Evaluator
 from hyopt.core.jit.decorators import copy_into, inlined, kernel, subroutine
 from hyopt.core.jit.references import local_copy
 from hyopt.core.jit.structs import Pinned
-from hyopt.core.local.optimizer import LocalOptimizer
+from hyopt.core.local.optimizer import LocalOptimizer, charge_moves, note_sum
 from hyopt.core.local.walker import Cursor, Walker
 from hyopt.core.problem import Problem
 from hyopt.core.records import Record
@@ -160,10 +158,8 @@ def _iterate(iteration: Iteration) -> bool:
             state.kicks, state.idle_kicks, scored = state.kicks + 1, state.idle_kicks + 1, max(scored, 1)
         state.gain += state.sign * change
         state.improving = scored > 0
-        tally.peak = max(tally.peak, abs(state.gain))
-        paid = min(scored, allowance(tally))
-        pay(tally, paid, paid)
-        if paid < scored:  # What lies beyond the budget is not used.
+        note_sum(tally, state.gain)
+        if not charge_moves(tally, scored):  # What lies beyond the budget is not used.
             break
         tie = _ROUNDING * abs(cursor.value)
         # A gain is kept at once, or a budget that ends in a long improvement would lose it.
@@ -201,7 +197,7 @@ def _keep(iteration: Iteration, gain: float) -> None:
         _write(iteration)
     if state.inexact:
         return
-    tally.peak = max(tally.peak, abs(value))
+    note_sum(tally, value)
     if is_sampled:
         offer(ledger, iteration.x, value)
         state.next_sample = tally.steps + _STEPS_PER_SAMPLE * len(iteration.x)

@@ -3,7 +3,8 @@
 from typing import Any, Protocol
 
 from hyopt.core.arrays import Array
-from hyopt.core.jit.decorators import interface
+from hyopt.core.evaluation.ledger import Tally, allowance, pay
+from hyopt.core.jit.decorators import inlined, interface
 
 Step = tuple[float, int]
 """The change in the trial's value, in the problem's own sign, and the number of moves that were scored."""
@@ -33,3 +34,17 @@ class LocalOptimizer(Protocol):
 
     def write(self, x: Array) -> None:
         """Copy the kept solution into `x`."""
+
+
+@inlined
+def charge_moves(tally: Tally, scored: int) -> bool:
+    """Count the moves that an optimizer scored, and tell whether the budget covered them all."""
+    paid = min(scored, allowance(tally))
+    pay(tally, paid, paid)
+    return paid == scored
+
+
+@inlined
+def note_sum(tally: Tally, total: float) -> None:
+    """Remember how large a sum of changes has been, which `is_cancelled` judges its precision by."""
+    tally.peak = max(tally.peak, abs(total))
