@@ -12,6 +12,8 @@ from threadpoolctl import threadpool_limits
 PAGE = Path(__file__).parents[1] / "docs" / "benchmarks.md"
 TOPICS = [
     "fit",
+    "real_fits",
+    "first_minute",
     "race",
     "defaults",
     "new_cases",
