@@ -88,7 +88,7 @@ def speed(title: str, found: pd.DataFrame) -> Table:
         f"""`model=plain` on {DRAWS} random subsets each of {SIZES[0]}, {SIZES[1]} and {SIZES[2]} variables, as
         geometric means of CPU time. `utilities` gets {SPLITS} splits in a call. A search is the default one, of
         {EVALUATIONS:,} evaluations, with all but two of the subset required and its size as the limit. statsmodels
-        is left out where its Hessian is singular, and has no optimum to agree on where a level separates the classes.""",
+        is left out where its Hessian is singular, and has no optimum where a level separates the classes.""",
         [
             *(
                 "Table",

@@ -9,13 +9,14 @@ import numpy as np
 
 import hyopt
 from hyopt.app.tasks.base import Task, TaskInput, TaskOutput
+from hyopt.catalog import build, choices, register
 from hyopt.core.algorithm import Algorithm
 from hyopt.core.errors import InputError
 from hyopt.core.jit.cache import cache_folder
 from hyopt.core.options import available_cores
 from hyopt.core.problem import Problem
-from hyopt.core.registry import build, choices, register
 from hyopt.reports.terminal import progress_bar
+from hyopt.testing import SPACES, host_of
 
 _COMPILED_OPERATORS = ("proposal", "candidates", "crossover", "mutation", "replacement")
 """The groups whose members have kernels of their own. The first two are compiled again for each landscape."""
@@ -49,8 +50,6 @@ def compile_for(kind: str) -> None:
 
 
 def _algorithms(problem: Problem) -> Iterator[Algorithm | str]:
-    from hyopt.testing import host_of
-
     if not (problem.cheap_moves or problem.has_users_code):  # A table, whose other searches are a function's.
         yield "auto"
         return
@@ -60,8 +59,6 @@ def _algorithms(problem: Problem) -> Iterator[Algorithm | str]:
 
 
 def _functions() -> Iterator[Problem]:
-    from hyopt.testing import SPACES
-
     for space in SPACES.values():
         yield hyopt.Function(lambda x: float(np.sin(x.cumsum()).sum()), space)
         yield hyopt.Function(lambda x, rng: x[0] + rng.normal(), space, noisy=True)

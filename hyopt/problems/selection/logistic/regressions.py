@@ -20,7 +20,7 @@ from hyopt.problems.selection.logistic.design_matrix import (
     to_original_units,
 )
 from hyopt.problems.selection.logistic.score_protocol import score_protocol
-from hyopt.problems.selection.logistic.score_splits import score_splits, smoothed_payoffs
+from hyopt.problems.selection.logistic.score_splits import score_splits
 from hyopt.problems.selection.logistic.scoring import (
     COEFFICIENTS,
     COST,
@@ -72,6 +72,7 @@ class Regressions:
         judging = _judging(cases, self.design.order, stages, table.is_robust)
         nothing = np.empty((0, 0), bool), np.empty((0, 0)), np.empty(0, np.int64)
         self.scoring = Scoring(self.design, self._strata, cutoff_rule, pricing, judging, *nothing)
+        self._by_output: dict[int, Scoring] = {}
         self._counts_calls = stages == 1 and not (table.is_robust or cases.payoffs_differ or cases.capacity)
         self.is_plain = self._counts_calls and cases.weights is None
 
@@ -103,8 +104,6 @@ class Regressions:
         return self.utilities(subset[None], [0], [0], [len(modeling)], scoring)
 
     def proxies(self, subsets: Array) -> Floats:
-        if self._counts_calls:
-            return smoothed_payoffs(self.scoring, subsets) - subset_costs(self.scoring.pricing, subsets)
         return self._on_all_rows(subsets, PROXY)
 
     def mean_costs(self, subsets: Array) -> Floats:
@@ -141,9 +140,12 @@ class Regressions:
         return Fit(fits, cutoff, least)
 
     def _on_all_rows(self, subsets: Array, output: int) -> Floats:
-        scoring = replace(self.scoring, judging=self.scoring.judging._replace(output=output))
+        if output not in self._by_output:
+            self._by_output[output] = replace(
+                self.scoring, judging=self.scoring.judging._replace(output=output)
+            )
         zeros = np.zeros(len(subsets), np.int64)
-        return self.utilities(subsets, zeros, zeros, zeros + 1, scoring)
+        return self.utilities(subsets, zeros, zeros, zeros + 1, self._by_output[output])
 
 
 def _judging(cases: Cases, order: Ints, stages: int, is_smooth: bool) -> Judging:

@@ -1,10 +1,10 @@
-"""The plain model's kernels, which take subsets through splits, fits and cutoffs to their payoffs."""
+"""The plain model's kernel, which takes subsets through splits, fits and cutoffs to their payoffs."""
 
 import math
 
 import numpy as np
 
-from hyopt.core.arrays import Array, Floats
+from hyopt.core.arrays import Floats
 from hyopt.core.jit.calls import array_at
 from hyopt.core.jit.decorators import copy_into, kernel, subroutine
 from hyopt.core.jit.references import referenced
@@ -19,7 +19,14 @@ from hyopt.problems.selection.logistic.counted_calls import (
 )
 from hyopt.problems.selection.logistic.cutoff import prevalence_shift
 from hyopt.problems.selection.logistic.fit import NO, YES, fit, set_anchor
-from hyopt.problems.selection.logistic.scoring import COEFFICIENTS, CUTOFF, REORDERING, Scoring, load_split
+from hyopt.problems.selection.logistic.scoring import (
+    COEFFICIENTS,
+    CUTOFF,
+    PROXY,
+    REORDERING,
+    Scoring,
+    load_split,
+)
 from hyopt.problems.selection.logistic.workspace import Workspace, new_workspace
 
 
@@ -32,7 +39,11 @@ def score_splits(
     subset = array_at(subset_at, len(design.starts) - 1, np.int8)
     cost = subset_cost(scoring.pricing, subset, np.empty(len(scoring.pricing.group_cost), np.bool_))
     work, binned = new_workspace(design, subset), new_binned_rows(design)
-    _score_each(scoring, work, binned, stream, first, cost, array_at(utilities_at, count, np.float64))
+    utilities = array_at(utilities_at, count, np.float64)
+    if scoring.judging.output == PROXY:  # A kernel of its own would compile the fit once more.
+        utilities[0] = _smoothed_payoff(scoring, work, binned) - cost
+    else:
+        _score_each(scoring, work, binned, stream, first, cost, utilities)
     return 1
 
 
@@ -62,21 +73,13 @@ def _score_each(
             copy_into(scoring.last_fit[0, COEFFICIENTS:], work.coefficients)
 
 
-@kernel(allocates=True, fastmath=REORDERING)
-def smoothed_payoffs(scoring: Scoring, subsets: Array) -> Floats:
-    """Fit each subset once, roughly, on all rows, and give their payoff with the cutoff blurred.
+@subroutine
+def _smoothed_payoff(scoring: Scoring, workspace: Workspace, binned_rows: BinnedRows) -> float:
+    """Fit once, roughly, on all rows, and give their payoff with the cutoff blurred.
 
     The blur is as wide as a row's logit varies between splits, so this follows the mean over splits
     closely. It is too high by the optimism of judging a fit on its own rows.
     """
-    payoffs, binned = np.empty(len(subsets)), new_binned_rows(scoring.design)
-    for index in range(len(subsets)):
-        payoffs[index] = _smoothed_payoff(scoring, new_workspace(scoring.design, subsets[index]), binned)
-    return payoffs
-
-
-@subroutine
-def _smoothed_payoff(scoring: Scoring, workspace: Workspace, binned_rows: BinnedRows) -> float:
     work, binned = referenced(workspace), referenced(binned_rows)
     design, cutoff_rule = scoring.design, scoring.cutoff_rule
     fit(work, design.weights, design.everyone, NO)
