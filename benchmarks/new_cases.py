@@ -11,7 +11,7 @@ import hyopt
 from benchmarks.defaults_tables import greedy
 from benchmarks.harness import Table, data_folder, spread
 from benchmarks.new_cases_rivals import boosting, lasso
-from hyopt.analysis.selection.outer_folds import deal_folds
+from hyopt.analysis.selection.cross_validation import deal_folds
 from hyopt.core.arrays import Floats
 from hyopt.tables import table as tables
 

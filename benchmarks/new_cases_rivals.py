@@ -8,7 +8,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 
 from hyopt import VariableSelection
-from hyopt.analysis.selection.outer_folds import deal_folds
+from hyopt.analysis.selection.cross_validation import deal_folds
 from hyopt.core.arrays import Flags, Floats
 from hyopt.tables.table import Table
 

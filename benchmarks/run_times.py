@@ -36,7 +36,9 @@ def measure() -> list[Table]:
         for more, environment in runs[:2]:  # Compile.
             cpu_seconds(overrides(cases.iloc[0]) + more, environment, folder)
         for name, case in cases.iterrows():
-            old, *new = (cpu_seconds(overrides(case) + more, environment, folder) for more, environment in runs)
+            old, *new = (
+                cpu_seconds(overrides(case) + more, environment, folder) for more, environment in runs
+            )
             rows.append([name, f"{old:.1f}", *(f"{time:.1f} ({time / old:.2f})" for time in new)])
         case, larger = cases.loc[ENLARGED].copy(), Path(folder, "larger.csv")
         pd.concat([pd.read_csv(data_folder() / case.data)] * 10).to_csv(larger, index=False)

@@ -3,7 +3,7 @@
 import signal
 import sys
 
-from hyopt.app.imports import lasting_objects
+from hyopt.app.quick_imports import lasting_objects
 
 
 def run() -> int:

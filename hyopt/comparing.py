@@ -14,7 +14,7 @@ from hyopt.analysis.comparison.summary import Analysis
 from hyopt.analysis.comparison.targets import Attainment
 from hyopt.analysis.known_values import read_known_values
 from hyopt.analysis.records import Record, flattened
-from hyopt.analysis.recovery import scored
+from hyopt.analysis.top_k_recovery import scored
 from hyopt.analysis.truth import find_truth
 from hyopt.api import solve
 from hyopt.catalog import build, choices

@@ -12,7 +12,7 @@ from pydantic.fields import FieldInfo
 from hyopt.app.components import load_components
 from hyopt.app.config.keys import TOP_KEYS, defaults
 from hyopt.core.registry import Component, choices, groups, slots
-from hyopt.reports.reference import reference_page
+from hyopt.reports.component_reference import reference_page
 
 ROOT = Path(__file__).parents[2]
 

@@ -22,7 +22,7 @@ from hyopt.catalog import build, choices
 from hyopt.core.algorithm import Algorithm
 from hyopt.core.arrays import Array, Floats
 from hyopt.core.errors import InputError
-from hyopt.core.evaluation.returns import one_number
+from hyopt.core.evaluation.return_values import one_number
 from hyopt.core.options import Hooks
 from hyopt.core.result import Result
 from hyopt.core.spaces import Space

@@ -12,7 +12,7 @@ import numpy as np
 
 from hyopt.core.arrays import Array, Floats, Ints
 from hyopt.core.constraints import merits
-from hyopt.core.evaluation.outcomes import Outcome, Outcomes
+from hyopt.core.evaluation.violations_and_errors import Outcome, Outcomes
 from hyopt.core.options import Hooks
 from hyopt.core.result import Result
 from hyopt.problems.function.problem import Function

@@ -9,9 +9,9 @@ import numpy as np
 
 from hyopt.core.advice import Advice
 from hyopt.core.arrays import Array, Flags, Floats, Ints, digest
-from hyopt.core.evaluation.outcomes import Outcomes
-from hyopt.core.evaluation.returns import one_number
+from hyopt.core.evaluation.return_values import one_number
 from hyopt.core.evaluation.threads import Workers
+from hyopt.core.evaluation.violations_and_errors import Outcomes
 from hyopt.core.jit.structs import Routine
 from hyopt.core.moves import Move
 from hyopt.core.registry import Component

@@ -9,7 +9,7 @@ from hyopt.core.arrays import Array, Flags, Floats
 from hyopt.tables.cells import Cells, level_key
 from hyopt.tables.limits import MAX_LEVELS, check_limit
 from hyopt.tables.messages import NeedsCategorical, quoted
-from hyopt.tables.shapes import Knots, Taming, bend, learn_shape
+from hyopt.tables.taming_and_bends import Knots, Taming, bend, learn_shape
 
 Kind = Literal["number", "yes/no", "category"]
 OTHER = "(rare levels)"

@@ -270,7 +270,7 @@ def test_rescoring_fits_in_the_budget_of_a_function(service, algo, limit):
 def test_rescoring_fits_in_a_time_limit(service, monkeypatch):
     """Each call takes a millisecond of a mock clock."""
     monkeypatch.setattr("hyopt.core.run.clock.now", lambda: (service.calls / 1000,) * 2)
-    monkeypatch.setattr("hyopt.core.run.slices.SliceTimer.time_left", lambda _: 60)
+    monkeypatch.setattr("hyopt.core.run.time_slices.SliceTimer.time_left", lambda _: 60)
     result = hyopt.maximize(
         asked_noisily,
         SPACE,

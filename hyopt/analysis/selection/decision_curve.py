@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from hyopt.analysis.selection.assessment import Assessment
+from hyopt.analysis.selection.scored_calls import Assessment
 from hyopt.core.arrays import Floats
 from hyopt.problems.selection.cases import logistic, logit, within_capacity
 from hyopt.problems.selection.payoff import error_losses

@@ -11,13 +11,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hyopt.analysis.selection.assessment import Estimate, case_mean
 from hyopt.analysis.selection.coefficients import Term, coefficient_table
+from hyopt.analysis.selection.cross_validation import HeldOut, cross_validate
 from hyopt.analysis.selection.decision_curve import DecisionCurve, decision_curve
 from hyopt.analysis.selection.finished_folds import FinishedFolds, Fold
 from hyopt.analysis.selection.frontier import Survey, split_count, survey
-from hyopt.analysis.selection.outer_folds import HeldOut, cross_validate
 from hyopt.analysis.selection.rule import Rule
+from hyopt.analysis.selection.scored_calls import Estimate, case_mean
 from hyopt.analysis.selection.stages import StageFlow, gain_from_stages, stage_flows
 from hyopt.core.arrays import Array, digest
 from hyopt.core.errors import InputError

@@ -10,8 +10,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, ValidationError, model_validator
 
-from hyopt.analysis.selection.evaluation import Evaluation, evaluate
 from hyopt.analysis.selection.new_rows import Rows, predictions
+from hyopt.analysis.selection.rule_evaluation import Evaluation, evaluate
 from hyopt.core.arrays import Flags, Floats, Ints
 from hyopt.core.errors import InputError
 from hyopt.core.notebook import as_html

@@ -8,7 +8,7 @@ from rich.console import Group
 from hyopt.analysis.records import Record, finite
 from hyopt.app.config.problems import is_outdated, load_known_values, load_problem
 from hyopt.app.folders import records_under
-from hyopt.app.imports import lasting_objects
+from hyopt.app.quick_imports import lasting_objects
 from hyopt.app.tasks.base import Task, TaskInput, TaskOutput
 from hyopt.app.tracking.sweep_records import sweep_records
 from hyopt.core.errors import InputError

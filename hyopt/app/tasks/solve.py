@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from rich.console import Group, RenderableType
 
 from hyopt.algorithms.auto import Auto
-from hyopt.analysis.recovery import scored
+from hyopt.analysis.top_k_recovery import scored
 from hyopt.analysis.truth import Truth, most_exact
 from hyopt.app.config.builder import ComponentBuilder
 from hyopt.app.folders import CHECKPOINT, FOLDS

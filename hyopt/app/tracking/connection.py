@@ -4,7 +4,7 @@ import os
 from functools import cache
 from typing import TYPE_CHECKING
 
-from hyopt.app.imports import lasting_objects
+from hyopt.app.quick_imports import lasting_objects
 from hyopt.app.tracking.settings import Mlflow
 
 if TYPE_CHECKING:

@@ -15,9 +15,9 @@ from hyopt.core.evaluation.batch_kernel import PinnedBatch, score_pinned_batch
 from hyopt.core.evaluation.cache import MAX_ENTRIES, empty_cache
 from hyopt.core.evaluation.checked_problem import CheckedProblem
 from hyopt.core.evaluation.exact import ExactValues
-from hyopt.core.evaluation.outcomes import Outcomes
-from hyopt.core.evaluation.stopping import StopFlag
+from hyopt.core.evaluation.stop_flag import StopFlag
 from hyopt.core.evaluation.threads import Workers
+from hyopt.core.evaluation.violations_and_errors import Outcomes
 from hyopt.core.grid import SUGGESTED, Grid
 from hyopt.core.local.landscape import checked_landscape
 from hyopt.core.local.move_scoring import DeltaScorer, FullScorer

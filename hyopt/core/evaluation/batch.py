@@ -12,8 +12,8 @@ from hyopt.core.evaluation.cache import ValueCache
 from hyopt.core.evaluation.checked_problem import CheckedProblem
 from hyopt.core.evaluation.exact import ExactValues
 from hyopt.core.evaluation.ledger import Ledger
-from hyopt.core.evaluation.returns import one_number
-from hyopt.core.evaluation.stopping import StopFlag
+from hyopt.core.evaluation.return_values import one_number
+from hyopt.core.evaluation.stop_flag import StopFlag
 from hyopt.core.evaluation.threads import Workers
 from hyopt.core.jit.structs import Routine
 from hyopt.core.local.python_deltas import DeltaValues

@@ -6,7 +6,7 @@ import numpy as np
 
 from hyopt.core.arrays import Array, Floats
 from hyopt.core.errors import InputError
-from hyopt.core.evaluation.returns import one_number_each
+from hyopt.core.evaluation.return_values import one_number_each
 from hyopt.core.problem import Problem
 
 

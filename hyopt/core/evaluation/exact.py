@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 
 from hyopt.core.arrays import Array, Floats
-from hyopt.core.evaluation.returns import one_number_each
-from hyopt.core.evaluation.stopping import StopFlag
+from hyopt.core.evaluation.return_values import one_number_each
+from hyopt.core.evaluation.stop_flag import StopFlag
 from hyopt.core.evaluation.threads import Workers
 from hyopt.core.problem import Problem
 

@@ -14,8 +14,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hyopt.core.arrays import Array, Floats, Ints
-from hyopt.core.evaluation.outcomes import Outcomes
-from hyopt.core.evaluation.returns import one_number, one_number_each
+from hyopt.core.evaluation.return_values import one_number, one_number_each
+from hyopt.core.evaluation.violations_and_errors import Outcomes
 from hyopt.core.problem import Problem
 from hyopt.core.run.checkpoint import Entries
 from hyopt.core.spaces import Space

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hyopt.core.arrays import Array, Floats, Ints
-from hyopt.core.evaluation.archive import Archive, empty_archive, pack_bits
+from hyopt.core.evaluation.top_solutions import Archive, empty_archive, pack_bits
 from hyopt.core.evaluation.trial_log import TrialLog, empty_log, log_trial
 from hyopt.core.jit.decorators import copy_into, inlined, kernel, subroutine
 from hyopt.core.jit.structs import Pinned

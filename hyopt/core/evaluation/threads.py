@@ -12,7 +12,7 @@ from queue import SimpleQueue
 from typing import Any
 
 from hyopt.core.arrays import Floats
-from hyopt.core.evaluation.returns import one_number_each
+from hyopt.core.evaluation.return_values import one_number_each
 from hyopt.core.run import clock
 
 PIECE_SECONDS = 0.02

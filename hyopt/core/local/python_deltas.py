@@ -8,8 +8,8 @@ import numpy as np
 from hyopt.core.arrays import Array, Floats
 from hyopt.core.errors import InputError
 from hyopt.core.evaluation.ledger import Ledger, is_cancelled
-from hyopt.core.evaluation.returns import one_number
-from hyopt.core.evaluation.stopping import StopFlag
+from hyopt.core.evaluation.return_values import one_number
+from hyopt.core.evaluation.stop_flag import StopFlag
 from hyopt.core.moves import FLIP, NONE, REVERSE, SHIFT, STEP, SWAP, Move
 from hyopt.core.problem import Problem
 

@@ -12,8 +12,8 @@ import numpy as np
 from hyopt.core.arrays import Array, Floats, Ints
 from hyopt.core.evaluation.cache import ValueCache, outdate
 from hyopt.core.evaluation.ledger import TARGET, Ledger, allowance, pay, progress
-from hyopt.core.evaluation.returns import one_number_each
-from hyopt.core.evaluation.stopping import StopFlag
+from hyopt.core.evaluation.return_values import one_number_each
+from hyopt.core.evaluation.stop_flag import StopFlag
 from hyopt.core.evaluation.threads import Task, Workers
 from hyopt.core.evaluation.trial_log import log_replicates
 from hyopt.core.jit.structs import Routine

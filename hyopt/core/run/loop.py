@@ -18,13 +18,13 @@ from hyopt.core.options import Hooks, RunOptions, available_cores
 from hyopt.core.problem import Problem
 from hyopt.core.result import Result
 from hyopt.core.run import clock, resuming
+from hyopt.core.run.autosave import Saver
 from hyopt.core.run.checkpoint import Checkpoint
 from hyopt.core.run.reporting import Reporter
 from hyopt.core.run.restarts import Restarts
-from hyopt.core.run.saving import Saver
 from hyopt.core.run.setup import RunSetup
 from hyopt.core.run.signals import Interrupted, Signals
-from hyopt.core.run.slices import SliceTimer
+from hyopt.core.run.time_slices import SliceTimer
 
 _HURRIED_SECONDS = 0.2
 """The time for re-scoring after a signal."""

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from hyopt.core.arrays import Array, Floats, Ints
-from hyopt.core.evaluation.returns import one_number_each
+from hyopt.core.evaluation.return_values import one_number_each
 from hyopt.core.problem import Problem
 
 SOLUTIONS = 3

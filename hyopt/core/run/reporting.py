@@ -15,7 +15,7 @@ from hyopt.core.options import Status
 from hyopt.core.result import Candidate, Curve, Result, Spent, StopReason
 from hyopt.core.run import finalists, rescoring
 from hyopt.core.run.setup import RunSetup
-from hyopt.core.run.slices import SliceTimer
+from hyopt.core.run.time_slices import SliceTimer
 
 _REASONS: Mapping[int, StopReason] = {
     ledger.BUDGET: "budget",

@@ -9,7 +9,7 @@ import numpy as np
 from hyopt.core.errors import InputError
 from hyopt.core.evaluation.backend import Backend
 from hyopt.core.evaluation.journal import Calls
-from hyopt.core.evaluation.returns import one_number_each
+from hyopt.core.evaluation.return_values import one_number_each
 from hyopt.core.problem import Problem
 from hyopt.core.registry import Component, build, choices, slots
 from hyopt.core.run.checkpoint import Checkpoint, Identity

@@ -9,8 +9,8 @@ from hyopt.core.algorithm import Algorithm
 from hyopt.core.arrays import digest
 from hyopt.core.budget import Budget
 from hyopt.core.evaluation.backend import BackendSettings
-from hyopt.core.evaluation.outcomes import Outcomes
 from hyopt.core.evaluation.trial_log import trial_capacity
+from hyopt.core.evaluation.violations_and_errors import Outcomes
 from hyopt.core.noise.rules import FixedReplicates
 from hyopt.core.options import Hooks, RunOptions
 from hyopt.core.problem import Problem

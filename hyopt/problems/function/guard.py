@@ -13,9 +13,9 @@ import numpy as np
 
 from hyopt.core.arrays import Array, Floats
 from hyopt.core.constraints import merit, total_violation
-from hyopt.core.evaluation.outcomes import Outcome, Outcomes
 from hyopt.core.evaluation.processes import CallTimeout, Processes, result_within
-from hyopt.core.evaluation.returns import ReturnError, one_number, one_number_each
+from hyopt.core.evaluation.return_values import ReturnError, one_number, one_number_each
+from hyopt.core.evaluation.violations_and_errors import Outcome, Outcomes
 from hyopt.problems.function.timeouts import call_within
 
 _MOST_WARNINGS, _LONGEST_ERROR = 3, 300

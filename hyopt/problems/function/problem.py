@@ -14,8 +14,8 @@ import numpy as np
 from hyopt.core.advice import Advice
 from hyopt.core.arrays import Array, Flags, Floats, Ints, digest
 from hyopt.core.errors import InputError
-from hyopt.core.evaluation.outcomes import Outcomes
-from hyopt.core.evaluation.returns import one_number, one_number_each
+from hyopt.core.evaluation.return_values import one_number, one_number_each
+from hyopt.core.evaluation.violations_and_errors import Outcomes
 from hyopt.core.jit.calls import native_address
 from hyopt.core.local.python_deltas import DELTA_METHODS
 from hyopt.core.moves import FLIP, REVERSE, STEP, SWAP, Move

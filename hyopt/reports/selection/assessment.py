@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from markupsafe import Markup
 
-from hyopt.analysis.selection.assessment import Assessment
 from hyopt.analysis.selection.decision_curve import DecisionCurve
 from hyopt.analysis.selection.rule import Rule
+from hyopt.analysis.selection.scored_calls import Assessment
 from hyopt.reports.selection import plots
 from hyopt.reports.selection.formats import Money, constant_call, everyone, rounded
 from hyopt.reports.table import TextTable

@@ -6,8 +6,8 @@ from functools import cached_property
 from rich.console import Group, RenderableType
 
 from hyopt.analysis.selection.decision_curve import decision_curve
-from hyopt.analysis.selection.evaluation import Evaluation
 from hyopt.analysis.selection.rule import Rule
+from hyopt.analysis.selection.rule_evaluation import Evaluation
 from hyopt.reports.page import render
 from hyopt.reports.selection.assessment import AssessmentParts, rates_differ
 from hyopt.reports.selection.formats import constant_call, describe_rows, listed, percent, rounded, share

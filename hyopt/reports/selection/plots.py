@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from markupsafe import Markup
 
-from hyopt.analysis.selection.assessment import Assessment, Estimate
+from hyopt.analysis.selection.cross_validation import Period
 from hyopt.analysis.selection.decision_curve import DecisionCurve
 from hyopt.analysis.selection.frontier import Survey
-from hyopt.analysis.selection.outer_folds import Period
 from hyopt.analysis.selection.rule import Rule, Variable
+from hyopt.analysis.selection.scored_calls import Assessment, Estimate
 from hyopt.reports.page import COLORS, figure, image, legend
 from hyopt.tables.coding import Column
 

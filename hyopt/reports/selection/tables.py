@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from itertools import compress, pairwise
 from typing import Any
 
-from hyopt.analysis.selection.assessment import Estimate
 from hyopt.analysis.selection.coefficients import Term
 from hyopt.analysis.selection.frontier import STAKES
 from hyopt.analysis.selection.recommendation import Recommendation
+from hyopt.analysis.selection.scored_calls import Estimate
 from hyopt.reports.selection.formats import Money, difference, listed, percent
 from hyopt.reports.table import TextTable
 from hyopt.reports.terminal import counted

@@ -8,7 +8,7 @@ import pytest
 from scipy.special import expit
 
 import hyopt
-from hyopt.analysis.recovery import recovery
+from hyopt.analysis.top_k_recovery import recovery
 from hyopt.analysis.truth import find_truth
 
 WEIGHTS = np.random.default_rng(0).normal(size=12)

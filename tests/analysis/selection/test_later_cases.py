@@ -4,7 +4,7 @@ import pytest
 from scipy.stats import mannwhitneyu
 
 import hyopt
-from hyopt.analysis.selection.outer_folds import cut_periods, deal_folds
+from hyopt.analysis.selection.cross_validation import cut_periods, deal_folds
 
 PAYOFF = {"true_positive": 10, "false_negative": -90, "false_positive": -50}
 COSTS = {"score": 1.0, "age": 0.5, "region": 0.2}

@@ -11,11 +11,11 @@ from hypothesis import strategies as st
 
 import hyopt
 from hyopt import InputError, Payoff, Rule, VariableSelection
-from hyopt.analysis.selection.assessment import case_mean
 from hyopt.analysis.selection.coefficients import coefficient_table
+from hyopt.analysis.selection.cross_validation import cross_validate, deal_folds
 from hyopt.analysis.selection.frontier import Survey, survey
-from hyopt.analysis.selection.outer_folds import cross_validate, deal_folds
 from hyopt.analysis.selection.recommendation import decide
+from hyopt.analysis.selection.scored_calls import case_mean
 from hyopt.core.evaluation.threads import Workers
 from hyopt.reports.selection.text import Sentences
 from hyopt.tables.table import code_table

@@ -12,7 +12,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import hyopt
-from hyopt.analysis.recovery import scored
+from hyopt.analysis.top_k_recovery import scored
 from hyopt.analysis.truth import Truth, find_truth
 from hyopt.app.folders import PENDING, RunFiles
 from hyopt.app.runs.resume import SavedRun

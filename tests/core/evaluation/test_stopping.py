@@ -1,5 +1,5 @@
 from hyopt.core.evaluation.ledger import BUDGET, RUNNING, STALLED, new_ledger
-from hyopt.core.evaluation.stopping import StopFlag
+from hyopt.core.evaluation.stop_flag import StopFlag
 from hyopt.core.spaces import Bits
 
 

@@ -11,7 +11,7 @@ from scipy import stats
 import hyopt
 from benchmarks.defaults_tables import reference, utilities, verdict
 from benchmarks.generated_tables import HELD_BACK, KINDS, dominant, generated_table
-from hyopt.analysis.selection.outer_folds import cross_validate
+from hyopt.analysis.selection.cross_validation import cross_validate
 from hyopt.analysis.selection.recommendation import decide
 from hyopt.reports.selection.text import Sentences
 

@@ -13,8 +13,14 @@ import numpy as np
 from hyopt.core.arrays import Array
 from hyopt.core.jit.decorators import copy_into, inlined, subroutine
 from hyopt.core.jit.simd import LANES, load, store
+from hyopt.problems.selection.logistic.hessian_updates import (
+    add_scaled,
+    dot,
+    factorise,
+    newton_step,
+    remember,
+)
 from hyopt.problems.selection.logistic.likelihood import add_gradient, begin_logits, is_opposed, sum_hessian
-from hyopt.problems.selection.logistic.quasi_newton import add_scaled, dot, factorise, newton_step, remember
 from hyopt.problems.selection.logistic.workspace import Workspace
 
 _TOLERANCE = 4e-4

@@ -19,9 +19,7 @@ from hyopt.problems.selection.logistic.design_matrix import (
     padded,
     to_original_units,
 )
-from hyopt.problems.selection.logistic.score_protocol import score_protocol
-from hyopt.problems.selection.logistic.score_splits import score_splits
-from hyopt.problems.selection.logistic.scoring import (
+from hyopt.problems.selection.logistic.score_inputs import (
     COEFFICIENTS,
     COST,
     CUTOFF,
@@ -33,6 +31,8 @@ from hyopt.problems.selection.logistic.scoring import (
     Judging,
     Scoring,
 )
+from hyopt.problems.selection.logistic.score_protocol import score_protocol
+from hyopt.problems.selection.logistic.score_splits import score_splits
 from hyopt.problems.selection.models import Cutoff
 from hyopt.problems.selection.payoff import error_losses, thresholds
 from hyopt.problems.selection.splits import MODELING, stratify

@@ -14,7 +14,7 @@ from hyopt.problems.selection.logistic.cutoff import BINS, prevalence_shift
 from hyopt.problems.selection.logistic.design_matrix import BLOCK
 from hyopt.problems.selection.logistic.fit import NO, YES, fit, set_anchor
 from hyopt.problems.selection.logistic.likelihood import begin_logits, block_logits
-from hyopt.problems.selection.logistic.payoffs import (
+from hyopt.problems.selection.logistic.row_payoffs import (
     LN2,
     Protocol,
     best_cutoff,
@@ -23,7 +23,7 @@ from hyopt.problems.selection.logistic.payoffs import (
     logit,
     mean_payoff_and_cost,
 )
-from hyopt.problems.selection.logistic.scoring import (
+from hyopt.problems.selection.logistic.score_inputs import (
     COEFFICIENTS,
     COST,
     CUTOFF,

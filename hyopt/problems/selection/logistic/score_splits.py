@@ -19,7 +19,7 @@ from hyopt.problems.selection.logistic.counted_calls import (
 )
 from hyopt.problems.selection.logistic.cutoff import prevalence_shift
 from hyopt.problems.selection.logistic.fit import NO, YES, fit, set_anchor
-from hyopt.problems.selection.logistic.scoring import (
+from hyopt.problems.selection.logistic.score_inputs import (
     COEFFICIENTS,
     CUTOFF,
     PROXY,

@@ -8,8 +8,8 @@ from hyopt.core.arrays import Array, Floats, Ints
 from hyopt.core.jit.decorators import allocating, subroutine
 from hyopt.core.jit.simd import REGISTER, aligned
 from hyopt.problems.selection.logistic.design_matrix import Design
+from hyopt.problems.selection.logistic.hessian_updates import Curvature
 from hyopt.problems.selection.logistic.likelihood import TILE, Matrix
-from hyopt.problems.selection.logistic.quasi_newton import Curvature
 
 _LIFETIME = 8  # The steps that one Hessian serves, and one more for every three columns.
 _WILD = 1e4  # With an outlier this far out, each step changes the Hessian beyond what updates can follow.

@@ -18,7 +18,7 @@ from hyopt.core.jit.decorators import inlined, subroutine
 from hyopt.core.jit.simd import LANES, ceiling, if_above, load, store, total
 from hyopt.problems.selection.logistic.cutoff import CutoffRule
 from hyopt.problems.selection.logistic.likelihood import odds
-from hyopt.problems.selection.logistic.scoring import Judging
+from hyopt.problems.selection.logistic.score_inputs import Judging
 
 LN2 = math.log(2)
 _WIDEST_SEARCH, _HALVINGS = 32.0, 14

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hyopt.analysis.recovery import recovery
+from hyopt.analysis.top_k_recovery import recovery
 from hyopt.analysis.truth import Truth, find_truth
 from hyopt.core.problem import Problem
 from hyopt.core.spaces import Integers

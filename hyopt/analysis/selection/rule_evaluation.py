@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from hyopt.analysis.selection.assessment import Assessment
 from hyopt.analysis.selection.decision_curve import decision_curve
 from hyopt.analysis.selection.new_rows import read_rows
+from hyopt.analysis.selection.scored_calls import Assessment
 from hyopt.core.arrays import Flags
 from hyopt.core.errors import InputError
 from hyopt.core.notebook import as_html

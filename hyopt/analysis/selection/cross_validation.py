@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hyopt.analysis.selection.assessment import Assessment, Estimate
 from hyopt.analysis.selection.rule import Rule
+from hyopt.analysis.selection.scored_calls import Assessment, Estimate
 from hyopt.core.arrays import Array, Ints
 from hyopt.core.errors import InputError
 from hyopt.core.rng import stream_key
