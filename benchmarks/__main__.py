@@ -1,4 +1,4 @@
-"""Rerun the named topics, or all, and rewrite their sections of docs/benchmarks.md."""
+"""Rerun the named topics, or all, and rewrite their sections of docs/benchmarks.md. Its summary is written by hand."""
 
 import os
 import platform
@@ -40,14 +40,6 @@ TOPICS = [
     "tuning",
     "passage",
 ]
-INTRODUCTION = """# Benchmarks
-
-`python -m benchmarks` reruns everything and rewrites this page; `python -m benchmarks fit` does one topic.
-It needs `pip install ".[benchmarks]"` and the [data folder](development.md#the-data-folder).
-Peers run in the same script as hyopt, on one thread unless a table says otherwise. Ratios carry over to
-other machines better than times do.
-
-"""
 
 
 def main(topics: list[str]) -> None:
@@ -59,10 +51,11 @@ def main(topics: list[str]) -> None:
         with threadpool_limits(1):
             tables = "\n".join(table.markdown() for table in module.measure())
         print(tables)
-        sections = dict(re.findall(r"^## (\w+)\n(.*?)(?=^## |\Z)", PAGE.read_text("utf-8"), re.M | re.S))
+        summary, *parts = re.split(r"^## (\w+)\n", PAGE.read_text("utf-8"), flags=re.M)
+        sections = dict(zip(parts[::2], parts[1::2], strict=True))
         sections[topic] = f"\n`python -m benchmarks {topic}`, on {machine}.\n\n{tables}\n"
         body = "".join(f"## {name}\n" + sections.get(name, "\n") for name in TOPICS)
-        PAGE.write_text(INTRODUCTION + body, "utf-8")
+        PAGE.write_text(summary + body, "utf-8")
 
 
 if __name__ == "__main__":

@@ -15,6 +15,19 @@ from hyopt.testing import host_of
 
 SIZES = (30, 1000)
 LIMIT = 3
+BASIC_FORMS = ("algo=sa", "algo=tabu", "algo=ga")
+TIMED_ELSEWHERE = (
+    "auto",
+    "portfolio",
+    "race",
+    "irace",
+    "ils",
+    "bayes",
+    "cmaes",
+    "bfgs",
+    "sqp",
+    "coordinates",
+)
 _ONE_CHILD = (
     "Each child is scored before the next parents are drawn, so it bears the cost of a whole generation."
 )
@@ -27,6 +40,8 @@ REASONS = {
     "coding=binary": "Has 16 genes for each number.",
     "coding=gray": "Has 16 genes for each number.",
     "algo=chc": "Incest prevention leaves few children, often none, in a generation.",
+    "algo=gomea": "Builds a linkage tree from all pairs of entries, and scores few solutions at a time.",
+    "algo=ea": "Scores one child at a time, and updates a rate for every entry.",
     "algo=ls": "On short solutions a climb takes a few microseconds, so its restart shows.",
     "proposal=guided": "Near an optimum it draws about ten moves for each that it proposes.",
     "algo=chains": "All chains are restarted at each of 100 temperatures.",
@@ -39,7 +54,7 @@ def measure() -> list[Table]:
     rows = []
     for group in groups():
         for name, kind in choices(group).items():
-            if not issubclass(kind, Part) or name in ("auto", "race"):
+            if not issubclass(kind, Part) or name in TIMED_ELSEWHERE:
                 continue
             space = "reals" if name in ("de", "binary", "gray") else kind.spaces[0]
             times, ratios = [], []
@@ -53,6 +68,8 @@ def measure() -> list[Table]:
                 times.append(_microseconds(problem, algorithm))
                 ratios.append(times[-1] / basics[key])
             reason = REASONS.get(kind.label(), "Unexplained.") if max(ratios) > LIMIT else ""
+            if not reason and kind.label() not in BASIC_FORMS:
+                continue
             rows.append(
                 [
                     f"`{kind.label()}`",
@@ -64,12 +81,12 @@ def measure() -> list[Table]:
             )
     return [
         Table(
-            "Every algorithm and operator",
+            "The basic methods, and the components that cost over three times as much",
             """Microseconds for each evaluation of a Numba function that costs next to nothing, without the
             store, so that only the method's own work shows; in brackets, as a multiple of the basic form.
             The best of three runs of 100,000 steps, or 10,000 for populations.
-            `exhaustive` has 11 and 16 bits, and `near` a generated tour.
-            `race` is under its own topic.""",
+            Every other algorithm and operator is timed too, and stays within that. The race, `ils` and the
+            methods for reals are under their own topics.""",
             ["Component", "Space", "Basic form", *(f"Length {size:,}" for size in SIZES), "Why over 3 times"],
             rows,
         )

@@ -41,8 +41,8 @@ def commands(folder: Path) -> dict[str, list[str]]:
             f"hydra.run.dir={folder / name}",
         ]
 
-    def predict(name: str) -> list[str]:
-        return ["task=predict", f"task.rule={folder / name}", f"task.data={data}/clinical/{name}.csv"]
+    def apply(task: str, name: str) -> list[str]:
+        return [f"task={task}", f"task.rule={folder / name}", f"task.data={data}/clinical/{name}.csv"]
 
     sweep = ["-m", "problem=onemax", "algo=ga,random", "budget.limit=500"]
     second = ["budget=seconds", "budget.limit=1"]
@@ -52,8 +52,13 @@ def commands(folder: Path) -> dict[str, list[str]]:
         "pneumonia83": ["problem=pneumonia83"],
         "A table of 303 rows and 13 variables, with outer folds": table("heart", "disease", -1000),
         "A table of 5,735 rows and 52 variables, with outer folds": table("rhc", "dth30", -140),
-        "`task=predict`, 303 rows": predict("heart"),
-        "`task=predict`, 5,735 rows": predict("rhc"),
+        "`task=predict`, 303 rows": apply("predict", "heart"),
+        "`task=predict`, 5,735 rows": apply("predict", "rhc"),
+        "`task=evaluate`, 5,735 rows": apply("evaluate", "rhc"),
+        "That table with weights, a capacity and a list to compare": [
+            *table("rhc", "dth30", -140)[:-1],
+            *["problem.weight=age", "problem.capacity=0.1", "problem.compare={now:[aps1]}"],
+        ],
         "TSP, 52 cities, 1 s budget": ["problem=tsp", f"problem.file={data}/tsplib/berlin52.tsp", *second],
         "TSP, 1,002 cities, 1 s budget": ["problem=tsp", f"problem.file={data}/tsplib/pr1002.tsp", *second],
         "`task=passage`, 64 bits": ["task=passage", "problem=jump", "problem.n=64", "problem.gap=3"],
