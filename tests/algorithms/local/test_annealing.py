@@ -119,7 +119,7 @@ def test_a_level_can_end_after_so_many_acceptances():
 def test_a_chain_that_freezes_goes_on_to_its_next_cooling():
     ones = []
     schedule = {"name": "geometric", "start": 20, "end": 1e-6}
-    settings = {"schedule": schedule, "coolings": 3, "evaluations": 30_000}
+    settings = {"schedule": schedule, "coolings": 3, "evaluations": 30_000, "on_stall": "stop"}
     hyopt.maximize(lambda x: ones.append(x.sum()) or x.sum(), hyopt.Bits(60), "sa", **settings)
     is_cold = [count >= 58 for count in ones if count >= 58 or count <= 35]
     assert np.count_nonzero(np.diff(is_cold)) == 5

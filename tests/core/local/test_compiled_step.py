@@ -33,4 +33,4 @@ def test_a_step_cannot_overrun_the_budget_or_spin():
     problem = hyopt.Unitation(np.arange(41))
     result = hyopt.solve(problem, Careless(tries=7), evaluations=3001)
     assert result.evaluations == 3001 and result.value == result.solution.sum() == 40
-    assert hyopt.solve(problem, Careless(tries=0), evaluations=100).stop_reason == "stalled"
+    assert hyopt.solve(problem, Careless(tries=0), evaluations=100, on_stall="stop").stop_reason == "stalled"

@@ -21,7 +21,7 @@ def cohort():
 @pytest.mark.parametrize("algo", ["sa", "ga", "tabu", "islands"])
 @pytest.mark.parametrize("shared", [True, False])
 def test_compiled_replicates_give_the_search_that_python_gives(cohort, algo, shared):
-    slow = ThroughPython(cohort.table, payoff=cohort.payoff)
+    slow = ThroughPython(cohort.table, payoff=cohort.payoff, model="plain")
     settings = {"evaluations": 3000, "rescore": 2, "noise": {"name": "adaptive", "shared": shared}}
     one, other = (
         hyopt.solve(cohort, algo, threads=2, **settings),

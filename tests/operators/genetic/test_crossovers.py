@@ -107,6 +107,7 @@ def test_a_crossover_for_another_space_is_refused_with_those_that_fit():
 @pytest.mark.parametrize("name", choices("crossover"))
 def test_the_shortest_solutions_can_be_crossed(name, length):
     spaces = {"bits": hyopt.Bits(length), "permutations": hyopt.Permutations(length)}
+    spaces["subsets"] = hyopt.Subsets(length + 1, 1)
     space = spaces.get(choices("crossover")[name].spaces[0], hyopt.Integers([0] * length, 1))
     result = hyopt.maximize(lambda x: x[0], space, "ga", crossover=name, steps=200)
     assert result.value == space.high[0]
