@@ -25,13 +25,28 @@ SPECIAL = {
 ON_BITS = [
     name for name, algo in choices("algo").items() if "bits" in algo.spaces and ("algo", name) not in SPECIAL
 ]
+OPERATORS = [part for part in PARTS if part not in SPECIAL and part[0] != "algo"]
 
 
-@pytest.mark.parametrize(("group", "name"), [part for part in PARTS if part not in SPECIAL])
-def test_every_component_keeps_the_contract(group, name, request):
-    if group == "algo":
-        request.getfixturevalue("eager_threads")
-    check_component(group, name, evaluations=201 if group != "algo" else 401)
+@pytest.mark.parametrize(
+    "name", [name for group, name in PARTS if group == "algo" and (group, name) not in SPECIAL]
+)
+def test_every_algorithm_keeps_the_contract(name, eager_threads):
+    check_component("algo", name, evaluations=401)
+
+
+@pytest.mark.parametrize(("group", "name"), OPERATORS)
+def test_every_operator_keeps_it_on_one_of_its_spaces(group, name):
+    operator = build(group, name)
+    space = SPACES[operator.spaces[OPERATORS.index((group, name)) % len(operator.spaces)]]
+    for noisy in (False, True):
+        check_contract(host_of(operator), space, noisy=noisy, evaluations=201)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("group", "name"), OPERATORS)
+def test_every_operator_keeps_it_on_all_of_them(group, name):
+    check_component(group, name, evaluations=201)
 
 
 def test_the_model_based_method_keeps_it():

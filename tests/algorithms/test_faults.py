@@ -156,7 +156,10 @@ def test_tiny_budgets_are_kept(algo, budget, noisy):
     assert result.evaluations == budget or noisy
 
 
-@pytest.mark.parametrize(("threads", "noisy"), [(1, False), (2, False), (1, True)])
+@pytest.mark.parametrize(
+    ("threads", "noisy"),
+    [(2, False), *(pytest.param(1, noisy, marks=pytest.mark.slow) for noisy in (False, True))],
+)
 @pytest.mark.parametrize("algo", ALGORITHMS)
 def test_a_time_limit_is_overrun_only_by_the_evaluations_in_flight(algo, threads, noisy):
     calls = itertools.count()

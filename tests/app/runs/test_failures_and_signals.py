@@ -106,6 +106,7 @@ def test_odd_paths_work(project, blank_database):
     assert {path.name for path in Path().iterdir()} <= {outputs.name, "plugin.py", "__pycache__"}
 
 
+@pytest.mark.slow
 def test_eight_processes_on_empty_outputs_each_get_a_folder_and_a_run(project):
     project.guess("tracking=none", "outputs=compiled")  # Or each of the eight would compile.
     for ended in map(project.finish, [project.start() for _ in range(8)]):
