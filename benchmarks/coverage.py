@@ -66,7 +66,8 @@ def simulated(name: str, stages: int, number: int) -> tuple[float, float, float]
         rule.calls(read_rows(rule, Sheet(new))),
     )
     earned = np.mean(np.where(calls.positive, payoffs[:, 1], payoffs[:, 0]) - rule.costs_of(calls))
-    return *result.sections["new_cases"]["gain_interval"], earned - payoffs.mean(axis=0).max()
+    # A constant rule gains exactly 0, which rounding must not push outside an interval that ends there.
+    return *result.sections["new_cases"]["gain_interval"], round(earned - payoffs.mean(axis=0).max(), 8)
 
 
 def measure() -> list[Table]:

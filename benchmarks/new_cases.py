@@ -101,6 +101,7 @@ def measure() -> list[Table]:
         penalties by cost, and is tuned on utility in inner folds, with or without a refit.
         Greedy is forward selection on the plain
         objective. Boosting collects every variable. The last column is the paired difference and its standard
-        error. The last rows are geometric means; no default was tuned on a table with a star."""
+        error. The last rows are geometric means; the model was settled without the tables
+        with a star, though the size of the budget was checked on three of them."""
     columns = ["Table", *METHODS, "Default less the best rival"]
     return [Table("Gain on new cases", method, columns, rows, ["scikit-learn"])]
