@@ -9,6 +9,7 @@ import math
 from functools import partial
 
 import numpy as np
+from scipy.special import ndtr, stdtrit
 
 from hyopt.core.arrays import Array, Floats, highest_first
 from hyopt.core.evaluation.threads import Workers
@@ -80,7 +81,8 @@ class Polish:
             differences = merits[1:] - merits[0]
             leads, errors = differences.mean(axis=1), differences.std(axis=1, ddof=1)
             errors /= math.sqrt(merits.shape[1])
-            hopeful = np.flatnonzero(leads + _CLEARLY * errors > 0)
+            # A few splits can understate their own error many times over.
+            hopeful = np.flatnonzero(leads + stdtrit(merits.shape[1] - 1, ndtr(_CLEARLY)) * errors > 0)
             hopeful = hopeful[np.argsort(-leads[hopeful], kind="stable")]
             # Among many near ties the smallest would seldom get through on its lead.
             smallest = hopeful[np.argsort(rivals[hopeful].sum(axis=1), kind="stable")[:1]]
