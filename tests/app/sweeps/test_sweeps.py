@@ -93,6 +93,7 @@ def test_a_sweep_starts_afresh_once_the_users_code_has_changed(project):
     assert len(project.records()) == 2
 
 
+@pytest.mark.slow
 def test_joblib_and_a_server_give_the_serial_results_and_show_reports(project, serial, blank_database):
     with project.server(project.free_port(), blank_database) as uri:
         words = ["hydra/launcher=joblib", "hydra.launcher.n_jobs=2", f"tracking.uri={uri}"]
