@@ -37,9 +37,18 @@ def as_in_format_1(problem: Any, fingerprints: list[str]) -> Any:
     """A selection that names no model, with the defaults of 0.1.0 if those give it one of the fingerprints."""
     if type(problem).__name__ == "VariableSelection" and problem.given["model"] is None:
         earlier = problem.replace(table=replace(problem.table, min_level_rows=1), model="plain")
-        if set(fingerprints) & set(of_format_1(earlier)):
+        # Once it has been resumed, a checkpoint has today's traits.
+        if set(fingerprints) & set(of_format_1(earlier)) or set(fingerprints) == set(earlier.traits()):
             return earlier
     return problem
+
+
+def varied_by_processor(problem: Any) -> bool:
+    """Whether it has parallel edges. The fingerprint took them in the order that an unstable sort left them in."""
+    inputs = problem.inputs()
+    if not (isinstance(inputs.get("problem"), str) and inputs["problem"] == "quadratic"):
+        return False
+    return len(np.unique(np.sort(inputs["pairs"], axis=1), axis=0)) < len(inputs["pairs"])
 
 
 def _digest(*parts: object) -> str:

@@ -63,6 +63,18 @@ def test_a_run_is_refused_for_another_problem(case, other, unpack):
         hyopt.solve(RUNS["PROBLEMS"][other](), resume=unpack(f"checkpoints/{case}.npz"))
 
 
+def test_a_graph_with_parallel_edges_is_told_apart_by_its_values(unpack):
+    other = hyopt.MaxCut(RUNS["numbers"](200, 2) % 50, RUNS["numbers"](200) + 1)
+    with pytest.raises(hyopt.InputError, match="score differently"):
+        hyopt.solve(other, resume=unpack("checkpoints/maxcut-ga.npz"))
+
+
+def test_a_selection_that_names_no_model_resumes_more_than_once(unpack):
+    path, problem = unpack("checkpoints/cohort-ga.npz"), RUNS["cohort"](model=None)
+    first, second = (hyopt.solve(problem, resume=path, threads=1) for _ in range(2))
+    assert second.ranking.tolist() == first.ranking.tolist() == ANSWERS["cohort-ga"]["ranking"]
+
+
 def test_a_matrix_that_shared_its_fingerprint_is_told_apart_by_its_values(unpack):
     distances = RUNS["numbers"](40, 40) + RUNS["numbers"](40, 40).T
     inner = distances[3:-3, 3:-3]

@@ -14,6 +14,7 @@ from hyopt.core.problem import Problem
 from hyopt.core.registry import Component, build, choices, slots
 from hyopt.core.run.checkpoint import Checkpoint, Identity
 from hyopt.core.run.recheck import SOLUTIONS, most_varied, reproduces
+from hyopt.migrations.fingerprint import varied_by_processor
 
 _MUST_AGREE = {
     "settings": "algorithm or setting",
@@ -75,11 +76,21 @@ def continued_traits(stored: Checkpoint, problem: Problem, traits: list[str]) ->
         {trait for trait in side if not trait.startswith(changing)}
         for side in (stored.identity.traits, traits)
     )
-    if theirs - ours and ours - theirs and not theirs <= {*problem.earlier_fingerprints()}:
+    if theirs - ours and ours - theirs and not _may_be_of_format_1(stored, problem):
         raise InputError(
             f"{stored.path} was made with another problem or data. Resume with the same, or start afresh."
         )
     return [*ours, *changing]
+
+
+def _may_be_of_format_1(stored: Checkpoint, problem: Problem) -> bool:
+    """Where its one fingerprint cannot be made again, `check_values` decides."""
+    traits = stored.identity.traits
+    return {*traits} <= {*problem.earlier_fingerprints()} or (
+        len(traits) == 1
+        and varied_by_processor(problem)
+        and len(stored.entries["/_backend/ledger/best"]) == problem.space.length
+    )
 
 
 def check_values(stored: Checkpoint, problem: Problem, backend: Backend, first: Calls) -> None:
