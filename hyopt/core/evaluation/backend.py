@@ -11,7 +11,7 @@ from hyopt.core.budget import Budget
 from hyopt.core.errors import InputError
 from hyopt.core.evaluation import ledger
 from hyopt.core.evaluation.batch import ObjectiveBridge, has_deltas
-from hyopt.core.evaluation.batch_kernel import PinnedBatch, score_pinned_batch
+from hyopt.core.evaluation.batch_kernel import PinnedBatch, score_batch
 from hyopt.core.evaluation.cache import MAX_ENTRIES, empty_cache
 from hyopt.core.evaluation.checked_problem import CheckedProblem
 from hyopt.core.evaluation.exact import ExactValues
@@ -19,6 +19,7 @@ from hyopt.core.evaluation.stop_flag import StopFlag
 from hyopt.core.evaluation.threads import Workers
 from hyopt.core.evaluation.violations_and_errors import Outcomes
 from hyopt.core.grid import SUGGESTED, Grid
+from hyopt.core.jit.structs import Routine
 from hyopt.core.local.landscape import checked_landscape
 from hyopt.core.local.move_scoring import DeltaScorer, FullScorer
 from hyopt.core.local.walker import Walker, new_walker
@@ -142,7 +143,7 @@ class Backend:
                 rows = solutions[start : start + len(buffers.rows)]
                 buffers.rows[: len(rows)] = rows
                 self._bridge.staged[: len(rows), 0] = 0
-                score_pinned_batch(self._pinned_batch, len(rows))
+                score_batch(self._pinned_batch, len(rows), 1)
                 np.fmax(buffers.values[: len(rows)], -np.inf, out=values[start : start + len(rows)])
                 if problem.constrained:
                     rows[:] = buffers.rows[: len(rows)]
@@ -176,8 +177,10 @@ class Backend:
     def scorer(self) -> DeltaScorer | FullScorer:
         """What holds a new walker's solution, and scores its moves."""
         if not self.cheap_moves:
-            bridge = self._bridge
-            return FullScorer(np.zeros(self.space.length), bridge.buffers, bridge.origin, bridge.staged)
+            bridge, batch = self._bridge, Routine.of(score_batch, self._pinned_batch)
+            return FullScorer(
+                np.zeros(self.space.length), bridge.buffers, batch, bridge.origin, bridge.staged
+            )
         landscape = checked_landscape(self.problem.landscape(), self.space)
         return DeltaScorer(landscape.x, landscape, self.sign, self.space.kind == "bits")
 

@@ -10,7 +10,8 @@ from hyopt.core.arrays import Floats, Ints
 from hyopt.core.evaluation.cache import ValueCache, clear, key_of, make_room, slot_of
 from hyopt.core.evaluation.ledger import RUNNING, Ledger, Tally, enter, pay, progress
 from hyopt.core.jit.calls import call_back, call_routine, call_value
-from hyopt.core.jit.decorators import copy_into, inlined, kernel, subroutine
+from hyopt.core.jit.decorators import copy_into, inlined, kernel
+from hyopt.core.jit.references import viewed
 from hyopt.core.jit.structs import Pinned, Routine
 
 _SHIFTER = np.float64(1.5 * 2**52)
@@ -48,14 +49,21 @@ class BatchBuffers(NamedTuple):
         return ("cache",)
 
 
-@subroutine
-def score_batch(buffers: BatchBuffers, ledger: Ledger, count: int, steps_each: int) -> None:
-    """Find the values of the first `count` rows, as far as the budget goes."""
+@dataclass(eq=False)
+class PinnedBatch(Pinned):
+    buffers: BatchBuffers
+    ledger: Ledger
+
+
+@kernel(by_address=True)
+def score_batch(pinned: PinnedBatch, count: int, steps_each: int) -> int:
+    """Find the values of the first `count` rows, as far as the budget goes, and tell how many that is."""
+    buffers, ledger = pinned.buffers, pinned.ledger
     tally = ledger.tally
     for row in range(count):
         buffers.values[row] = math.nan
     if tally.stop != RUNNING or (buffers.repair and not call_back(buffers.repair, count)):
-        return
+        return 0
     cached = len(buffers.cache.keys) > 0
     make_room(buffers.cache, count)
     if buffers.noisy and progress(tally) >= buffers.cache.usage.expiry:  # So that the noise rule gets a say.
@@ -96,19 +104,7 @@ def score_batch(buffers: BatchBuffers, ledger: Ledger, count: int, steps_each: i
             buffers.values[row] = buffers.cache.values[buffers.slots[row]]
     done = seen if scored == misses else buffers.misses[scored]
     pay(tally, 0 if buffers.noisy else scored, done * steps_each)
-
-
-@dataclass(eq=False)
-class PinnedBatch(Pinned):
-    """Where Python hands whole batches in."""
-
-    buffers: BatchBuffers
-    ledger: Ledger
-
-
-@kernel()
-def score_pinned_batch(pinned: PinnedBatch, count: int) -> None:
-    score_batch(pinned.buffers, pinned.ledger, count, 1)
+    return done
 
 
 @inlined
@@ -126,7 +122,7 @@ def _add_input(buffers: BatchBuffers, miss: int, row: int) -> None:
         copy_into(buffers.inputs[miss], buffers.rows[row])
     else:
         # Added to this float, a whole number lands in its low bits. Unlike a conversion, that vectorises.
-        x, wholes = buffers.rows[row], buffers.inputs[miss].view(np.int64)
+        x, wholes = buffers.rows[row], viewed(buffers.inputs[miss], np.int64)
         for index in range(len(x)):
             wholes[index] = np.float64(x[index] + _SHIFTER).view(np.int64) - _SHIFTER_BITS
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from hyopt.core.arrays import Array, Floats
 from hyopt.core.jit.decorators import inlined, kernel
+from hyopt.core.jit.references import viewed
 from hyopt.core.records import Record
 from hyopt.core.rng import mix
 
@@ -57,7 +58,7 @@ def outdate(cache: ValueCache) -> None:
 @inlined
 def key_of(x: Floats, bits: bool) -> Any:
     """A digest that is never 0. Two solutions share one with a chance of 2^-63."""
-    words = x.view(np.uint64)
+    words = viewed(x, np.uint64)
     total = salt = np.uint64(0)
     for start in range(0, len(words), 64 if bits else 1):
         word = _packed(words[start : start + 64]) if bits else words[start]

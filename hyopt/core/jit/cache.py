@@ -35,9 +35,8 @@ class KernelCache(FunctionCache):
     def save_overload(self, signature: Any, code: Any) -> None:
         # An entry that names a user's class would break the cache for programs without that class.
         if not any(map(_is_foreign, signature)):
-            with suppress(
-                OSError, NotImplementedError
-            ):  # A full disk, or one without locks, must not cost the answer.
+            # A full disk, or one without locks, must not cost the answer.
+            with suppress(OSError, NotImplementedError):
                 super().save_overload(signature, code)
 
 

@@ -57,6 +57,7 @@ def _caller(result: types.Type, *parameters: types.Type) -> Callable[..., Any]:
 
 _call_value = _caller(types.float64, types.uintp, types.intp)
 _call_routine = _caller(types.int64, types.intp, types.int64)
+_call_batch = _caller(types.int64, types.intp, types.int64, types.int64)
 _call_replicates = _caller(types.int64, types.intp, *[types.int64] * 5)
 
 
@@ -106,6 +107,12 @@ def call_value(address: int, x: Array) -> float:
 @inlined
 def call_routine(routine: Routine, number: int) -> int:
     return _call_routine(routine.function, (routine.data, number))
+
+
+@inlined
+def call_batch(routine: Routine, count: int, steps_each: int) -> None:
+    """Call `score_batch`, which is too large to compile into every kernel that needs it."""
+    _call_batch(routine.function, (routine.data, count, steps_each))
 
 
 @inlined

@@ -2,20 +2,45 @@
 
 Numba optimises each helper with all that it calls, and generates machine code for it that is never run. It does so
 again for each set of options among the helper's callers. Here that is left to the kernel that links the helper in.
+Passes that find nothing to do are left out, and questions about types are answered once.
 """
 
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 from llvmlite import binding
+from numba.core import targetconfig, typed_passes, untyped_passes
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler, CompilerBase
+from numba.core.types.functions import BaseFunction
+from numba.core.typing.context import BaseContext
+
+from hyopt.core.jit.lowering import LeanLowering
 
 _NUMBAS_HELPERS = ("numba.cpython.", "numba.np.arrayobj")
 """Where Numba implements `min`, `np.empty` and the like."""
+_PYTHON_WRAPPER = "_ZN7cpython"
+_UNUSED_PASSES = {
+    untyped_passes.WithLifting,
+    untyped_passes.InlineClosureLikes,
+    untyped_passes.MakeFunctionToJitFunction,
+    untyped_passes.InlineInlinables,
+    untyped_passes.FindLiterallyCalls,
+    untyped_passes.LiteralUnroll,
+    untyped_passes.LiteralPropagationSubPipelinePass,
+    typed_passes.NopythonRewrites,
+    typed_passes.NoPythonSupportedFeatureValidation,
+    typed_passes.DumpParforDiagnostics,
+}
+"""hyopt's own kernels have no `with`, inner functions, comprehensions or expressions of whole arrays."""
 _compiled_helpers: dict[Any, Any] = {}
+_call_types: dict[Any, Any] = {}
+_find_call_type, _find_attribute = BaseFunction.get_call_type, BaseContext.find_matching_getattr_template
+_options: dict[int, tuple[str, Any]] = {}
+"""Each set of flags as text, which is quick to compare. Kept here, it never gives up its `id`."""
 
 
 class _Library(JITCodeLibrary):
@@ -31,7 +56,17 @@ class _Library(JITCodeLibrary):
 
     def _optimize_final_module(self) -> None:
         """Numba's first round only serves to prune reference counts, which few kernels have."""
-        passes, builder = self._codegen._module_pass_manager()
+        for function in self._final_module.functions:
+            if function.name.startswith(_PYTHON_WRAPPER):  # It only calls Python's API, and then the kernel.
+                function.add_function_attribute("noinline")
+                function.add_function_attribute("optnone")
+        tuning = binding.create_pipeline_tuning_options(speed_level=3)
+        tuning.loop_vectorization, tuning.slp_vectorization = True, False
+        # These would add half to LLVM's time, and make no kernel faster.
+        tuning.loop_unrolling = tuning.loop_interleaving = False
+        builder = binding.create_pass_builder(self._codegen._tm, tuning)
+        passes = builder.getModulePassManager()
+        passes.add_refprune_pass()
         passes.run(self._final_module, builder)
 
 
@@ -43,15 +78,34 @@ class _HelperLibrary(_Library):
         self._finalized = True
 
 
-class KernelCompiler(Compiler):
+class _LeanCompiler(Compiler):
+    def define_pipelines(self) -> list[Any]:
+        (pipeline,), unused = super().define_pipelines(), set[type]()
+        if self.state.func_id.modname.startswith("hyopt."):
+            # Legalisation marks where variables die, which only matters to reference counts.
+            unused = _UNUSED_PASSES | (set() if self.state.flags.nrt else {typed_passes.IRLegalization})
+        pipeline.passes = [
+            (LeanLowering if step is typed_passes.NativeLowering else step, description)
+            for step, description in pipeline.passes
+            if step not in unused
+        ]
+        return [pipeline]
+
+
+class KernelCompiler(_LeanCompiler):
     def compile_extra(self, function: Any) -> Any:
         self.state.library = _Library(self.state.targetctx.codegen(), function.__qualname__)
         self.state.library.enable_object_caching()
-        with _no_collection(), _numbas_helpers_linked():
+        with (
+            _no_collection(),
+            _replaced(Compiler, "compile_extra", _link_numbas_helpers),
+            _replaced(BaseFunction, "get_call_type", _remembered_call_type),
+            _replaced(BaseContext, "find_matching_getattr_template", cache(_find_attribute)),
+        ):
             return CompilerBase.compile_extra(self, function)
 
 
-class HelperCompiler(Compiler):
+class HelperCompiler(_LeanCompiler):
     def compile_extra(self, function: Any) -> Any:
         key = function, tuple(self.state.args), self.state.flags.get_mangle_string()
         if key not in _compiled_helpers:
@@ -69,19 +123,31 @@ def _compile_for_linking(compiler: Compiler, function: Any) -> Any:
 
 
 @contextmanager
-def _numbas_helpers_linked() -> Iterator[None]:
-    """They take no pipeline as an option. Numba's compiler lock keeps other threads from seeing the change."""
-
-    def compile_extra(compiler: Compiler, function: Any) -> Any:
-        is_numbas = str(function.__module__).startswith(_NUMBAS_HELPERS)
-        is_helper = is_numbas and compiler.state.flags.no_cpython_wrapper
-        return (_compile_for_linking if is_helper else CompilerBase.compile_extra)(compiler, function)
-
-    usual, Compiler.compile_extra = Compiler.compile_extra, compile_extra
+def _replaced(owner: type, name: str, method: Any) -> Iterator[None]:
+    """Numba has no option for these. Its compiler lock keeps other threads from seeing the change."""
+    usual = getattr(owner, name)
+    setattr(owner, name, method)
     try:
         yield
     finally:
-        Compiler.compile_extra = usual
+        setattr(owner, name, usual)
+
+
+def _link_numbas_helpers(compiler: Compiler, function: Any) -> Any:
+    is_numbas = str(function.__module__).startswith(_NUMBAS_HELPERS)
+    is_helper = is_numbas and compiler.state.flags.no_cpython_wrapper
+    return (_compile_for_linking if is_helper else CompilerBase.compile_extra)(compiler, function)
+
+
+def _remembered_call_type(function: Any, context: Any, arguments: Any, keywords: Any) -> Any:
+    """Numba tries every form of `+` or `len` again at each use, in each round of inference and in lowering."""
+    flags = targetconfig.ConfigStack.top_or_none()
+    if id(flags) not in _options:
+        _options[id(flags)] = repr(flags), flags
+    key = function, context, tuple(arguments), tuple(dict(keywords).items()), _options[id(flags)][0]
+    if key not in _call_types:
+        _call_types[key] = _find_call_type(function, context, arguments, keywords)
+    return _call_types[key]
 
 
 @contextmanager

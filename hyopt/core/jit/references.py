@@ -4,6 +4,7 @@ Numba spells out every word of a tuple at every call, which for a walker is some
 calls slow and compilation slower. A reference has the same attributes and methods, in one word.
 """
 
+import hashlib
 from typing import Any
 
 from numba import types
@@ -29,6 +30,14 @@ class Reference(types.Type):
     @property
     def key(self) -> types.Type:
         return self.target
+
+    def __hash__(self) -> int:
+        return hash(self.name)  # That of the key would visit every field, each time.
+
+    @property
+    def mangling_args(self) -> tuple[str, tuple[()]]:
+        """Symbols name their arguments' types, which in full would run to kilobytes."""
+        return self.instance_class.__name__ + hashlib.sha256(self.name.encode()).hexdigest()[:16], ()
 
     def member(self, name: str) -> types.Type:
         """A field's type. Inner tuples stay references, unless they are small."""
@@ -58,6 +67,25 @@ def referenced(typing_context: Any, target: Any) -> Any:
         return cgutils.alloca_once_value(builder, values[0])
 
     return Reference(target)(target), generate
+
+
+@intrinsic
+def viewed(typing_context: Any, vector: Any, dtype: Any) -> Any:
+    """In a kernel without reference counts, `vector.view(dtype)` less the checks, which are slow to compile."""
+    result = vector.copy(dtype=dtype.instance_type)
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        old, new = (
+            context.make_array(vector)(context, builder, values[0]),
+            context.make_array(result)(context, builder),
+        )
+        size = old.itemsize.type(context.get_abi_sizeof(context.get_data_type(result.dtype)))
+        length = builder.udiv(builder.mul(old.nitems, old.itemsize), size)
+        data = builder.bitcast(old.data, new.data.type)
+        context.populate_array(new, data=data, shape=[length], strides=[size], itemsize=size, meminfo=None)
+        return new._getvalue()
+
+    return (result(vector, dtype), generate) if (vector.ndim, vector.layout) == (1, "C") else None
 
 
 @unbox(Reference)

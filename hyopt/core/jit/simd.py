@@ -150,7 +150,8 @@ def zero_register(builder: Any, array: Any) -> Any:
 def folded(builder: Any, lanes: Any) -> Any:
     """`folded(lanes)`: added up into `REGISTER` partial sums."""
     while (half := lanes.type.count // 2) >= REGISTER:
-        lanes = builder.fadd(_pick(builder, lanes, range(half)), _pick(builder, lanes, range(half, 2 * half)))
+        halves = _pick(builder, lanes, range(half)), _pick(builder, lanes, range(half, 2 * half))
+        lanes = builder.fadd(*halves, flags=["contract"])  # Free to reorder, LLVM would make one slow chain.
     return lanes
 
 
@@ -204,6 +205,12 @@ def if_above(builder: Any, lanes: Any, bound: Any, then: Any, otherwise: Any) ->
 def ceiling(builder: Any, lanes: Any) -> Any:
     """`ceiling(lanes)`: rounded up."""
     return _llvm(builder, "ceil", lanes.type, lanes)
+
+
+@_operation(Lanes)
+def nearest(builder: Any, lanes: Any) -> Any:
+    """`nearest(lanes)`: rounded to whole numbers."""
+    return _llvm(builder, "rint", lanes.type, lanes)
 
 
 @_operation(Lanes, Lanes)

@@ -4,7 +4,7 @@ import math
 from typing import Any, NamedTuple, Protocol
 
 from hyopt.core.arrays import Array, Floats, Ints
-from hyopt.core.evaluation.batch_kernel import BatchBuffers, score_batch
+from hyopt.core.evaluation.batch_kernel import BatchBuffers
 from hyopt.core.evaluation.ledger import Ledger, allowance, enter, is_cancelled, pay, same
 from hyopt.core.grid import (
     EXCHANGE,
@@ -19,7 +19,9 @@ from hyopt.core.grid import (
     order_move,
     subset_move,
 )
+from hyopt.core.jit.calls import call_batch
 from hyopt.core.jit.decorators import copy_into, inlined, interface, subroutine
+from hyopt.core.jit.structs import Routine
 from hyopt.core.local.landscape import Landscape
 from hyopt.core.moves import FLIP, FLIPS, NONE, STEP, Move, edit
 
@@ -133,6 +135,8 @@ class DeltaScorer(NamedTuple):
 class FullScorer(NamedTuple):
     x: Floats
     buffers: BatchBuffers
+    batch: Routine
+    """`score_batch` on these buffers and the walker's ledger."""
     origin: Floats
     """The solution and value from which the rows were reached, if the objective has deltas in Python."""
     staged: Floats
@@ -152,7 +156,7 @@ class FullScorer(NamedTuple):
 
     def score_start(self, ledger: Ledger, steps: int) -> float:
         _stage(self, 0, 0.0, Move(NONE, 0, 0, 0, 0.0), self.buffers.misses)
-        score_batch(self.buffers, ledger, 1, steps)
+        call_batch(self.batch, 1, steps)
         copy_into(self.x, self.buffers.rows[0])
         return self.buffers.values[0]
 
@@ -161,7 +165,7 @@ class FullScorer(NamedTuple):
             pay(ledger.tally, 0, 1)
             return math.nan
         _stage(self, 0, current, move, grid.picks)
-        score_batch(self.buffers, ledger, 1, 1)
+        call_batch(self.batch, 1, 1)
         return self.buffers.values[0]
 
     def charge(self, ledger: Ledger, scored: int, steps: int) -> None:
@@ -182,7 +186,7 @@ class FullScorer(NamedTuple):
                 if move.kind != NONE:
                     _stage(self, rows, current, move, grid.picks)
                     rows += 1
-            score_batch(buffers, ledger, rows, 1)
+            call_batch(self.batch, rows, 1)
             for index in range(first, last):
                 if not math.isnan(values[index]):
                     row = int(values[index])
@@ -199,7 +203,7 @@ class FullScorer(NamedTuple):
             return value
         # The value belongs to the repaired solution, which the cache still has.
         _stage(self, 0, value, move, grid.picks)
-        score_batch(self.buffers, ledger, 1, 0)
+        call_batch(self.batch, 1, 0)
         if not math.isnan(self.buffers.values[0]):
             copy_into(self.x, self.buffers.rows[0])
         return self.buffers.values[0]
@@ -212,7 +216,7 @@ class FullScorer(NamedTuple):
 
     def revalue(self, ledger: Ledger, solution: Array, value: float) -> float:
         copy_into(self.buffers.rows[0], solution)
-        score_batch(self.buffers, ledger, 1, 0)
+        call_batch(self.batch, 1, 0)
         return value if math.isnan(self.buffers.values[0]) else self.buffers.values[0]
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from hyopt.core.arrays import Array, Floats, Ints
 from hyopt.core.evaluation.cache import ValueCache, key_of, slot_of
 from hyopt.core.jit.decorators import inlined, kernel, subroutine
+from hyopt.core.jit.references import viewed
 from hyopt.core.jit.structs import Pinned
 from hyopt.core.records import Record
 
@@ -72,12 +73,12 @@ def entry_of(pool: PoolArrays, words: Floats) -> int:
         entry = pool.usage.entries
         pool.usage.entries += 1
         pool.index.values[slot], pool.digests[entry] = entry, digest
-        whole, kept = words.view(np.int64), pool.solutions[entry]
+        whole, kept = viewed(words, np.int64), pool.solutions[entry]
         for position in range(len(whole)):
             if len(kept) == len(whole):
                 kept[position] = whole[position]
             else:
-                kept.view(np.int64)[position] = whole[position]
+                viewed(kept, np.int64)[position] = whole[position]
     return int(pool.index.values[slot])
 
 

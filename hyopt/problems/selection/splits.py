@@ -7,6 +7,7 @@ import numpy as np
 from hyopt.core.arrays import Array, Flags, Ints
 from hyopt.core.errors import InputError
 from hyopt.core.jit.decorators import subroutine
+from hyopt.core.jit.references import viewed
 from hyopt.core.rng import below, derive, mix
 
 VALIDATION, MODELING = 0, 1
@@ -48,7 +49,7 @@ def stratify(outcome: Flags, clusters: Ints | None) -> Strata:
 def draw_split(strata: Strata, stream: int, number: int, modeling: Array) -> None:
     """Set the bytes of `modeling`, in the strata's row order, to 0 for a third of each stratum's units."""
     key = derive(mix(np.uint64(stream)), number)
-    words = modeling.view(np.uint64)
+    words = viewed(modeling, np.uint64)
     unit_count = len(strata.unit_starts) - 1
     drawn = (unit_count + 7) // 8
     for index in range(drawn):
