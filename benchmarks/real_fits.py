@@ -15,7 +15,7 @@ from llvmlite.binding import get_host_cpu_features
 from benchmarks import real_fits_worker, release
 from benchmarks.fit_reference import reference_utilities
 from benchmarks.harness import Table, data_folder
-from benchmarks.real_fits_worker import EVALUATIONS, SPLITS, cpu_seconds, given_splits
+from benchmarks.real_fits_worker import EVALUATIONS, SHORTER, SPLITS, cpu_seconds, given_splits
 
 TABLES = ("heart", "credit", "thyroid", "spam", "adult", "icu", "rhc")
 SIZES, DRAWS, PEER_SPLITS = (3, 7, 14), 3, 4
@@ -87,8 +87,9 @@ def speed(title: str, found: pd.DataFrame) -> Table:
         title,
         f"""`model=plain` on {DRAWS} random subsets each of {SIZES[0]}, {SIZES[1]} and {SIZES[2]} variables, as
         geometric means of CPU time. `utilities` gets {SPLITS} splits in a call. A search is the default one, of
-        {EVALUATIONS:,} evaluations, with all but two of the subset required and its size as the limit. statsmodels
-        is left out where its Hessian is singular, and has no optimum where a level separates the classes.""",
+        {EVALUATIONS:,} evaluations ({SHORTER["adult"]:,} on adult), with all but two of the subset
+        required and its size as the limit. statsmodels is left out where its Hessian is singular, and has
+        no optimum where a level separates the classes.""",
         [
             *(
                 "Table",

@@ -12,7 +12,8 @@ import pandas as pd
 
 import hyopt
 
-SPLITS, EVALUATIONS = 100, 2_000
+SPLITS, EVALUATIONS = 100, 20_000
+SHORTER = {"adult": 2_000}
 CELLS = ("true_positive", "true_negative", "false_positive", "false_negative")
 
 
@@ -43,7 +44,9 @@ def measure(folder: str, name: str, names: list[str]) -> dict[str, Any]:
     splits = given_splits(problem)
     utilities = problem.utilities(names, splits[:10])
     limited = problem.replace(require=names[:-2], max_variables=len(names))
-    spent = hyopt.solve(limited, evaluations=EVALUATIONS, threads=1, rescore=2, **_quiet()).spent
+    spent = hyopt.solve(
+        limited, evaluations=SHORTER.get(name, EVALUATIONS), threads=1, rescore=2, **_quiet()
+    ).spent
     return {
         "given": cpu_seconds(lambda: problem.utilities(names, splits)) / SPLITS,
         "searched": spent.cpu_seconds / spent.evaluations,

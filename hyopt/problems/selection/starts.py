@@ -30,8 +30,11 @@ def promising_subsets(design: Design, pricing: Pricing) -> Array:
     leading = charged[np.argsort(-merits, kind="stable")[:_MOST_GROUPS]]
     for groups in [*leading[:, None], *(leading[:end] for end in range(2, min(len(leading), 3) + 1))]:
         orders.append(orders[0][np.isin(pricing.group[orders[0]], groups)])
-    subsets = [np.isin(np.arange(count), order[:size]) for order in orders for size in _SIZES]
-    return np.unique(np.array(subsets, np.int8), axis=0)
+    ranks = np.full((len(orders), count), np.inf)
+    for own, order in zip(ranks, orders, strict=True):
+        own[order] = np.arange(len(order))
+    subsets = ranks[:, None] < np.array(_SIZES)[:, None]
+    return np.unique(subsets.reshape(-1, count).view(np.int8), axis=0)
 
 
 def _wald_statistics(design: Design) -> Floats:

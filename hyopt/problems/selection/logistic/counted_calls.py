@@ -25,11 +25,11 @@ from hyopt.core.jit.simd import (
 )
 from hyopt.problems.selection.logistic.cutoff import BINS, CutoffRule
 from hyopt.problems.selection.logistic.design_matrix import BLOCK, Design
-from hyopt.problems.selection.logistic.likelihood import begin_logits, block_logits, odds
+from hyopt.problems.selection.logistic.likelihood import begin_logits, block_logits, chance_of
 from hyopt.problems.selection.logistic.workspace import Workspace
 from hyopt.problems.selection.splits import MODELING, VALIDATION
 
-_POSITIVE, _ABSENT = 128, 127.0
+_POSITIVE, _ABSENT = 128, 127
 _CUTOFFS = BINS - 1
 
 
@@ -38,7 +38,7 @@ class BinnedRows(NamedTuple):
     """By side of the split and row. The other side's rows are `_ABSENT`."""
     weights: Array
     class_spans: Ints
-    modeling: Array
+    flags: Array
     """This and the rest are scratch space."""
     counts: Floats
     """Entry (class, i + 1) is for cutoff i, and the last row is for payoffs."""
@@ -48,12 +48,12 @@ class BinnedRows(NamedTuple):
 
 @allocating
 def new_binned_rows(design: Design) -> BinnedRows:
-    bins = np.empty(2 * len(design.everyone), np.uint8).reshape((2, -1))
+    by_row = np.zeros((5, len(design.everyone)), np.uint8)
     return BinnedRows(
-        bins,
+        by_row[:2],
         design.weights,
         design.class_spans,
-        np.zeros(len(design.everyone), np.uint8),
+        by_row[2:],
         np.zeros((3, BINS)),
         np.empty(4 * BINS, np.int64),
         np.empty(4 * 256, np.float32),
@@ -68,15 +68,19 @@ def bin_rows(cutoff_rule: CutoffRule, work: Workspace, modeling: Array, binned: 
     begin_logits(work.matrix, work.coefficients, logits)
     for row in range(0, len(modeling), BLOCK):
         first, second = block_logits(matrix, logits, row)
-        store(logits, row, first)
-        store(logits, row + LANES, second)
-    for row in range(0, len(modeling), LANES):
-        signs, is_modeling = load(matrix.values, row), load(modeling, row)
-        probability = 1.0 / (1.0 + odds(0.0 - load(logits, row) * signs))
-        bins = ceiling(100.0 * probability) + if_above(probability, favorite, 1.0, 0.0)
-        bins = if_above(signs, 0.0, bins, if_above(signs, -0.5, _ABSENT, bins + float(_POSITIVE)))
-        store(modeling_bins, row, if_above(is_modeling, 0.5, bins, _ABSENT))
-        store(validation_bins, row, if_above(is_modeling, 0.5, _ABSENT, bins))
+        store(validation_bins, row, _bins(first, load(matrix.values, row), favorite))
+        store(validation_bins, row + LANES, _bins(second, load(matrix.values, row + LANES), favorite))
+    for row in range(len(modeling)):
+        own, is_modeling = validation_bins[row], modeling[row]
+        modeling_bins[row] = own if is_modeling else np.uint8(_ABSENT)
+        validation_bins[row] = np.uint8(_ABSENT) if is_modeling else own
+
+
+@inlined
+def _bins(logits: Any, signs: Any, favorite: float) -> Any:
+    """The rows that fill the last block have no sign, and fall between the bins of the two classes."""
+    probability = chance_of(logits * signs)
+    return ceiling(100.0 * probability) + if_above(probability, favorite, 65.0, 64.0) - 64.0 * signs
 
 
 @subroutine
@@ -140,9 +144,8 @@ def modeling_payoffs(cutoff_rule: CutoffRule, binned: BinnedRows) -> None:
     weights = binned.weights
     for slot in range(len(tallies)):
         tallies[slot] = 0
-    for row in range(
-        0, len(bins), 4
-    ):  # Four tallies, so that neighbours in one bin do not wait for each other.
+    # Four tallies, so that neighbours in one bin do not wait for each other.
+    for row in range(0, len(bins), 4):
         for turn in range(4):
             tallies[np.uint64(4 * bins[row + turn] + turn)] += weights[row + turn] if len(weights) else 1
     for truth in range(2):

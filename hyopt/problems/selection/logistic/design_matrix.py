@@ -50,7 +50,7 @@ class Design(NamedTuple):
     places: Array
     """Where each row stands in the order that splits are drawn in. Empty if that is this order."""
     runs: Ints
-    """The first rows of the runs of `LANES` in which a sparse column is not all zero, column after column."""
+    """The first rows of all runs of `LANES`. Then, for each sparse column, of those in which it is not all zero."""
     run_starts: Ints
     """Column j has those from `run_starts[j]` up to `run_starts[j + 1]`. A dense column has none."""
 
@@ -103,8 +103,8 @@ def build_design(table: Table, order: Ints) -> Design:
         np.array([(own[0] // BLOCK * BLOCK, own[-1] + 1) for own in classes]),
         order,
         places.astype(np.uint32)[: rows * (places != np.arange(rows)).any()],
-        LANES * occupied.nonzero()[1],
-        np.cumsum([0, *occupied.sum(axis=1)]),
+        LANES * np.append(np.arange(length // LANES), occupied.nonzero()[1]),
+        np.cumsum([length // LANES, *occupied.sum(axis=1)]),
     )
 
 

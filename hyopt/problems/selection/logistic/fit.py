@@ -20,19 +20,26 @@ from hyopt.problems.selection.logistic.hessian_updates import (
     newton_step,
     remember,
 )
-from hyopt.problems.selection.logistic.likelihood import add_gradient, begin_logits, is_opposed, sum_hessian
+from hyopt.problems.selection.logistic.likelihood import (
+    add_gradient,
+    begin_logits,
+    has_twin,
+    is_opposed,
+    sum_hessian,
+)
 from hyopt.problems.selection.logistic.workspace import Workspace
 
-_TOLERANCE = 4e-4
-"""The error that a fit may leave, in standard errors. About one split in 500 then has another utility."""
+_TOLERANCE = 8e-4
+"""The error that a fit may leave, in standard errors. About one split in 1,000 then has another utility."""
 _ANCHOR_TOLERANCE = 0.15  # Splits differ from the fit on all rows by about a standard error anyway.
-_COLLINEAR = 1e-3  # The share of a column that the others must leave unexplained for float32 sums to do.
+_COLLINEAR = 1e-4  # The share of a column that the others must leave unexplained for float32 sums to do.
 _LEAST_RESPONSE = 1e-6  # The share by which a step must change the slope along it to tell its curvature.
 _SHORT, _SHORT_FOR_EACH_COLUMN = 0.2, 0.02
 """The share of its slope that a step must leave for a new Hessian to pay. Dense columns make one dearer."""
 _PLAIN_PASSES = 6  # Most rough fits end within so many, by their first Hessian.
 _MODELING_SHARE = 2 / 3
 _MAX_PASSES = 400
+_CURVING = 0.2  # The share by which curvatures typically change when the farthest row's logit moves by 1.
 NO, YES = cast(bool, np.False_), cast(bool, np.True_)
 """For each literal, Numba would compile the callee once more."""
 
@@ -71,15 +78,13 @@ def fit(work: Workspace, weights: Array, modeling: Array, anchored: bool) -> Non
         by_rare = leapt or _sparse_ascent(work) < ascent / 2
         short = _SHORT + (0 if by_rare else _SHORT_FOR_EACH_COLUMN * work.matrix.dense_count)
         outdated = leapt or (-ascent > short * descent and (anchored or passes >= _PLAIN_PASSES))
-        expired = age == lifetime or unmoved
+        expired, is_fresh = age == lifetime or unmoved, False
         if not (outdated or expired):
             remember(curvature, age, step, gradient, work.previous)
             age += 1
         elif not at_anchor:
-            if (
-                _measure_hessian(work, work.errors, expired or precise or not by_rare, precise)
-                and not precise
-            ):
+            is_fresh = expired or precise or not by_rare
+            if _measure_hessian(work, work.errors, is_fresh, precise) and not precise:
                 age, precise, descent = lifetime, True, np.inf
                 continue
             age = 0
@@ -95,7 +100,8 @@ def fit(work: Workspace, weights: Array, modeling: Array, anchored: bool) -> Non
         decrement, allowed = -dot(step, gradient), tolerance
         if lifetime and descent < np.inf:
             # The error that this step leaves is smaller than it by about as much as it is smaller than the last.
-            allowed /= min(1.0, max(0.02, math.sqrt(decrement / descent)))
+            left = max(0.02, math.sqrt(decrement / descent))
+            allowed /= min(1.0, left, _newton_error(work) if is_fresh else 1.0)
         settled = _limit_step(work, allowed)
         leapt = anchored and not at_anchor and _leap(work)
         copy_into(work.previous, gradient)
@@ -131,6 +137,15 @@ def _sparse_ascent(work: Workspace) -> float:
     for j in work.matrix.places[work.matrix.dense_count :]:
         ascent += work.step[j] * work.gradient[j]
     return ascent
+
+
+@inlined
+def _newton_error(work: Workspace) -> float:
+    """The share of itself by which a step misses if its Hessian is new: as much as it changes the curvatures."""
+    change = 1e-9
+    for j in range(len(work.step)):
+        change += (work.step[j] * work.reach[j]) ** 2
+    return _CURVING * math.sqrt(change)
 
 
 @inlined
@@ -190,4 +205,9 @@ def _measure_hessian(work: Workspace, errors: Array, dense_too: bool, precise: b
         sum_hessian(work.matrix, curvatures, dense_too, work.double_parts, factor)
     else:
         sum_hessian(work.matrix, curvatures, dense_too, work.single_parts, factor)
-    return factorise(factor, work.precision) < _COLLINEAR
+    factorise(factor, work.precision)
+    for column, j in enumerate(work.matrix.places):
+        whole = work.matrix.sums[column, column] + work.precision[j]
+        if _COLLINEAR * whole * factor[j, j] ** 2 > 1 and not has_twin(work.matrix, column):
+            return True
+    return False

@@ -20,21 +20,15 @@ class Curvature(NamedTuple):
 
 
 @subroutine
-def factorise(factor: Floats, floors: Floats) -> float:
-    """Factorise in place, and return the smallest pivot as a share of its entry on the diagonal.
-
-    `floors` are added to the diagonal, and no pivot falls below its own.
-    """
-    smallest = 1.0
+def factorise(factor: Floats, floors: Floats) -> None:
+    """Factorise in place. `floors` are added to the diagonal, and no pivot falls below its own."""
     for j in range(len(floors)):
         row, total = factor[j], factor[j, j] + floors[j]
         pivot = total - dot(row[:j], row)
-        smallest = min(smallest, pivot / total)
         row[j] = 1 / math.sqrt(max(pivot, floors[j], 1e-14 * total))
         for below in range(j + 1, len(floors)):
             other = factor[below]
             other[j] = (other[j] - dot(row[:j], other)) * row[j]
-    return smallest
 
 
 @inlined

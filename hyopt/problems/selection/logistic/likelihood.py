@@ -47,7 +47,7 @@ class Matrix(NamedTuple):
     runs: Ints
     first_runs: Ints
     last_runs: Ints
-    """Sparse column j is 0 outside `runs[first_runs[j] : last_runs[j]]`."""
+    """Column j is 0 outside `runs[first_runs[j] : last_runs[j]]`."""
     rounded: Array
     """Scratch space for the coefficients as float32, with logarithms to base 2."""
     sums: Floats
@@ -84,14 +84,18 @@ def block_logits(matrix: Matrix, logits: Array, row: int) -> tuple[Any, Any]:
 
 
 @inlined
-def odds(logits: Any) -> Any:
-    """2**logits to the precision of float32, by a polynomial on [-1, 0]."""
+def chance_of(logits: Any) -> Any:
+    """The logistic function of logits to base 2, within a millionth of itself.
+
+    On [-1/2, 1/2], 2**x is a ratio of quadratics, whose division is the one that the function needs anyway.
+    """
     logits = if_above(logits, -_SATURATED, logits, -_SATURATED)
     logits = if_above(logits, _SATURATED, _SATURATED, logits)
-    whole = simd.ceiling(logits)
+    whole = simd.nearest(logits)
     x = logits - whole
-    power = ((((0.000946877 * x + 0.00920918) * x + 0.05529812) * x + 0.24017896) * x + 0.6931431) * x + 1.0
-    return simd.times_power_of_two(power, whole)
+    even = x * x + 25.045724
+    above = simd.times_power_of_two(even + 8.68012 * x, whole)
+    return above / (above + (even + -8.68012 * x))
 
 
 @subroutine
@@ -112,9 +116,8 @@ def add_gradient(
         end = min(begin + stretch, len(weights))
         for row in range(begin, begin if known else end, BLOCK):
             first, second = block_logits(matrix, errors, row)
-            first, second = odds(first), odds(second)
-            store(errors, row, first / (1.0 + first))
-            store(errors, row + LANES, second / (1.0 + second))
+            store(errors, row, chance_of(first))
+            store(errors, row + LANES, chance_of(second))
         for row in range(begin, end, BLOCK):
             left = widened(load(errors, row) * load(weights, row), parts)
             right = widened(load(errors, row + LANES) * load(weights, row + LANES), parts)
@@ -139,10 +142,11 @@ def add_gradient(
 def sum_hessian(matrix: Matrix, weights: Array, dense_too: bool, parts: Array, hessian: Floats) -> None:
     """The lower triangle of the columns' weighted products. Unless `dense_too`, the dense ones' stay as they were."""
     values, starts, count, sums = matrix.values, matrix.starts, len(matrix.starts), matrix.sums
-    for j in range(matrix.dense_count if dense_too else 0):
+    # A last row that would be alone in its tiles is summed like a sparse one.
+    last = matrix.dense_count - 1 - (dense_too and matrix.dense_count % TILE == 1)
+    for j in range(last + 1 if dense_too else 0):
         for k in range(j + 1):
             sums[j, k] = 0
-    last = matrix.dense_count - 1
     for begin in range(0, len(weights) if dense_too else 0, _ROWS_A_HESSIAN):
         for j in range(0, last + 1, TILE):
             for k in range(0, j + 1, TILE):
@@ -180,11 +184,24 @@ def sum_hessian(matrix: Matrix, weights: Array, dense_too: bool, parts: Array, h
 
 
 @subroutine
+def has_twin(matrix: Matrix, column: int) -> bool:
+    """Whether another column had the very same sums, as do the indicators of values that are missing together.
+
+    Rounding then cancels between the two.
+    """
+    own = matrix.sums[column, column]
+    for other in range(len(matrix.starts)):
+        shared = matrix.sums[max(column, other), min(column, other)]
+        if other != column and own == shared == matrix.sums[other, other]:
+            return True
+    return False
+
+
+@subroutine
 def is_opposed(matrix: Matrix, column: int, way: float, weights: Array) -> bool:
     """Whether any row with a weight loses as a column's coefficient moves this way."""
-    runs, start = matrix.runs[matrix.first_runs[column] : matrix.last_runs[column]], matrix.starts[column]
-    for run in range(len(runs) or len(weights) // LANES):
-        row = runs[run] if len(runs) else run * LANES
+    start = matrix.starts[column]
+    for row in matrix.runs[matrix.first_runs[column] : matrix.last_runs[column]]:
         if total(if_above(load(matrix.values, start + row) * way, 0.0, load(weights, row), 0.0)):
             return True
     return False

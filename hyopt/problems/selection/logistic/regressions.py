@@ -70,7 +70,7 @@ class Regressions:
         self._cases, self._strata = cases, stratify(table.outcome, table.clusters)
         cutoff_rule, self.design = build_cutoff_rule(cases, cutoff), build_design(table, self._strata.order)
         judging = _judging(cases, self.design.order, stages, table.is_robust)
-        nothing = np.empty((0, 0), bool), np.empty((0, 0)), np.empty(0, np.int64)
+        nothing = np.empty((0, 0), np.uint8), np.empty((0, 0)), np.empty(0, np.int64)
         self.scoring = Scoring(self.design, self._strata, cutoff_rule, pricing, judging, *nothing)
         self._by_output: dict[int, Scoring] = {}
         self._counts_calls = stages == 1 and not (table.is_robust or cases.payoffs_differ or cases.capacity)
@@ -100,7 +100,8 @@ class Regressions:
         return utilities
 
     def on_given_splits(self, subset: Array, modeling: Flags, **changes: Any) -> Floats:
-        scoring = replace(self.scoring, given=np.require(modeling, requirements=["C", "W"]), **changes)
+        given = np.require(modeling, requirements=["C", "W"]).view(np.uint8)
+        scoring = replace(self.scoring, given=given, **changes)
         return self.utilities(subset[None], [0], [0], [len(modeling)], scoring)
 
     def proxies(self, subsets: Array) -> Floats:

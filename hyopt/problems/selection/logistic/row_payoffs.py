@@ -15,9 +15,10 @@ import numpy as np
 
 from hyopt.core.arrays import Array, Floats
 from hyopt.core.jit.decorators import inlined, subroutine
+from hyopt.core.jit.references import viewed
 from hyopt.core.jit.simd import LANES, ceiling, if_above, load, store, total
 from hyopt.problems.selection.logistic.cutoff import CutoffRule
-from hyopt.problems.selection.logistic.likelihood import odds
+from hyopt.problems.selection.logistic.likelihood import chance_of
 from hyopt.problems.selection.logistic.score_inputs import Judging
 
 LN2 = math.log(2)
@@ -48,7 +49,7 @@ def logit(chance: float) -> float:
 
 @inlined
 def logistic(logits: Any) -> Any:
-    return 1.0 / (1.0 + odds(logits * (-1 / LN2)))
+    return chance_of(logits * (1 / LN2))
 
 
 @subroutine
@@ -116,7 +117,7 @@ def best_cutoff(
     gains: Floats,
 ) -> float:
     """The candidate that pays best on the judged rows at the last stage. `scratch` is two rows of uint32."""
-    bins, row_gains, logits = scratch[0], scratch[1].view(np.float32), protocol.logits[-1]
+    bins, row_gains, logits = scratch[0], viewed(scratch[1], np.float32), protocol.logits[-1]
     for start in range(0, len(judged), LANES):
         chance = logistic(load(logits, start) - load(protocol.offsets, start))
         store(bins, start, ceiling(100.0 * chance) + if_above(chance, cutoff_rule.favorite, 1.0, 0.0))
@@ -124,9 +125,8 @@ def best_cutoff(
         store(row_gains, start, gain * load(judging.weights, start) * load(judged, start))
     for position in range(gains.shape[1]):
         gains[0, position] = gains[1, position] = 0.0
-    for row in range(
-        0, len(judged), 2
-    ):  # Two tallies, so that neighbours in one bin do not wait for each other.
+    # Two tallies, so that neighbours in one bin do not wait for each other.
+    for row in range(0, len(judged), 2):
         gains[0, bins[row]] += row_gains[row]
         gains[1, bins[row + 1]] += row_gains[row + 1]
     forgone = size = 0.0

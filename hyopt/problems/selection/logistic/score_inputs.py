@@ -55,7 +55,7 @@ class Scoring(Pinned):
     pricing: Pricing
     judging: Judging
     given: Array
-    """Splits as rows of modeling flags. Without any, they are drawn from the stream."""
+    """Splits as rows of bytes that flag modeling rows. Without any, they are drawn from the stream."""
     last_fit: Floats
     """Unless it is empty, each stage gets a row: the logits between which cases go on to it, the cutoff, the
     protocol's threshold and least benefit, and the coefficients."""
@@ -64,14 +64,24 @@ class Scoring(Pinned):
 
 
 @subroutine
-def load_split(scoring: Scoring, stream: int, number: int, modeling: Array, scratch: Array) -> None:
-    """Flag a split's modeling rows, in the design's order."""
-    order, places = scoring.design.order, scoring.design.places
-    if len(scoring.given):
-        flags = scoring.given[number]
-        for row in range(len(order)):
-            modeling[row] = flags[np.uint64(order[row])]
-    else:
-        draw_split(scoring.strata, stream, number, scratch if len(places) else modeling)
-        for row in range(len(places)):
-            modeling[row] = scratch[places[row]]
+def load_split(scoring: Scoring, stream: int, first: int, done: int, count: int, flags: Array) -> None:
+    """Flag the modeling rows of the next of `count` splits, in the first of three rows of zeroed bytes.
+
+    Putting rows into the design's order is slow, so it is done for eight splits at once, as the bits of a byte.
+    """
+    modeling, ordered, packed = flags[0], flags[1], flags[2]
+    order, places, given = scoring.design.order, scoring.design.places, scoring.given
+    if done % 8 == 0:
+        for number in range(first + min(done + 8, count) - 1, first + done - 1, -1):
+            if not len(given):
+                draw_split(scoring.strata, stream, number, modeling)
+            split = given[number] if len(given) else modeling
+            for row in range(len(split)):
+                packed[row] = 2 * packed[row] + split[row]
+        for row in range(len(order) if len(given) else 0):
+            ordered[row] = packed[np.uint64(order[row])]
+        for row in range(0 if len(given) else len(places)):
+            ordered[row] = packed[places[row]]
+    bits, bit = ordered if len(given) or len(places) else packed, np.uint8(1 << done % 8)
+    for row in range(len(modeling)):
+        modeling[row] = np.uint8(bits[row] & bit) != 0

@@ -64,10 +64,11 @@ def score_protocol(
 
     for work in works:
         set_anchor(referenced(work))
-    modeling, validation = np.zeros(len(everyone), np.uint8), np.empty(len(everyone), np.uint8)
+    flags = np.zeros((4, len(everyone)), np.uint8)
+    modeling, validation = flags[0], flags[3]
     scratch, gains, shift = np.empty((2, len(everyone)), np.uint32), np.empty((2, BINS)), 0.0
     for number in range(count):
-        load_split(scoring, stream, first + number, modeling, validation)
+        load_split(scoring, stream, first, number, count, flags)
         for row in range(len(modeling)):
             validation[row] = 1 - modeling[row]
         for stage, work in enumerate(works):

@@ -58,11 +58,11 @@ def _score_each(
     utilities: Floats,
 ) -> None:
     work, binned, cutoff_rule = referenced(workspace), referenced(binned_rows), scoring.cutoff_rule
-    modeling = binned.modeling
+    modeling = binned.flags[0]
     fit(work, scoring.design.weights, scoring.design.everyone, NO)
     set_anchor(work)
     for number in range(len(utilities)):
-        load_split(scoring, stream, first + number, modeling, binned.bins[0])
+        load_split(scoring, stream, first, number, len(utilities), binned.flags)
         fit(work, scoring.design.weights, modeling, YES)
         work.coefficients[0] += prevalence_shift(cutoff_rule, work)
         bin_rows(cutoff_rule, work, modeling, binned)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hyopt.core.arrays import Array, Floats, Ints
+from hyopt.core.jit.calls import array_at
 from hyopt.core.jit.decorators import allocating, subroutine
 from hyopt.core.jit.simd import REGISTER, aligned
 from hyopt.problems.selection.logistic.design_matrix import Design
@@ -59,7 +60,7 @@ def new_workspace(design: Design, subset: Array) -> Workspace:
     vectors[2, 0], doubles[-1] = design.base_logit, False
     return Workspace(
         Matrix(
-            design.columns.reshape(-1),
+            array_at(design.columns.ctypes.data, design.columns.size, np.float32),
             indices[0],
             indices[1],
             dense_count,
@@ -101,7 +102,7 @@ def _list_columns(design: Design, subset: Array, indices: Ints, vectors: Floats)
                 j = dense if first == last else sparse - 1
                 dense, sparse = dense + (first == last), sparse - (first != last)
                 indices[0, j], indices[1, j] = column * design.columns.shape[1], place
-                indices[2, j], indices[3, j] = first, last
+                indices[2, j], indices[3, j] = (first, last) if first != last else (0, design.run_starts[0])
                 vectors[0, place], vectors[1, place] = design.reach[column], design.precision[column]
                 place += 1
     return dense
