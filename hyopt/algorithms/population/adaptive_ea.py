@@ -22,6 +22,7 @@ _FREE_RATE = 0.2
 """An entry with a higher rate hardly matters at present."""
 _WINDOW_CHANGES = 0.5, 4.0
 """The expected changes in a window are log-uniform between these."""
+_MOST_AT_ONCE = 256
 
 
 @dataclass
@@ -32,6 +33,8 @@ class Parent:
     """The positions, by their last accepted change, the latest first."""
     value: float = np.nan
     estimate_version: int = 0
+    at_once: int = 0
+    """The children to draw, if more than λ. Looking up a few that are known takes longer than scoring them."""
 
 
 @register("algo", "ea")
@@ -70,7 +73,8 @@ class AdaptiveEa(Algorithm):
             values = evaluator.evaluate(rows)
             self.adopt(state, rows[values.argmax()], values.max())
             return
-        hits = np.empty((min(self.children, MAX_GENES // space.length), space.length), bool)
+        count, spent = max(self.children, state.at_once), evaluator.evaluations
+        hits = np.empty((min(count, MAX_GENES // space.length), space.length), bool)
         _choose_entries(hits, state.rates, state.recent, self.focus, rng.bit_generator.random_raw() >> 1)
         if space.kind == "bits":
             children = state.solution ^ hits
@@ -79,7 +83,11 @@ class AdaptiveEa(Algorithm):
             children[hits] = other_values(state.solution[positions], positions, space, rng)
         values = evaluator.evaluate(children)
         if (winner := _learn(hits, values, state.value, state.rates, state.recent)) >= 0:
-            state.solution, state.value = children[winner], values[winner]
+            state.solution, state.value, state.at_once = children[winner], values[winner], 0
+        else:
+            state.at_once = (
+                min(2 * count, _MOST_AT_ONCE) if evaluator.evaluations == spent else 3 * count // 4
+            )
 
 
 @kernel()
