@@ -66,9 +66,8 @@ def _speed_up(problem: Any, settings: dict[str, Any]) -> list[str]:
 
 def _simultaneous(work: int) -> list[str]:
     load = np.linspace(0, 1, work)
-    problem = hyopt.Function(
-        lambda x: x.sum() + 0 * np.sin(load)[0], hyopt.Bits(200)
-    )  # NumPy releases the GIL.
+    # NumPy releases the GIL.
+    problem = hyopt.Function(lambda x: x.sum() + 0 * np.sin(load)[0], hyopt.Bits(200))
 
     def rate(temperature: float, width: int) -> tuple[float, float]:
         schedule = {"name": "constant", "temperature": temperature}

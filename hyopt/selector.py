@@ -237,9 +237,8 @@ def _with_weights(frame: pd.DataFrame, outcome: str, weights: Floats | None) -> 
         return frame if weights is None else frame.assign(**{_WEIGHT: weights})
     copies = merged[_WEIGHT]
     if merged[outcome][copies > 0].value_counts().min() < _MIN_CLASS_ROWS and are_counts(copies.to_numpy()):
-        return frame.iloc[
-            first.repeat(copies.astype(int))
-        ]  # A class is too small to split without its copies.
+        # A class is too small to split without its copies.
+        return frame.iloc[first.repeat(copies.astype(int))]
     return merged
 
 

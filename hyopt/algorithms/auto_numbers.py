@@ -45,9 +45,8 @@ def numeric_method(problem: Problem, evaluations: int, seconds: float, has_start
         return bayes if suits_model and evaluations <= most else "cmaes"
 
     opening, members = 200 if is_named else 100, _exact_methods(problem, space)
-    if (
-        not space.discrete.any()
-    ):  # Then slopes lead along constraints, and on from a start, sooner than a model.
+    if not space.discrete.any():
+        # Then slopes lead along constraints, and on from a start, sooner than a model.
         is_far_from_model = space.length > _START_MODEL_ENTRIES or evaluations > opening
         suits_model &= not problem.has_constraints and not (has_start and is_far_from_model)
     if suits_model and evaluations <= opening:

@@ -45,9 +45,8 @@ def faults(pages, folder):
         "virtual-time-budget=60000",
         "dump-dom",
     ]
-    options += ["no-sandbox"] * (
-        os.name == "posix" and os.geteuid() == 0
-    )  # Chromium has no sandbox for root.
+    # Chromium has no sandbox for root.
+    options += ["no-sandbox"] * (os.name == "posix" and os.geteuid() == 0)
     command = [BROWSER, *(f"--{option}" for option in options), harness.as_uri()]
     shown = subprocess.run(command, capture_output=True, check=True, timeout=300).stdout
     found = json.loads(BeautifulSoup(shown, "html.parser").body.text)

@@ -62,9 +62,8 @@ class OptimalMixing(Algorithm):
     def advance(self, state: Pyramid, evaluator: Evaluator) -> None:
         if not len(state.members):
             self._new_cohort(state, evaluator)
-        elif (
-            state.estimate_version != evaluator.estimate_version
-        ):  # Noisy values have more replicates by now.
+        elif state.estimate_version != evaluator.estimate_version:
+            # Noisy values have more replicates by now.
             state.estimate_version, state.values = (
                 evaluator.estimate_version,
                 evaluator.evaluate(state.members),

@@ -216,9 +216,8 @@ def take_random_move(walker: Walker) -> tuple[Move, float]:
     move = walker.random_move()
     change = walker.scorer.score(walker.ledger, walker.grid, 0.0, move)
     if move.kind != NONE:
-        walker.scorer.make(
-            walker.ledger, walker.grid, move, math.inf
-        )  # No refresh may hide a fault in `apply`.
+        # No refresh may hide a fault in `apply`.
+        walker.scorer.make(walker.ledger, walker.grid, move, math.inf)
     return move, change
 
 

@@ -107,9 +107,8 @@ def trials(backend: Backend) -> Trials:
     members, most = [*backend.family()[1:], backend], backend.settings.max_trials
     logs = [member.ledger.trials.contents(backend.space) for member in members]
     joined = (np.concatenate(column)[:most] for column in zip(*logs, strict=True))
-    solutions, merits = (
-        joined if backend.forks else logs[0]
-    )  # A copy would cost a cheap run a tenth of its time.
+    # A copy would cost a cheap run a tenth of its time.
+    solutions, merits = joined if backend.forks else logs[0]
     if backend.settings.outcomes.is_empty:
         return Trials(backend.space, solutions, backend.sign * merits + 0.0)
     values, constraints, errors = backend.settings.outcomes.of(solutions)

@@ -99,9 +99,8 @@ class Swap(Neighborhood):
 
     def columns(self, problem: Problem) -> Columns:
         space = problem.space
-        if isinstance(
-            space, Subsets
-        ):  # Few pairs of positions may differ, so a column is one of the rarer bits.
+        if isinstance(space, Subsets):
+            # Few pairs of positions may differ, so a column is one of the rarer bits.
             ranks = np.arange(1, max(min(space.k, space.length - space.k), 1) + 1)
             return columns_of(REPLACE, ranks if 2 * space.k <= space.length else -ranks)
         return columns_of(EXCHANGE if space.kind == "bits" else SWAP, _distances(space))

@@ -82,9 +82,8 @@ def _until_accepted(
         chance = following(chance)
         salt = mix(chance)
         position = position + 1 if cyclic else below(salt, length)
-        if not flips and (
-            not cyclic or len(grid.cumulative) > 1
-        ):  # Changing weights cannot be taken in turn.
+        if not flips and (not cyclic or len(grid.cumulative) > 1):
+            # Changing weights cannot be taken in turn.
             column = random_column(grid, cursor.stage, salt)
         move = flip_of(position) if flips else scorer.move_at(grid, position, column, salt)
         skipped += move.kind == NONE

@@ -144,9 +144,8 @@ def _best_swap(search: SwapChains, bits: Any) -> tuple[int, int]:
         store(lowest, block * LANES, least)
         store(lowest, width + block * LANES, rows)
     best, least_delta = width - 1, np.inf
-    favoured = (
-        width - 1 - below(bits >> np.uint64(32), items)
-    )  # A tie goes to the last column up to this one.
+    # A tie goes to the last column up to this one.
+    favoured = width - 1 - below(bits >> np.uint64(32), items)
     for column in range(width - items + 1, width):
         delta = lowest[0, np.uint64(column)]
         if delta < least_delta or (delta == least_delta and column <= favoured):

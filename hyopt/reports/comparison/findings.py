@@ -134,9 +134,8 @@ def algorithm_p(analysis: Analysis) -> float:
 
 
 def _algorithm(analysis: Analysis) -> str:
-    if not analysis.effects or np.isnan(
-        p := algorithm_p(analysis)
-    ):  # The ranking has said it, or nothing can.
+    if not analysis.effects or np.isnan(p := algorithm_p(analysis)):
+        # The ranking has said it, or nothing can.
         return ""
     if p >= LEVEL:
         return f"The algorithm shows no clear effect ({p_clause(p)})."

@@ -163,9 +163,8 @@ def test_every_published_assignment_has_its_cost(data):
     assert solutions
     for path in solutions:
         _, cost, *items = map(int, re.findall(r"\d+", path.read_text()))
-        order = (
-            np.argsort(items) if path.stem == "kra30a" else np.array(items) - 1
-        )  # That file holds the inverse.
+        # That file holds the inverse.
+        order = np.argsort(items) if path.stem == "kra30a" else np.array(items) - 1
         assert build("problem", "qap", file=path.with_suffix(".dat")).load().evaluate(order) == cost
 
 
