@@ -24,6 +24,7 @@ from hyopt.problems.selection.logistic.score_inputs import Judging
 LN2 = math.log(2)
 _WIDEST_SEARCH, _HALVINGS = 32.0, 14
 """The range of logits in which the cutoff that fills the capacity is sought, and the steps of that search."""
+_NEVER = -1e30
 
 
 class Protocol(NamedTuple):
@@ -40,6 +41,8 @@ class Protocol(NamedTuple):
     least_benefit: float
     """What a call must be expected to gain, for all calls to fit in the capacity."""
     blur: float
+    ranks: Array
+    """Scratch space under a capacity, for the logits by which calls are ranked and for their weights."""
 
 
 @inlined
@@ -58,17 +61,13 @@ def mean_payoff_and_cost(
 ) -> tuple[float, float]:
     """Those of the scored rows. The cutoff, a logit, rises until the calls fit in the capacity."""
     low = min(cutoff, protocol.threshold)
-    high, payoff_above, called_above = low + _WIDEST_SEARCH, 0.0, 0.0
     payoff, called, cost = _means(judging, protocol, scored, cutoff, low)
     if called <= judging.capacity:
         return payoff, cost
-    for step in range(_HALVINGS + 1):
-        floor = (low + high) / 2 if step else high
-        earned, share, _ = _means(judging, protocol, scored, cutoff, floor)
-        if share > judging.capacity and step:
-            low, payoff, called = floor, earned, share
-        else:
-            high, payoff_above, called_above = floor, earned, share
+    ranks = protocol.ranks
+    low, high = _bracket(ranks[0], ranks[1], judging.capacity, low, low + _WIDEST_SEARCH, _HALVINGS)
+    payoff, called, _ = _means(judging, protocol, scored, cutoff, low)
+    payoff_above, called_above, _ = _means(judging, protocol, scored, cutoff, high)
     # Rows that tie at the cutoff share what room is left.
     part = (judging.capacity - called_above) / max(called - called_above, 1e-12)
     return payoff_above + max(part, 0.0) * (payoff - payoff_above), cost
@@ -92,6 +91,9 @@ def _means(
             cost = cost + weight * going * protocol.prices[stage]
         excess = reached - offset - if_above(going, 0.5, last, early)
         call, outcome = if_above(excess, 0.0, 1.0, 0.0), load(judging.outcome, start)
+        if judging.capacity < 1:
+            store(protocol.ranks[0], start, if_above(excess, 0.0, reached - offset, _NEVER))
+            store(protocol.ranks[1], start, weight)
         hit = outcome * call
         if blur > 1e-4:
             smoothed = logistic(excess * (1 / blur))
@@ -142,20 +144,37 @@ def best_cutoff(
 
 
 @subroutine
-def least_benefit(judging: Judging, logits: Array) -> float:
-    """The expected benefit that no more rows exceed than the capacity allows."""
-    low, high = 0.0, judging.largest_miss
-    for step in range(2 * _HALVINGS):
-        middle = (low + high) / 2 if step else 0.0
-        rows = called = load(logits, 0) * 0.0
-        for start in range(0, len(logits), LANES):
-            benefit = logistic(load(logits, start)) * load(judging.stakes, start) - load(
-                judging.alarms, start
-            )
-            rows = rows + load(judging.weights, start)
-            called = called + if_above(benefit, middle, load(judging.weights, start), 0.0)
-        if total(called) > judging.capacity * total(rows):
-            low = middle
-        elif not (high := middle):
-            break
-    return high
+def least_benefit(judging: Judging, logits: Array, benefits: Array) -> float:
+    """The expected benefit that no more rows exceed than the capacity allows. `benefits` is scratch space."""
+    for start in range(0, len(logits), LANES):
+        stakes, alarms = load(judging.stakes, start), load(judging.alarms, start)
+        store(benefits, start, logistic(load(logits, start)) * stakes - alarms)
+    if _weight_above(benefits, judging.weights, 0.0) <= judging.capacity * _weight_above(
+        benefits, judging.weights, -math.inf
+    ):
+        return 0.0
+    return _bracket(
+        benefits, judging.weights, judging.capacity, 0.0, judging.largest_miss, 2 * _HALVINGS - 1
+    )[1]
+
+
+@subroutine
+def _bracket(
+    values: Array, weights: Array, share: float, low: float, high: float, halvings: int
+) -> tuple[float, float]:
+    """Narrow the range of the value that this share of the weight exceeds."""
+    whole = _weight_above(values, weights, -math.inf)
+    for _ in range(halvings):
+        middle = (low + high) / 2
+        low, high = (
+            (middle, high) if _weight_above(values, weights, middle) / whole > share else (low, middle)
+        )
+    return low, high
+
+
+@subroutine
+def _weight_above(values: Array, weights: Array, bound: float) -> float:
+    sums = load(weights, 0) * 0.0
+    for start in range(0, len(values), LANES):
+        sums = sums + if_above(load(values, start), bound, load(weights, start), 0.0)
+    return float(np.float64(total(sums)))

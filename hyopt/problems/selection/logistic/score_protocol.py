@@ -106,7 +106,8 @@ def _plan(scoring: Scoring, subset: Array) -> tuple[Ints, list[Workspace], Proto
     shift = _fit_logits(scoring, whole, everyone, NO, logits[-1])
     blur = min(_BLUR * _spread(logits[-1], everyone), _WIDEST_BLUR) if judging.is_smooth else 0.0
 
-    offsets, least = judging.offsets, least_benefit(judging, logits[-1]) if judging.capacity < 1 else 0.0
+    offsets, ranks = judging.offsets, np.empty((2, len(everyone)), np.float32)
+    least = least_benefit(judging, logits[-1], ranks[0]) if judging.capacity < 1 else 0.0
     if least:
         ceiling = _HIGHEST_MEAN_THRESHOLD if judging.payoffs_differ else 1.0
         threshold = max(threshold, logit(min((alarm + least) / stake, ceiling)))
@@ -137,7 +138,7 @@ def _plan(scoring: Scoring, subset: Array) -> tuple[Ints, list[Workspace], Proto
     for stage in range(1, count):
         is_reached = is_reached and _any_within(ranges[stage], logits[stage - 1], offsets, design.row_count)
         prices[0] += 0.0 if is_reached else _IDLE_CHARGE * prices[stage]
-    return stages, works, Protocol(logits, offsets, threshold, ranges, prices, least, blur)
+    return stages, works, Protocol(logits, offsets, threshold, ranges, prices, least, blur, ranks)
 
 
 @subroutine
