@@ -115,6 +115,8 @@ def _problem(kind: str, size: int) -> Any:
         "bits": hyopt.Bits(size),
         "permutations": hyopt.Permutations(size),
         "reals": hyopt.Reals([0] * size, 1),
+        "subsets": hyopt.Subsets(size, size // 3),
+        "categories": hyopt.Categories(size, 5),
     }
     return hyopt.Function(_rugged, spaces.get(kind) or hyopt.Integers([0] * size, 99))
 
