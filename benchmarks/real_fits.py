@@ -125,10 +125,9 @@ def weights() -> Table:
 
 
 def measure() -> list[Table]:
-    tables, features = [speed("Real tables", timings({}))], get_host_cpu_features()
+    tables, features, narrower = [], get_host_cpu_features(), {}
     if features.get("avx512f"):
+        tables.append(speed("Real tables, with AVX-512", timings({})))
         features.update({name: False for name in features if name.startswith(("avx512", "avx10", "evex"))})
-        tables.append(
-            speed("Real tables, without AVX-512", timings({"NUMBA_CPU_FEATURES": features.flatten()}))
-        )
-    return [*tables, weights()]
+        narrower = {"NUMBA_CPU_FEATURES": features.flatten()}
+    return [*tables, speed("Real tables, without AVX-512", timings(narrower)), weights()]
