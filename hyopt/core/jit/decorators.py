@@ -10,7 +10,7 @@ from numba.extending import overload_method, register_jitable
 
 from hyopt.core.arrays import Array
 from hyopt.core.jit.cache import KernelCache
-from hyopt.core.jit.pipeline import HelperCompiler, KernelCompiler
+from hyopt.core.jit.pipeline import HelperCompiler, KernelCompiler, SimdCompiler
 from hyopt.core.jit.references import Reference
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -22,16 +22,21 @@ _INLINED = {**_LEAN, "forceinline": True}
 
 
 def kernel(
-    *, allocates: bool = False, by_address: bool = False, cached: bool = True, fastmath: Any = False
+    *,
+    allocates: bool = False,
+    by_address: bool = False,
+    cached: bool = True,
+    simd: bool = False,
+    fastmath: Any = False,
 ) -> Callable[[Function], Function]:
     """Compile a function that Python calls, on first use. It releases the GIL.
 
     It may create arrays only if it `allocates`, and become a `Routine` only if it is called `by_address`.
-    `fastmath` is a set of LLVM's flags.
+    With `simd`, its long loops use `hyopt.core.jit.simd`, and it compiles sooner. `fastmath` is a set of LLVM's flags.
     """
     options = {
         **_LEAN,
-        "pipeline_class": KernelCompiler,
+        "pipeline_class": SimdCompiler if simd else KernelCompiler,
         "_nrt": allocates,
         "no_cfunc_wrapper": not by_address,
         "fastmath": fastmath,

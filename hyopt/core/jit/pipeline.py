@@ -44,6 +44,8 @@ _options: dict[int, tuple[str, Any]] = {}
 
 
 class _Library(JITCodeLibrary):
+    interleaves = True
+
     def _optimize_functions(self, module: Any) -> None:
         """Only shrink the code. The full optimisation follows when all is linked."""
         module.data_layout = self._codegen._data_layout
@@ -62,8 +64,8 @@ class _Library(JITCodeLibrary):
                 function.add_function_attribute("optnone")
         tuning = binding.create_pipeline_tuning_options(speed_level=3)
         tuning.loop_vectorization, tuning.slp_vectorization = True, False
-        # These would add half to LLVM's time, and make no kernel faster.
-        tuning.loop_unrolling = tuning.loop_interleaving = False
+        tuning.loop_unrolling = False  # It would add a third to LLVM's time, and make no kernel faster.
+        tuning.loop_interleaving = self.interleaves
         builder = binding.create_pass_builder(self._codegen._tm, tuning)
         passes = builder.getModulePassManager()
         passes.add_refprune_pass()
@@ -93,8 +95,11 @@ class _LeanCompiler(Compiler):
 
 
 class KernelCompiler(_LeanCompiler):
+    interleaves = True
+
     def compile_extra(self, function: Any) -> Any:
         self.state.library = _Library(self.state.targetctx.codegen(), function.__qualname__)
+        self.state.library.interleaves = self.interleaves
         self.state.library.enable_object_caching()
         with (
             _no_collection(),
@@ -103,6 +108,12 @@ class KernelCompiler(_LeanCompiler):
             _replaced(BaseContext, "find_matching_getattr_template", cache(_find_attribute)),
         ):
             return CompilerBase.compile_extra(self, function)
+
+
+class SimdCompiler(KernelCompiler):
+    """Taking several vectors a turn pays only in long loops, and this kernel has written those out itself."""
+
+    interleaves = False
 
 
 class HelperCompiler(_LeanCompiler):

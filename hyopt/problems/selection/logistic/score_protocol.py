@@ -47,7 +47,7 @@ _HIGHEST_MEAN_THRESHOLD = 0.9
 """Where only the dearest cases are worth a call, the mean case's threshold says nothing of theirs."""
 
 
-@kernel(allocates=True, fastmath=REORDERING, by_address=True)
+@kernel(allocates=True, simd=True, fastmath=REORDERING, by_address=True)
 def score_protocol(
     scoring: Scoring, subset_at: int, stream: int, first: int, count: int, utilities_at: int
 ) -> int:

@@ -30,7 +30,7 @@ from hyopt.problems.selection.logistic.score_inputs import (
 from hyopt.problems.selection.logistic.workspace import Workspace, new_workspace
 
 
-@kernel(allocates=True, fastmath=REORDERING, by_address=True)
+@kernel(allocates=True, simd=True, fastmath=REORDERING, by_address=True)
 def score_splits(
     scoring: Scoring, subset_at: int, stream: int, first: int, count: int, utilities_at: int
 ) -> int:
