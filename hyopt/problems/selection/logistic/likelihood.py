@@ -185,14 +185,14 @@ def sum_hessian(matrix: Matrix, weights: Array, dense_too: bool, parts: Array, h
 
 @subroutine
 def has_twin(matrix: Matrix, column: int) -> bool:
-    """Whether another column had the very same sums, as do the indicators of values that are missing together.
+    """Whether an earlier column had the very same sums, as do the indicators of values that are missing together.
 
     Rounding then cancels between the two.
     """
     own = matrix.sums[column, column]
     for other in range(len(matrix.starts)):
         shared = matrix.sums[max(column, other), min(column, other)]
-        if other != column and own == shared == matrix.sums[other, other]:
+        if matrix.places[other] < matrix.places[column] and own == shared == matrix.sums[other, other]:
             return True
     return False
 

@@ -149,13 +149,10 @@ def least_benefit(judging: Judging, logits: Array, benefits: Array) -> float:
     for start in range(0, len(logits), LANES):
         stakes, alarms = load(judging.stakes, start), load(judging.alarms, start)
         store(benefits, start, logistic(load(logits, start)) * stakes - alarms)
-    if _weight_above(benefits, judging.weights, 0.0) <= judging.capacity * _weight_above(
-        benefits, judging.weights, -math.inf
-    ):
+    weights, capacity = judging.weights, judging.capacity
+    if _weight_above(benefits, weights, 0.0) <= capacity * _weight_above(benefits, weights, -math.inf):
         return 0.0
-    return _bracket(
-        benefits, judging.weights, judging.capacity, 0.0, judging.largest_miss, 2 * _HALVINGS - 1
-    )[1]
+    return _bracket(benefits, weights, capacity, 0.0, judging.largest_miss, 2 * _HALVINGS - 1)[1]
 
 
 @subroutine
@@ -166,9 +163,10 @@ def _bracket(
     whole = _weight_above(values, weights, -math.inf)
     for _ in range(halvings):
         middle = (low + high) / 2
-        low, high = (
-            (middle, high) if _weight_above(values, weights, middle) / whole > share else (low, middle)
-        )
+        if _weight_above(values, weights, middle) / whole > share:
+            low = middle
+        else:
+            high = middle
     return low, high
 
 
