@@ -18,7 +18,7 @@ from hyopt.migrations.format import Content
 def of_format_1(problem: Any) -> list[str]:
     """Each fingerprint that a problem with these inputs may have had."""
     inputs, own_class = problem.inputs(), type(problem)
-    kind = inputs.get("problem") if isinstance(inputs.get("problem"), str) else None
+    kind = _kind(inputs)
     if kind == "selection" and "model" in inputs:  # It had only the plain model in one stage.
         return []
     if kind == "selection":
@@ -46,9 +46,13 @@ def as_in_format_1(problem: Any, fingerprints: list[str]) -> Any:
 def varied_by_processor(problem: Any) -> bool:
     """Whether it has parallel edges. The fingerprint took them in the order that an unstable sort left them in."""
     inputs = problem.inputs()
-    if not (isinstance(inputs.get("problem"), str) and inputs["problem"] == "quadratic"):
+    if _kind(inputs) != "quadratic":
         return False
     return len(np.unique(np.sort(inputs["pairs"], axis=1), axis=0)) < len(inputs["pairs"])
+
+
+def _kind(inputs: Content) -> str | None:
+    return inputs["problem"] if isinstance(inputs.get("problem"), str) else None
 
 
 def _digest(*parts: object) -> str:

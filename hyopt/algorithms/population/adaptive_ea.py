@@ -43,7 +43,8 @@ class AdaptiveEa(Algorithm):
 
     An entry's rate rises when a change to it ties, and falls otherwise. So the entries that do not matter yet
     are redrawn all at once, which crosses plateaus. Some children instead change a few of the entries that
-    have come to matter most recently, which is where a wrong turn is likeliest to lie.
+    have come to matter most recently, which is where a wrong turn is likeliest to lie. While its
+    children are all in the store already and none is accepted, it draws more than λ at a time.
     """
 
     spaces = ("bits", "integers", "categories")

@@ -79,8 +79,8 @@ def bin_rows(cutoff_rule: CutoffRule, work: Workspace, modeling: Array, binned: 
 @inlined
 def _bins(logits: Any, signs: Any, favorite: float) -> Any:
     """The rows that fill the last block have no sign, and fall between the bins of the two classes."""
-    probability = chance_of(logits * signs)
-    return ceiling(100.0 * probability) + if_above(probability, favorite, 65.0, 64.0) - 64.0 * signs
+    probability, middle = chance_of(logits * signs), _POSITIVE / 2
+    return ceiling(100.0 * probability) + if_above(probability, favorite, middle + 1, middle) - middle * signs
 
 
 @subroutine

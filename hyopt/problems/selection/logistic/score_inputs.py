@@ -78,10 +78,12 @@ def load_split(scoring: Scoring, stream: int, first: int, done: int, count: int,
             split = given[number] if len(given) else modeling
             for row in range(len(split)):
                 packed[row] = 2 * packed[row] + split[row]
-        for row in range(len(order) if len(given) else 0):
-            ordered[row] = packed[np.uint64(order[row])]
-        for row in range(0 if len(given) else len(places)):
-            ordered[row] = packed[places[row]]
+        if len(given):
+            for row in range(len(order)):
+                ordered[row] = packed[np.uint64(order[row])]
+        else:
+            for row in range(len(places)):
+                ordered[row] = packed[places[row]]
     bits, bit = ordered if len(given) or len(places) else packed, np.uint8(1 << done % 8)
     for row in range(len(modeling)):
         modeling[row] = np.uint8(bits[row] & bit) != 0
