@@ -18,7 +18,7 @@ class Knapsack(NamedTuple):
     rooms: Array
 
     @classmethod
-    def drawn(cls, seed: int, n: int, limits: int, correlated: bool, share: float) -> "Knapsack":
+    def drawn(cls, seed: int, n: int, limits: int, correlated: bool, share: float) -> Knapsack:
         """The room is a `share` of all items' weight. Profits that follow the weights make the choice harder."""
         rng = np.random.default_rng([seed, n, limits])
         weights = rng.integers(1, 1000, (limits, n))
@@ -45,9 +45,7 @@ class Medians(NamedTuple):
     p: int
 
     @classmethod
-    def drawn(
-        cls, seed: int, n: int, p: int, points: Callable[[np.random.Generator, int], Array]
-    ) -> "Medians":
+    def drawn(cls, seed: int, n: int, p: int, points: Callable[[np.random.Generator, int], Array]) -> Medians:
         return cls(distances(points(np.random.default_rng([seed, n, p]), n)), p)
 
     def cost(self, x: Array) -> float:

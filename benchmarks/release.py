@@ -12,6 +12,7 @@ from pathlib import Path
 COMMIT = "48cca46"
 """That of 0.1.0."""
 ROOT = Path(__file__).parents[1]
+_WITHOUT_HELP_CHECK = "import argparse\nargparse.ArgumentParser._check_help = lambda *_: None\n"
 
 
 @contextmanager
@@ -23,6 +24,9 @@ def environments() -> Iterator[tuple[dict[str, str], dict[str, str]]]:
     with tempfile.TemporaryDirectory() as folder:
         with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
             files.extractall(Path(folder, "release"), filter="data")
+        # Python 3.14 refuses one of Hydra's help texts, which this version gets round in `flag_parser`.
+        main = Path(folder, "release/hyopt/__main__.py")
+        main.write_text(_WITHOUT_HELP_CHECK + main.read_text("utf-8"), "utf-8")
         release, present = (
             os.environ
             | {"PYTHONPATH": str(source), "NUMBA_CACHE_DIR": f"{folder}/kernels", "OMP_NUM_THREADS": "1"}

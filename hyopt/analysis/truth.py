@@ -31,13 +31,13 @@ class Truth:
     values: Floats
 
     @classmethod
-    def of(cls, result: Result, problem: Problem) -> "Truth":
+    def of(cls, result: Result, problem: Problem) -> Truth:
         """The truth that a finished run of `algo=exhaustive` has found."""
         replicates = result.settings["algo"].get("replicates") if problem.noisy else None
         return cls(problem.fingerprint(), problem.maximize, replicates, result.ranking, result.ranking_values)
 
     @classmethod
-    def from_dict(cls, content: dict[str, Any]) -> "Truth":
+    def from_dict(cls, content: dict[str, Any]) -> Truth:
         solutions = np.array([entry["solution"] for entry in content["top"]])
         values = np.array([entry["value"] for entry in content["top"]], float)
         return cls(content["fingerprint"], content["maximize"], content["replicates"], solutions, values)
@@ -100,5 +100,5 @@ def _read(path: Path) -> Truth | None:
         content = TRUTH.upgraded(json.loads(path.read_bytes()))
         usable = content["fingerprint"] == path.stem and content["top"]
         return Truth.from_dict(content) if usable else None
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError, ValueError, KeyError, TypeError:
         return None

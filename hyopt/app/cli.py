@@ -19,7 +19,7 @@ from omegaconf.errors import OmegaConfBaseException
 from hyopt.analysis.records import hoisted
 from hyopt.app.components import load_components
 from hyopt.app.config.compose import Composer, SweepPoint
-from hyopt.app.config.hydra_internals import get_args_parser
+from hyopt.app.config.hydra_internals import flag_parser
 from hyopt.app.config.keys import check_keys
 from hyopt.app.config.overrides import as_typed, with_names_kept
 from hyopt.app.config.plugins import users_code
@@ -58,7 +58,7 @@ def main(words: Sequence[str] | None = None) -> int:
 
 
 def _dispatch(words: Sequence[str]) -> int:
-    parser = get_args_parser()
+    parser = flag_parser()
     parser.prog = "hyopt"
     if "--version" in words:
         show(f"hyopt {versions()['hyopt']}")
@@ -160,7 +160,7 @@ def _inform(flags: Namespace, composer: Composer, is_sweep: bool) -> bool:
     elif flags.cfg:
         composer.hydra.show_cfg(composer.name, composer.structural, "hydra", flags.package, flags.resolve)
     elif flags.hydra_help:
-        composer.hydra.hydra_help(composer.name, get_args_parser(), Namespace(overrides=[]))
+        composer.hydra.hydra_help(composer.name, flag_parser(), Namespace(overrides=[]))
     elif flags.info in ("all", "config"):  # Hydra would print a password that a config file holds.
         raise InputError("Use --cfg job for the config, or --info with defaults, plugins or searchpath.")
     elif flags.info:

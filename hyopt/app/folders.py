@@ -109,7 +109,7 @@ def read_json(path: Path) -> dict[str, Any]:
     """A file's content, or nothing if it is absent or is none of ours."""
     try:
         content = json.loads(path.read_bytes())
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return {}
     return content if isinstance(content, dict) else {}
 

@@ -99,7 +99,7 @@ class Points:
             np.savez(stream, allow_pickle=False, search=text, flags=flags, **arrays)
 
     @classmethod
-    def read(cls, path: Path, space: Space) -> tuple["Points", dict[str, Any]]:
+    def read(cls, path: Path, space: Space) -> tuple[Points, dict[str, Any]]:
         try:
             with np.load(path, allow_pickle=False) as file:
                 header, points = (
@@ -111,7 +111,7 @@ class Points:
                 points.add(Point(row, by_method, value if is_told else None, constraints))
         except UnknownFormat as error:
             raise InputError(f"{path} cannot be opened: {error}.") from None
-        except (OSError, ValueError, LookupError, TypeError, EOFError, zipfile.BadZipFile):
+        except OSError, ValueError, LookupError, TypeError, EOFError, zipfile.BadZipFile:
             raise InputError(
                 f"{path} is damaged, or is not the file of a Search. Name another file."
             ) from None

@@ -48,7 +48,7 @@ class Part(Component):
         """The space in which a slot's part works, given the parts of the earlier slots."""
         return space
 
-    def parts(self) -> Iterator["Part"]:
+    def parts(self) -> Iterator[Part]:
         """This part and all inside it."""
         yield self
         for key in slots(type(self)):

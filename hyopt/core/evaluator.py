@@ -216,7 +216,7 @@ class Evaluator:
             ledger.pay(self._tally, 0, 0)
         return is_over
 
-    def fork(self, count: int) -> list["Evaluator"]:
+    def fork(self, count: int) -> list[Evaluator]:
         """Share the budget out among evaluators that can work side by side. Each has its own cache."""
         self.forks = [*map(Evaluator, forks.fork(self._backend, count))]
         return self.forks

@@ -58,7 +58,7 @@ class Problem:
             raise NotImplementedError(f"{type(self).__name__} must define value, values or replicates.")
         return np.array([one_number(self.value(row.astype(self.space.public_dtype))) for row in solutions])
 
-    def guarded(self, outcomes: Outcomes, executor: Executor | None) -> "Problem | None":
+    def guarded(self, outcomes: Outcomes, executor: Executor | None) -> Problem | None:
         """A copy for one run, if calls have more to tell than a value. It sends them to the executor itself."""
         return None
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from functools import cache
-from typing import Any, ClassVar, NamedTuple, Self, TypeVar, get_args
+from typing import Any, ClassVar, NamedTuple, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, WrapValidator, model_validator
 
@@ -71,11 +71,12 @@ class Component(BaseModel):
 
 Choice = str | Mapping[str, Any] | Component
 """A component, its registered name, or a mapping of its `name` and settings."""
-ComponentType = TypeVar("ComponentType", bound=type[Component])
 _registered: defaultdict[str, dict[str, type[Component]]] = defaultdict(dict)
 
 
-def register(group: str, name: str) -> Callable[[ComponentType], ComponentType]:
+def register[ComponentType: type[Component]](
+    group: str, name: str
+) -> Callable[[ComponentType], ComponentType]:
     """Make a component class selectable as `group=name`."""
 
     def add(component: ComponentType) -> ComponentType:

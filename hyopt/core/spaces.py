@@ -66,7 +66,7 @@ class Space(ABC):
         """Convert one solution or several to rows of the space, or refuse them, blaming `origin`."""
         try:
             rows = np.atleast_2d(np.asarray(solutions, dtype=float))
-        except (TypeError, ValueError, OverflowError):
+        except TypeError, ValueError, OverflowError:
             rows = np.empty((0, 0))
         if rows.shape[1:] != (self.length,):
             raise InputError(f"{origin} must give {self.length} numbers for each solution.")
@@ -125,7 +125,7 @@ class Box(Space):
     def __init__(self, low: ArrayLike, high: ArrayLike) -> None:
         try:
             bounds = np.array(np.broadcast_arrays(np.atleast_1d(low), np.atleast_1d(high)), dtype=float)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise InputError("low and high must be lists of numbers of the same length.") from None
         if bounds.ndim != 2 or not np.isfinite(bounds).all():
             raise InputError("low and high must be flat lists of finite numbers.")

@@ -87,7 +87,7 @@ class Sheet:
         self.frame, self.rows, self.percent, self.strict = as_frame(frame), rows, percent, strict
         self.names = [tidy(name) for name in self.frame.columns]
 
-    def __getitem__(self, name: str) -> "Cells":
+    def __getitem__(self, name: str) -> Cells:
         if self.names.count(name) > 1:
             raise InputError(f"{self.names.count(name)} columns are named {quoted(name)}. Rename them.")
         series = self.frame.iloc[:, self.names.index(name)]
@@ -96,13 +96,13 @@ class Sheet:
     def __len__(self) -> int:
         return len(self.frame if self.rows is None else self.rows)
 
-    def find(self, name: str | None) -> "Cells | None":
+    def find(self, name: str | None) -> Cells | None:
         """A column that the table need not have."""
         if name is None or name.casefold() not in map(str.casefold, self.names):
             return None
         return self[match_name("column", name, self.names)]
 
-    def take(self, kept: Flags) -> "Sheet":
+    def take(self, kept: Flags) -> Sheet:
         """Some rows of the whole frame."""
         return Sheet(
             self.frame, None if kept.all() else np.flatnonzero(kept), percent=self.percent, strict=self.strict

@@ -35,10 +35,10 @@ class Column:
     def missing(self) -> Flags:
         return self.values < 0 if self.kind == "category" else np.isnan(self.values)
 
-    def take(self, rows: Array | slice) -> "Column":
+    def take(self, rows: Array | slice) -> Column:
         return replace(self, values=self.values[rows])
 
-    def filled_in(self) -> "Column":
+    def filled_in(self) -> Column:
         if not len(present := self.values[~self.missing]):
             return self
         usual = np.bincount(present).argmax() if self.kind == "category" else np.median(present)
@@ -103,11 +103,11 @@ class ColumnCoding:
     """Those of a bend, after any taming."""
 
     @classmethod
-    def learn(cls, column: Column, min_rows: int, weighted: Column | None = None) -> "ColumnCoding":
+    def learn(cls, column: Column, min_rows: int, weighted: Column | None = None) -> ColumnCoding:
         """`weighted` has the rows in proportion to their weights. What is rare is counted in real rows."""
         missing, weighted = column.missing, weighted or column
         present, typical = column.values[~missing], weighted.values[~weighted.missing]
-        has_missing = bool(min(missing.sum(), len(present)) >= min_rows)
+        has_missing = min(int(missing.sum()), len(present)) >= min_rows
         if column.kind != "category":
             median = float(np.median(typical)) if len(typical) else 0
             has_slope = not 0 < np.count_nonzero(present != median) < min_rows
@@ -118,7 +118,7 @@ class ColumnCoding:
         has_other = bool(levels and counts[counts < min_rows].sum() >= min_rows)
         return cls(column.name, column.kind, has_missing, levels=levels, has_other=has_other)
 
-    def shaped(self, column: Column, outcome: Flags) -> "ColumnCoding":
+    def shaped(self, column: Column, outcome: Flags) -> ColumnCoding:
         """This coding as the robust model has it."""
         if self.kind != "number" or not self.has_slope:
             return self

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from os import PathLike
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from hyopt.tables.cells import Sheet, as_frame, is_frame, match_name
 from hyopt.tables.messages import quoted
 from hyopt.tables.read import read_costs
 
-CostsLike: TypeAlias = Mapping[Any, Any] | pd.Series | pd.DataFrame | str | PathLike[str]
+type CostsLike = Mapping[Any, Any] | pd.Series | pd.DataFrame | str | PathLike[str]
 HEADER = ("variable", "cost", "group", "group_cost")
 
 

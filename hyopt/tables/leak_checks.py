@@ -55,7 +55,7 @@ def rows_ruled_out(column: Column, outcome: Flags) -> int:
     is_common = rows >= min(len(outcome) / 10, 1000)  # An honest measurement can settle a small group.
     for of_class in (outcome, ~outcome):
         expected, found = rows * of_class.mean(), np.bincount(codes, of_class)
-        most = max(most, rows[is_common & (expected >= RULED_OUT) & (100 * found <= expected)].max(initial=0))
+        most = int(rows[is_common & (expected >= RULED_OUT) & (100 * found <= expected)].max(initial=most))
     return int(most)
 
 

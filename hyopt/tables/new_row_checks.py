@@ -29,7 +29,7 @@ class Scale:
     typical: float
 
     @classmethod
-    def learn(cls, values: Floats) -> "Scale | None":
+    def learn(cls, values: Floats) -> Scale | None:
         """None if all values are the same. Zeros are set apart, since most of a column may be zeros."""
         present = values[~np.isnan(values)]
         if not len(nonzero := np.sort(present[present != 0])):
@@ -77,10 +77,12 @@ class Domain:
     """Whether some levels differed only in their spelling, as `AA` and `Aa` do."""
 
     @classmethod
-    def learn(cls, column: Column, coding: ColumnCoding) -> "Domain":
+    def learn(cls, column: Column, coding: ColumnCoding) -> Domain:
         ever_missing = bool(column.missing.any())
         if column.kind == "category":
-            rare_share = math.ceil(100 * coding.unseen(column).sum() / max((~column.missing).sum(), 1)) / 100
+            rare_share = (
+                math.ceil(100 * coding.unseen(column).sum() / max(int((~column.missing).sum()), 1)) / 100
+            )
             exact = len(set(map(_loose_key, column.levels))) < len(column.levels)
             return cls(ever_missing, rare_share=rare_share, exact_levels=exact)
         scale = Scale.learn(column.values) if coding.has_slope else None

@@ -91,5 +91,5 @@ def _read_parquet(path: Path) -> pd.DataFrame:
         # pandas stores an unnamed index as a column, which is row names like R's.
         names = ["" if name.startswith("__index_level_") else name for name in table.column_names]
         return table.rename_columns(names).to_pandas(ignore_metadata=True, use_threads=False)
-    except (pa.ArrowException, UnicodeError, JSONDecodeError, KeyError):
+    except pa.ArrowException, UnicodeError, JSONDecodeError, KeyError:
         raise InputError(f"{path.name} is damaged or not a Parquet file.") from None

@@ -36,7 +36,7 @@ class Profile:
     """Of each level that the coding lists."""
 
     @classmethod
-    def learn(cls, column: Column, coding: ColumnCoding) -> "Profile":
+    def learn(cls, column: Column, coding: ColumnCoding) -> Profile:
         rows, missing, present = len(column.values), round(float(column.missing.mean()), 3), ~column.missing
         if coding.kind == "category":
             positions = coding.positions(column)[present]

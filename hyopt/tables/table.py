@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -27,7 +27,7 @@ from hyopt.tables.roles import (
     read_weights,
 )
 
-Names: TypeAlias = str | Iterable[object] | None
+type Names = str | Iterable[object] | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +103,7 @@ class Table:
         chosen = _match_all(kind, names, self.names)
         return np.array([name in chosen for name in self.names])
 
-    def take(self, rows: Array) -> "Table":
+    def take(self, rows: Array) -> Table:
         """Some of the rows, with medians and levels learnt from those alone."""
         return replace(
             self,
@@ -115,7 +115,7 @@ class Table:
             amounts={name: amounts[rows] for name, amounts in self.amounts.items()},
         )
 
-    def filled_in(self) -> "Table":
+    def filled_in(self) -> Table:
         """The same rows with nothing missing: a gap has the median, or the commonest level."""
         return replace(self, columns=tuple(column.filled_in() for column in self.columns))
 

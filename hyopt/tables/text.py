@@ -39,7 +39,7 @@ def _unpacked(path: Path) -> bytes:
     try:
         with gzip.open(path) as stream:
             content = stream.read(MAX_FILE_BYTES + 1)
-    except (gzip.BadGzipFile, EOFError, zlib.error):
+    except gzip.BadGzipFile, EOFError, zlib.error:
         raise InputError(f"{path.name} is damaged or not a gzip file.") from None
     check_limit(path.name, len(content), MAX_FILE_BYTES, "bytes or more when unpacked", "Use fewer rows.")
     return content

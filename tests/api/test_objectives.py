@@ -66,7 +66,7 @@ def test_a_noisy_batch_function_gets_the_same_generators():
         hyopt.maximize(
             objective, hyopt.Bits(16), "sa", evaluations=300, noisy=True, batch=objective is not single
         )
-        for objective in (single, lambda rows, rngs: list(map(single, rows, rngs)))
+        for objective in (single, lambda rows, rngs: list(map(single, rows, rngs, strict=True)))
     ]
     assert outcome(results[0]) == outcome(results[1])
 

@@ -26,7 +26,7 @@ class LearningRates(NamedTuple):
 def rates(n: int, population: int) -> LearningRates:
     weights, parents = math.log((population + 1) / 2) - np.log(np.arange(1, population + 1)), population // 2
     good, bad = weights[:parents], weights[parents:]
-    mu_eff, mu_bad = good.sum() ** 2 / (good @ good), bad.sum() ** 2 / (bad @ bad)
+    mu_eff, mu_bad = float(good.sum() ** 2 / (good @ good)), float(bad.sum() ** 2 / (bad @ bad))
     c_1 = 2 / ((n + 1.3) ** 2 + mu_eff)
     c_mu = min(1 - c_1, 2 * (mu_eff - 1.75 + 1 / mu_eff) / ((n + 2) ** 2 + mu_eff))
     good /= good.sum()

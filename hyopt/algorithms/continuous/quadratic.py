@@ -22,10 +22,10 @@ class Sample:
     def __len__(self) -> int:
         return len(self.costs)
 
-    def __getitem__(self, chosen: slice | Flags) -> "Sample":
+    def __getitem__(self, chosen: slice | Flags) -> Sample:
         return Sample(self.points[chosen], self.costs[chosen], self.groups[chosen])
 
-    def joined(self, other: "Sample") -> "Sample":
+    def joined(self, other: Sample) -> Sample:
         return Sample(*map(np.concatenate, zip(vars(self).values(), vars(other).values(), strict=True)))
 
 

@@ -24,7 +24,7 @@ class Entrants:
     """The part of the score that no trend explains."""
 
     @classmethod
-    def of(cls, solutions: Array, costs: Floats, values: Floats) -> "Entrants":
+    def of(cls, solutions: Array, costs: Floats, values: Floats) -> Entrants:
         return cls(
             solutions, costs, values + costs, np.zeros(len(costs), np.int64), values, np.zeros(len(costs))
         )
@@ -48,7 +48,7 @@ class Entrants:
         lead = values.max() - good
         return np.maximum(self.readings, good - 10 * lead) if lead else self.readings
 
-    def extend(self, others: "Entrants") -> None:
+    def extend(self, others: Entrants) -> None:
         for field in fields(self):
             setattr(
                 self, field.name, np.concatenate([getattr(self, field.name), getattr(others, field.name)])

@@ -35,7 +35,7 @@ class Screening:
     salts: Array
 
     @classmethod
-    def new(cls, problem: Problem) -> "Screening":
+    def new(cls, problem: Problem) -> Screening:
         length = problem.space.length
         prices = problem.costs(np.eye(length, dtype=np.int8)) if length <= _MAX_PRICED else np.zeros(length)
         salts = np.random.default_rng(0).integers(2**64, size=-(-length // 8), dtype=np.uint64) | np.uint64(1)

@@ -35,7 +35,7 @@ class Attainment:
         records: Sequence[Record],
         instances: pd.DataFrame,
         gaps: Sequence[float] = (),
-    ) -> "Attainment":
+    ) -> Attainment:
         levels = np.unique(np.array(gaps or DISTANCES, float))[::-1]
         sign = instances["maximize"].map({True: 1, False: -1})
         signs, best = sign[runs["instance"]].to_numpy(), sign * instances["best_known"]

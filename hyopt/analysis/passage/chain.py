@@ -4,7 +4,7 @@ import math
 import warnings
 from functools import cached_property
 from numbers import Integral
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -19,7 +19,7 @@ MAX_STATES = 1_000_001
 MAX_BAND = 5_000_000  # states × size
 MAX_WORK = 1_100_000_000  # states × size²
 
-Start: TypeAlias = int | Literal["random"]
+type Start = int | Literal["random"]
 
 
 class Chain:
@@ -44,7 +44,7 @@ class Chain:
             raise InputError(f"With {states:,} states, the neighborhood size is limited to {largest}.")
         self.targets: Flags = self.values == self.values.max()
 
-    def resized(self, neighborhood: int) -> "Chain":
+    def resized(self, neighborhood: int) -> Chain:
         return Chain(self.values, neighborhood, self.line)
 
     def name(self, state: int) -> str:

@@ -12,7 +12,7 @@ class PassageTime(float):
 
     log10: float
     reason: str | None = None
-    std: "PassageTime | None" = None
+    std: PassageTime | None = None
 
     @classmethod
     def from_log(cls, log_mean: float, log_std: float | None = None, reason: str | None = None) -> Self:

@@ -39,7 +39,7 @@ class HeldOut(Assessment):
     """The subset of each fold."""
     times: Array | None
 
-    def lead_over(self, other: "HeldOut") -> Estimate:
+    def lead_over(self, other: HeldOut) -> Estimate:
         """The difference within each case from another procedure on the same folds."""
         return self.mean(self.utilities - other.utilities)
 

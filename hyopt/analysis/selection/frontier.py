@@ -39,7 +39,7 @@ class Survey:
     def sizes(self) -> Ints:
         return self.subsets.sum(axis=1, dtype=np.int64)
 
-    def agreeing_with(self, reported: Mapping[bytes, float]) -> "Survey":
+    def agreeing_with(self, reported: Mapping[bytes, float]) -> Survey:
         """With the utilities that some subsets, the answer among them, were already given on other splits.
 
         The rest keep their difference from the answer, which shared splits measure better than either value.

@@ -69,7 +69,7 @@ class Recommendation:
     """Why there is no estimate for new cases although one was asked for."""
     interruption: KeyboardInterrupt | None
 
-    def explored(self, threads: int) -> "Recommendation":
+    def explored(self, threads: int) -> Recommendation:
         """With all that a report shows. Unlike `decide`, this leaves the answer as it is."""
         with closing(Workers(threads)) as workers:
             surveys = survey(self.problem, self.result, workers)

@@ -189,7 +189,7 @@ class Rule(_Stored):
             cause = " ".join([".".join(map(str, fault["loc"])), f"({fault['msg']})"]).strip()
         except UnknownFormat as error:
             raise InputError(f"Cannot read the rule {path}: {error}.") from None
-        except (json.JSONDecodeError, UnicodeError, RecursionError):
+        except json.JSONDecodeError, UnicodeError, RecursionError:
             cause = "it is not JSON"
         raise InputError(f"{path} is not a rule: {cause}. Give a run's rule.json.")
 

@@ -94,9 +94,11 @@ class Assessment:
 
     def interval(self, values: Floats) -> tuple[float, float]:
         clusters = self.cases.clusters
-        return self.mean(values).interval(max(len(values) - 1 if clusters is None else clusters.max(), 1))
+        return self.mean(values).interval(
+            max(len(values) - 1 if clusters is None else int(clusters.max()), 1)
+        )
 
-    def fold(self, number: int) -> "Assessment":
+    def fold(self, number: int) -> Assessment:
         rows = self.fold_of == number
         by_case = self.probabilities, self.calls, self.costs, 0 * self.fold_of
         return Assessment(self.cases.take(rows), *(values[rows] for values in by_case))

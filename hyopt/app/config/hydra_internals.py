@@ -1,7 +1,9 @@
 """All that hyopt takes from Hydra's private modules, which another release of Hydra may move."""
 
+from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 from hydra import version
 from hydra._internal.callbacks import Callbacks
@@ -19,8 +21,6 @@ from omegaconf import OmegaConf
 from hyopt.app.config.keys import RUN_KEYS, defaults
 from hyopt.core.registry import choices
 
-__all__ = ["get_args_parser"]
-
 
 class _Repository(ConfigRepository):
     """The files of conf/ show every default, but a value counts as set only where someone has changed it."""
@@ -34,6 +34,12 @@ class _Repository(ConfigRepository):
                 if isinstance(written, dict) and written.get(key, ...) == default:
                     del found.config[key]
         return found
+
+
+def flag_parser() -> ArgumentParser:
+    """Hydra gives one flag a help that is no string, which argparse refuses in Python 3.14."""
+    with patch.object(ArgumentParser, "_check_help"):
+        return get_args_parser()
 
 
 def start(folder: Path | None) -> Hydra:

@@ -44,7 +44,7 @@ class SavedConfig(BaseModel):
             raise InputError(f"{folder} is not a run's folder: it has no readable {CONFIG}.") from None
         except UnknownFormat as reason:
             raise InputError(f"Cannot resume from {path}: {reason}.") from None
-        except (ValueError, KeyError, TypeError, AttributeError, yaml.YAMLError):
+        except ValueError, KeyError, TypeError, AttributeError, yaml.YAMLError:
             raise InputError(f"{path} is damaged. Start a new run.") from None
 
     def save(self, folder: Path) -> None:

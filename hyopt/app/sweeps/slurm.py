@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from types import FrameType
 from typing import Any
+from unittest.mock import patch
 
 from hyopt.app.config.hydra_internals import failed_job
 from hyopt.core.errors import InputError
@@ -27,11 +28,8 @@ def waiting_for_every_job() -> Iterator[None]:
             error = InputError(f"submitit's job {job.job_id} ended without a result. See {job.paths.stderr}.")
             return [failed_job(error)]
 
-    submitit.Job.results = results_or_failure
-    try:
+    with patch.object(submitit.Job, "results", results_or_failure):
         yield
-    finally:
-        submitit.Job.results = results
 
 
 @contextmanager

@@ -28,7 +28,7 @@ class Tracking(Component):
         """The same choice, independent of the working directory and the environment."""
         return self
 
-    def mlflow(self) -> "Mlflow":
+    def mlflow(self) -> Mlflow:
         """The choice, for a task that cannot do without MLflow."""
         if not isinstance(self, Mlflow):
             raise InputError(f"This task needs MLflow, so it cannot run with {self.label()}.")
@@ -91,7 +91,7 @@ class Mlflow(Tracking):
             requests.head(f"{address.scheme}://{address.netloc.rpartition('@')[2]}/health", timeout=2)
         except requests.exceptions.SSLError:  # It answers, and MLflow has its own settings for certificates.
             return False
-        except (requests.RequestException, ValueError):
+        except requests.RequestException, ValueError:
             return True
         return False
 

@@ -222,6 +222,6 @@ class Backend:
         for fork in self.forks:
             fork.pause()
 
-    def family(self) -> list["Backend"]:
+    def family(self) -> list[Backend]:
         """This backend and all its forks."""
         return [self, *(member for fork in self.forks for member in fork.family())]

@@ -102,7 +102,7 @@ def _one_by_one(
                 returned = value(copy_first())
                 try:
                     outputs[0] = returned
-                except (TypeError, ValueError):
+                except TypeError, ValueError:
                     outputs[0] = one_number(returned)
                 return 1
             # A negative count asks again for one row, on which compiled code may have raised.
@@ -111,7 +111,7 @@ def _one_by_one(
                 returned = value(x)
                 try:
                     outputs[first + done] = returned
-                except (TypeError, ValueError):
+                except TypeError, ValueError:
                     outputs[first + done] = one_number(returned)
                 done += 1
                 if stop_flag.halted:

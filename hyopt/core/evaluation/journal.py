@@ -38,7 +38,7 @@ class Calls(NamedTuple):
     values: Floats
 
     @classmethod
-    def requested(cls, request: _Request) -> "Calls":
+    def requested(cls, request: _Request) -> Calls:
         """The rows that a request asks for, with NaN for their values."""
         if len(request) == 1:
             count = len(solutions := request[0])
@@ -50,11 +50,11 @@ class Calls(NamedTuple):
         )
 
     @classmethod
-    def joined(cls, space: Space, parts: list["Calls"]) -> "Calls":
+    def joined(cls, space: Space, parts: list[Calls]) -> Calls:
         none = cls.requested((np.empty((0, space.length), space.dtype),))
         return cls(*map(np.concatenate, zip(none, *parts, strict=True)))
 
-    def take(self, rows: Any) -> "Calls":
+    def take(self, rows: Any) -> Calls:
         return Calls(*(column[rows] for column in self))
 
     def request(self) -> _Request:

@@ -33,7 +33,7 @@ class Processes(Executor):
                 pool = self._new_pool(1)
                 pool.submit(callable, task).result()  # Starting and importing are not the task's time.
             return result_within(pool.submit(task), timeout)
-        except (CallTimeout, BrokenExecutor):
+        except CallTimeout, BrokenExecutor:
             pool.shutdown(kill_workers=True)
             self._pools.remove(pool)
             pool = None

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 from numba import types
@@ -13,15 +13,12 @@ from hyopt.core.jit.cache import KernelCache
 from hyopt.core.jit.pipeline import HelperCompiler, KernelCompiler, SimdCompiler
 from hyopt.core.jit.references import Reference
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-Class = TypeVar("Class", bound=type)
-
 # Without reference counts, passing tuples of arrays around costs nothing. Such code cannot allocate.
 _LEAN = {"_nrt": False, "error_model": "numpy", "forceinline": False, "pipeline_class": HelperCompiler}
 _INLINED = {**_LEAN, "forceinline": True}
 
 
-def kernel(
+def kernel[Function: Callable[..., Any]](
     *,
     allocates: bool = False,
     by_address: bool = False,
@@ -51,12 +48,12 @@ def kernel(
     return compile_lazily
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """Let kernels call a small function at no cost. From Python it stays a plain function."""
     return register_jitable(**_INLINED)(function)
 
 
-def subroutine(function: Function) -> Function:
+def subroutine[Function: Callable[..., Any]](function: Function) -> Function:
     """Let kernels call a large or rarely used function, without compiling a copy for each call.
 
     If it takes a reference into a `local_copy`, that copy can no longer be kept in registers.
@@ -64,12 +61,12 @@ def subroutine(function: Function) -> Function:
     return register_jitable(**_LEAN)(function)
 
 
-def allocating(function: Function) -> Function:
+def allocating[Function: Callable[..., Any]](function: Function) -> Function:
     """A subroutine that creates arrays, for kernels that allocate."""
     return register_jitable(**_LEAN | {"_nrt": True})(function)
 
 
-def interface(protocol: Class) -> Class:
+def interface[Class: type](protocol: Class) -> Class:
     """Let kernels call a protocol's methods on any named tuple that defines them.
 
     Numba compiles and caches a kernel once for each class of tuple, with the methods inlined.

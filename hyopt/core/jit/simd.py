@@ -63,7 +63,9 @@ def _declare(function: Any, emit: Callable[..., Any], result: Any, *forms: tuple
         key = staticmethod(function)
 
         def generic(self, kinds: Any, keywords: Any) -> Any:
-            fits = any(len(form) == len(kinds) and all(map(isinstance, kinds, form)) for form in forms)
+            fits = any(
+                len(form) == len(kinds) and all(map(isinstance, kinds, form, strict=True)) for form in forms
+            )
             return (result(widest(kinds)) if result else widest(kinds))(*kinds) if fits else None
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -77,7 +79,7 @@ def _declare(function: Any, emit: Callable[..., Any], result: Any, *forms: tuple
                 return _repeat(builder, context.cast(builder, value, kind, lanes.dtype), lanes.count)
             return builder.fpext(value, vector) if isinstance(kind, Lanes) else value
 
-        return emit(builder, *map(convert, signature.args, values)) or context.get_dummy_value()
+        return emit(builder, *map(convert, signature.args, values, strict=True)) or context.get_dummy_value()
 
     infer_global(function, types.Function(Typing))
     for form in forms:

@@ -59,7 +59,7 @@ class Routine(NamedTuple):
     data: int = 0
 
     @classmethod
-    def of(cls, function: Any, data: Pinned) -> "Routine":
+    def of(cls, function: Any, data: Pinned) -> Routine:
         """`function` must be a `kernel(by_address=True)`, and the caller must keep `data` alive."""
         if (key := (function, data._numba_type_._code)) not in _addresses:
             signature = (data._numba_type_, *[types.int64] * (function.py_func.__code__.co_argcount - 1))

@@ -81,7 +81,7 @@ def agree(ledger: Ledger, summed: float, true: float, slack: float) -> bool:
         return summed == true or math.isnan(true)
     # A value near zero may be the difference of terms as large as any that the search has met.
     magnitudes: Floats = np.abs([true, ledger.tally.peak, *ledger.curve_values])
-    rounding = 1e-11 * magnitudes[np.isfinite(magnitudes)].max()
+    rounding = 1e-11 * float(magnitudes[np.isfinite(magnitudes)].max())
     if abs(true) < 1e38 and float(np.float32(true)) == true and (true % 1 or abs(true) > 2**24):
         rounding += 1e-5 * abs(true)  # The objective may work in single precision.
     return abs(summed - true) <= slack + rounding

@@ -107,7 +107,7 @@ class ReplicatePool:
         entries = entries[highest_first(estimates[entries], count)]
         return entries, estimates[entries]
 
-    def absorb(self, other: "ReplicatePool") -> None:
+    def absorb(self, other: ReplicatePool) -> None:
         """Take over the replicates that another pool of the same run has beyond these."""
         theirs = np.arange(len(other))
         entries = self.entries(other.solutions(theirs))

@@ -41,7 +41,7 @@ class Identity:
     top_k: int
     start: str
 
-    def with_changes_marked(self, traits: list[str]) -> "Identity":
+    def with_changes_marked(self, traits: list[str]) -> Identity:
         """Mark as `name=` what has changed to give these traits. What a run changes, such as a log, is no input."""
         now = {*traits}
         marked = {trait if trait in now else f"{trait.partition('=')[0]}=" for trait in self.traits}
@@ -55,7 +55,7 @@ class Checkpoint:
     entries: Entries
 
     @classmethod
-    def read(cls, path: Path) -> "Checkpoint":
+    def read(cls, path: Path) -> Checkpoint:
         with _explained(path):
             with np.load(path, allow_pickle=False) as archive:
                 arrays = dict(archive)
@@ -110,7 +110,7 @@ def snapshot(root: object) -> Entries:
 
 
 def _holds_bits(array: Array) -> bool:
-    return array.dtype == np.int8 and array.view(np.uint8).max(initial=0) <= 1
+    return array.dtype == np.int8 and int(array.view(np.uint8).max(initial=0)) <= 1
 
 
 @contextmanager
@@ -123,7 +123,7 @@ def _explained(path: Path) -> Iterator[None]:
         raise InputError(f"{path} cannot be resumed: {error}.") from None
     except FileNotFoundError:
         raise InputError(f"There is no checkpoint at {path}. Start afresh, or name another run.") from None
-    except (OSError, ValueError, LookupError, TypeError, EOFError, RuntimeError, zipfile.BadZipFile):
+    except OSError, ValueError, LookupError, TypeError, EOFError, RuntimeError, zipfile.BadZipFile:
         raise InputError(f"{path} is damaged, or is not a checkpoint. Start afresh.") from None
 
 

@@ -64,7 +64,7 @@ class Rescoring:
     @classmethod
     def plan(
         cls, count: int, size: int, calls: int | None, seed: int | None, purposes: tuple[str, ...]
-    ) -> "Rescoring":
+    ) -> Rescoring:
         """Fit within so many calls: first by smaller batches, and then by fewer finalists."""
         if calls is not None:
             count = max(1, min(count, calls // (len(purposes) * _FEWEST)))

@@ -33,7 +33,7 @@ class Columns(NamedTuple):
     reaches: Floats
     weights: Floats
 
-    def widening(self, stages: int, first_reach: float = 0) -> "Columns":
+    def widening(self, stages: int, first_reach: float = 0) -> Columns:
         """Stages that begin with the shortest moves and any up to `first_reach`, and grow until all are in."""
         lengths = np.where(np.isin(self.kinds, (REPLACE, RELABEL)), 1, np.abs(self.reaches))
         extents, ranks = np.unique(np.maximum(lengths, first_reach), return_inverse=True)

@@ -77,7 +77,7 @@ class InstanceSource(ProblemSource):
 def finite_matrix(values: Any, name: str, *, square: bool = False) -> Floats:
     try:
         matrix = np.asarray(values, dtype=float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(f"{name} must be a matrix of numbers.") from None
     if matrix.ndim != 2 or (square and matrix.shape[0] != matrix.shape[1]):
         raise InputError(f"{name} must be a {'square ' * square}matrix, not of shape {matrix.shape}.")

@@ -41,7 +41,7 @@ class Attempt:
                 return [self._outcome(rows[0], math.nan, error)]
             # One bad row must not cost a whole batch.
             return [self(rows[[row]], *([each[row]] for each in unused))[0] for row in range(len(rows))]
-        return [*map(self._outcome, rows, values)]
+        return [*map(self._outcome, rows, values, strict=True)]
 
     def _values(self, rows: Array, *generators: list[np.random.Generator]) -> list[float]:
         if self.batch:

@@ -116,7 +116,7 @@ class Function(Problem):
         if self._offered and not noisy and call is objective:
             self.delta = partial(_delta, objective)
 
-    def guarded(self, outcomes: Outcomes, executor: Executor | None) -> "Function | None":
+    def guarded(self, outcomes: Outcomes, executor: Executor | None) -> Function | None:
         if not isinstance(self._call, Guard):
             return None
         twin = copy.copy(self)

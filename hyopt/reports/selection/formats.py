@@ -46,7 +46,7 @@ def describe_rows(cases: Cases, outcome: Target, weight: str | None, dropped: in
     events = cases.outcome
     parts = [f"{len(events):,} rows", f"{events.sum():,} ({events.mean():.1%}) with {event(outcome)}"]
     if cases.clusters is not None:
-        parts.append(f"in {counted(cases.clusters.max() + 1, 'cluster')}")
+        parts.append(f"in {counted(int(cases.clusters.max()) + 1, 'cluster')}")
     if weight:
         parts.append(f"weighted by {weight}")
     if cases.prevalence:

@@ -26,7 +26,7 @@ compiled = kernel(cached=False)(walk_through)
 def test_subscripts_and_ranges_mean_what_they_do_in_python(start, stop, step):
     python, native = ([np.arange(18, dtype=np.int32).reshape(6, 3), np.arange(6) % 2 == 0] for _ in range(2))
     assert compiled(*native, start, stop, step) == walk_through(*python, start, stop, step)
-    assert all(map(np.array_equal, python, native))
+    assert all(map(np.array_equal, python, native, strict=True))
 
 
 def test_a_row_keeps_its_matrix_alive():

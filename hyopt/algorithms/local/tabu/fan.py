@@ -18,7 +18,7 @@ class Snapshot:
     value: float = -math.inf
 
     @classmethod
-    def of(cls, walker: Walker, memory: Memory) -> "Snapshot":
+    def of(cls, walker: Walker, memory: Memory) -> Snapshot:
         return cls(walker.x.copy(), memory.clock.moves - memory.since, float(walker.cursor.value))
 
     def return_to(self, walker: Walker, memory: Memory) -> None:
