@@ -189,7 +189,7 @@ PLAIN = """
 import numpy as np
 W, P = np.arange(20), 50
 def f(x):
-    return x @ W - P * (x.sum() > 99) - 70 * (x.sum() > 98)
+    return x @ W - P * (x.sum() > 99) - 70 * (x[1:].sum() > 98)
 """
 
 
@@ -207,7 +207,7 @@ def test_an_objective_that_was_only_wrapped_in_try_goes_on(tmp_path, path, sourc
     assert outcome(hyopt.maximize(defined(tmp_path, source), SPACE, resume=path)) == outcome(whole)
 
 
-@pytest.mark.parametrize("edit", [("50", "5"), ("70", "7"), ("x @ W", "-x @ W")])
+@pytest.mark.parametrize("edit", [("50", "5"), ("70", "7"), ("x @ W", "-x @ W"), ("1:", "3:")])
 def test_an_edit_is_refused_even_where_no_stored_solution_shows_it(tmp_path, path, edit):
     hyopt.maximize(defined(tmp_path, PLAIN), SPACE, "ga", evaluations=100, checkpoint=path)
     with pytest.raises(hyopt.InputError, match="another problem"):

@@ -1,5 +1,6 @@
 """A digest of a user's function, by which checkpoints and truths of other functions are told apart."""
 
+import dis
 import inspect
 import sys
 from collections.abc import Collection
@@ -14,6 +15,8 @@ from hyopt.core.arrays import digest
 from hyopt.core.problem import Problem
 
 _DEPTH = 5
+_INLINE_LITERALS = ("LOAD_SMALL_INT", "LOAD_COMMON_CONSTANT")
+"""These instructions hold their value, which is then not among the code's constants."""
 
 
 def traits_of(function: Any) -> list[str]:
@@ -42,7 +45,8 @@ def data_of(*functions: Any) -> list[str]:
 def _members(thing: Any) -> list[tuple[str, Any]] | None:
     """What a piece of code or a user's object names, or None for data."""
     if isinstance(thing, CodeType):
-        return [("", constant) for constant in thing.co_consts]
+        inline = [step.argval for step in dis.get_instructions(thing) if step.opname in _INLINE_LITERALS]
+        return [("", constant) for constant in (*thing.co_consts, *inline)]
     if isinstance(thing, partial):
         return [("", thing.func), ("arguments", thing.args), *thing.keywords.items()]
     if inspect.ismethod(thing):
@@ -77,7 +81,7 @@ def _is_users(definition: Any) -> bool:
 
 def _identity(thing: Any, depth: int) -> str:
     thing = getattr(thing, "py_func", thing)
-    if thing is None or isinstance(thing, str | bytes | int | float | complex | np.generic):
+    if thing is None or isinstance(thing, str | bytes | int | float | complex | slice | np.generic):
         return repr(thing)
     if hasattr(thing, "__array__") and not isinstance(thing, type):
         array = np.asarray(thing)
