@@ -61,6 +61,15 @@ def test_its_command_keeps_the_finished_runs_and_does_the_rest(capfd):
     assert compared(folder.name) == {"algo=ga": 2, "algo=sa": 2, "algo=tabu": 2}
 
 
+def test_an_objective_that_was_edited_since_starts_afresh(capfd):
+    """The sweep is from another Python, so its fingerprint cannot show the edit. Its values do."""
+    (folder,) = Path("outputs/sweeps").glob("sweep-*")
+    before, objective = records(folder), Path("objective.py")
+    objective.write_text(objective.read_text().replace("- 9 *", "- 8 *"))
+    assert main(words_of(folder)) == 0
+    assert "now gives other values" in capfd.readouterr().err and records(folder) == before
+
+
 def test_a_named_sweep_grows_and_is_compared_as_one():
     folder = Path("outputs/sweeps/named")
     words, before = words_of(folder), records(folder)

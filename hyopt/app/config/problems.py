@@ -1,6 +1,8 @@
 """Loading the problem that a config describes, once for all the runs that share it."""
 
 import json
+import sys
+from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -22,6 +24,16 @@ def is_outdated(record: dict[str, Any], problem: Problem) -> bool:
     else:
         is_due = problem.has_users_code or record["run"]["fingerprint"] != fingerprint_of(problem)
     return is_due and not result_holds(problem, record)
+
+
+def fingerprints_of_other_pythons(records: Iterable[dict[str, Any]]) -> set[str]:
+    """Each Python compiles a function otherwise, so these cannot tell whether a user's code is the same."""
+    runs, present = (record["run"] for record in records), "{}.{}.".format(*sys.version_info)
+    return {
+        run.get("fingerprint")
+        for run in runs
+        if not run.get("versions", {}).get("python", present).startswith(present)
+    }
 
 
 def load_problem(settings: Config) -> Problem:

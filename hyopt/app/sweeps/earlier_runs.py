@@ -2,12 +2,14 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
 from hyopt.app.config.keys import COMMAND_KEYS
 from hyopt.app.config.overrides import Config
 from hyopt.app.config.plugins import changed_files
-from hyopt.app.folders import CONFIG, has_finished
+from hyopt.app.config.problems import fingerprints_of_other_pythons
+from hyopt.app.folders import CONFIG, has_finished, records_under
 from hyopt.app.runs.job import Job
 from hyopt.app.runs.saved_config import SavedConfig
 from hyopt.app.runs.spec import RunSpec
@@ -23,6 +25,7 @@ class EarlierRuns:
     """The settings that a sweep's folder holds."""
 
     def __init__(self, folder: Path) -> None:
+        self._folder = folder
         self._saved: dict[Path, SavedConfig] = {}
         for path in sorted(folder.glob(f"*/{CONFIG}")):
             with suppress(InputError):
@@ -37,7 +40,9 @@ class EarlierRuns:
         job = replace(job, folder=str(place or job.folder))  # A setting that could not run has no config.
         written, planned = _deciding(job.config), (job, spec)
         for place, saved in self._saved.items():
-            if self._written[place] == written and (same := _under(saved, job, saved.pinned(job.config))):
+            if self._written[place] == written and (
+                same := self._under(saved, job, saved.pinned(job.config))
+            ):
                 return replace(same[0], folder=str(place), key=saved.key), same[1]
         siblings = {
             saved.fingerprint: saved
@@ -48,7 +53,7 @@ class EarlierRuns:
             kept = [
                 key for key in _SHARED if key in saved.in_effect and saved.config.get(key) == written.get(key)
             ]
-            if sibling := _under(saved, job, job.config | {key: saved.in_effect[key] for key in kept}):
+            if sibling := self._under(saved, job, job.config | {key: saved.in_effect[key] for key in kept}):
                 planned = sibling
                 break
         job, spec = planned
@@ -77,18 +82,25 @@ class EarlierRuns:
                 return "the objective now gives other values"
         return None
 
+    @cached_property
+    def _of_other_pythons(self) -> set[str]:
+        """For these fingerprints, only `change` can tell whether a user's code is the same."""
+        return fingerprints_of_other_pythons(records_under(self._folder))
+
+    def _under(self, saved: SavedConfig, job: Job, config: Config) -> tuple[Job, RunSpec] | None:
+        """The job with another config, if that gives the problem of a stored setting."""
+        with suppress(InputError):
+            spec = RunSpec(config)
+            if spec.has_fingerprint(saved.fingerprint) or (
+                spec.source and spec.problem.has_users_code and saved.fingerprint in self._of_other_pythons
+            ):
+                changes = {"config": config, "key": spec.key, "fingerprint": saved.fingerprint}
+                return replace(job, written=job.config, **changes), spec  # type: ignore[arg-type]
+        return None
+
 
 def _seeds(place: Path) -> list[Path]:
     return sorted(place.glob("seed_*"))
-
-
-def _under(saved: SavedConfig, job: Job, config: Config) -> tuple[Job, RunSpec] | None:
-    """The job with another config, if that gives the problem of a stored setting."""
-    with suppress(InputError):
-        if (spec := RunSpec(config)).has_fingerprint(saved.fingerprint):
-            changes = {"config": config, "key": spec.key, "fingerprint": saved.fingerprint}
-            return replace(job, written=job.config, **changes), spec  # type: ignore[arg-type]
-    return None
 
 
 def _deciding(config: Config) -> Config:

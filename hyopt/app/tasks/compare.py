@@ -1,12 +1,18 @@
 """`task=compare`: rank the settings of a sweep."""
 
+from functools import partial
 from pathlib import Path
 
 from pydantic import Field, NonNegativeFloat
 from rich.console import Group
 
 from hyopt.analysis.records import Record, finite
-from hyopt.app.config.problems import is_outdated, load_known_values, load_problem
+from hyopt.app.config.problems import (
+    fingerprints_of_other_pythons,
+    is_outdated,
+    load_known_values,
+    load_problem,
+)
 from hyopt.app.folders import records_under
 from hyopt.app.quick_imports import lasting_objects
 from hyopt.app.tasks.base import Task, TaskInput, TaskOutput
@@ -58,7 +64,11 @@ class Compare(Task):
             )
         known = load_known_values(Path(file) if (file := inputs.config.get("best_known")) else None)
         analysis = Analysis.of(
-            comparable(cells_of(records), self.part), _problem, self.metric, known, self.gaps
+            comparable(cells_of(records), self.part),
+            partial(_problem, records),
+            self.metric,
+            known,
+            self.gaps,
         )
         left_out = [
             f"Failed or unfinished runs are left out: {unfinished:,}. Run the sweep again to add them."
@@ -80,11 +90,16 @@ class Compare(Task):
         return TaskOutput(record, summary, files)
 
 
-def _problem(record: Record) -> Problem:
+def _problem(records: list[Record], record: Record) -> Problem:
     problem, stored = (
         load_problem(from_format_1(record["settings"])["problem"]),
         record["run"].get("fingerprint"),
     )
-    if (stored and not problem.has_fingerprint(stored)) or is_outdated(record, problem):
+    may_be_same = (
+        not stored
+        or problem.has_fingerprint(stored)
+        or (problem.has_users_code and stored in fingerprints_of_other_pythons(records))
+    )
+    if not may_be_same or is_outdated(record, problem):
         raise InputError("The problem has changed since the sweep, so its finalists cannot be scored.")
     return problem
