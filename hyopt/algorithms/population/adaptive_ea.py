@@ -105,9 +105,11 @@ def _choose_entries(hits: Flags, rates: Floats, recent: Ints, focus: float, seed
         count, bits = 0, derive(bits, 0)
         # The window holds the latest of the settled entries. Narrow ones are the commonest.
         focused = settled > 2 and fraction(derive(bits, 1)) < focus
-        window = int(2 * (settled / 2) ** (fraction(derive(bits, 2)) ** 2)) + 1
-        fewest, most = _WINDOW_CHANGES
-        changes = fewest * (most / fewest) ** fraction(derive(bits, 4))
+        window, changes = 0, 0.0
+        if focused:
+            breadth, (fewest, most) = fraction(derive(bits, 2)), _WINDOW_CHANGES
+            window = int(2 * (settled / 2) ** (breadth * breadth)) + 1
+            changes = fewest * (most / fewest) ** fraction(derive(bits, 4))
         while not count:
             left, bits = window, derive(bits, 3)
             for position in recent:

@@ -6,7 +6,8 @@ from typing import Any
 
 import numba
 from numba import types
-from numba.extending import overload_method, register_jitable
+from numba.core import cgutils
+from numba.extending import intrinsic, overload, overload_method, register_jitable
 
 from hyopt.core.arrays import Array
 from hyopt.core.jit.cache import KernelCache
@@ -79,11 +80,31 @@ def interface[Class: type](protocol: Class) -> Class:
     return protocol
 
 
-@inlined
 def copy_into(target: Array, source: Array) -> None:
     """Copy a vector. A slice assignment would need a temporary."""
     for index in range(len(source)):
         target[index] = source[index]
+
+
+@overload(copy_into, jit_options=_INLINED, strict=False)
+def _copy_into(target: Any, source: Any) -> Callable[..., None]:
+    """LLVM would vectorise the loop again wherever it is inlined."""
+    if target.dtype == source.dtype and target.layout == source.layout == "C":
+        return lambda target, source: _move_bytes(target, source)
+    return copy_into
+
+
+@intrinsic
+def _move_bytes(typing_context: Any, target: Any, source: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        into, out_of = (
+            context.make_array(kind)(context, builder, value)
+            for kind, value in zip((target, source), values, strict=True)
+        )
+        size = context.get_abi_sizeof(context.get_data_type(source.dtype))
+        cgutils.raw_memmove(builder, into.data, out_of.data, out_of.nitems, size)
+
+    return types.none(target, source), generate
 
 
 def _declare_method(name: str, declaration: Callable[..., Any], owners: tuple[type, ...]) -> None:
