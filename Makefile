@@ -23,7 +23,9 @@ generate: $(VENV)/.with-base
 # Ray asks cloud metadata addresses when it starts, so its tests need a network with only loopback.
 ISOLATED = $(if $(shell command -v unshare),unshare --map-root-user --net sh -c 'ip link set lo up && exec "$$@"' -)
 
+# Ray's launcher pins a cloudpickle with which submitit fails, and itself works with a later one.
 test-slow: $(VENV)/.with-test $(VENV)/.with-ray $(VENV)/.with-slurm
+	$(BIN)/python -m pip install --quiet --no-warn-conflicts "cloudpickle>=3.1"
 	$(ISOLATED) $(BIN)/python -m pytest -m slow $(ARGS)
 
 benchmarks: $(VENV)/.with-benchmarks
