@@ -1,7 +1,7 @@
 """The fingerprints that release 0.1.0 gave, by which its checkpoints, configs, sweeps and truths name a problem.
 
 It took them from class names and from what the kernels held, which are made here again from `Problem.inputs`.
-Those of functions have not changed.
+Those of functions cannot be made again, since they digest the bytecode of an earlier Python.
 """
 
 import hashlib

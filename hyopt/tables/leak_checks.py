@@ -56,7 +56,7 @@ def rows_ruled_out(column: Column, outcome: Flags) -> int:
     for of_class in (outcome, ~outcome):
         expected, found = rows * of_class.mean(), np.bincount(codes, of_class)
         most = int(rows[is_common & (expected >= RULED_OUT) & (100 * found <= expected)].max(initial=most))
-    return int(most)
+    return most
 
 
 def gives_away(column: Column, outcome: Flags) -> bool:

@@ -21,9 +21,10 @@ from hyopt.core.evaluation.ledger import (
     running,
 )
 from hyopt.core.evaluator import Evaluator
-from hyopt.core.jit.decorators import copy_into, inlined, kernel, subroutine
+from hyopt.core.jit.decorators import inlined, kernel, subroutine
 from hyopt.core.jit.references import local_copy
 from hyopt.core.jit.structs import Pinned
+from hyopt.core.jit.vectors import copy_into
 from hyopt.core.local.optimizer import LocalOptimizer, charge_moves, note_sum
 from hyopt.core.local.walker import Cursor, Walker
 from hyopt.core.problem import Problem

@@ -10,9 +10,9 @@ from hyopt.core.arrays import Floats, Ints
 from hyopt.core.evaluation.cache import ValueCache, clear, key_of, make_room, slot_of
 from hyopt.core.evaluation.ledger import RUNNING, Ledger, Tally, enter, pay, progress
 from hyopt.core.jit.calls import call_back, call_routine, call_value
-from hyopt.core.jit.decorators import copy_into, inlined, kernel
-from hyopt.core.jit.references import viewed
+from hyopt.core.jit.decorators import inlined, kernel
 from hyopt.core.jit.structs import Pinned, Routine
+from hyopt.core.jit.vectors import copy_into, viewed
 
 _SHIFTER = np.float64(1.5 * 2**52)
 _SHIFTER_BITS = _SHIFTER.view(np.int64)

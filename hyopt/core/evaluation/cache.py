@@ -7,7 +7,7 @@ import numpy as np
 
 from hyopt.core.arrays import Array, Floats
 from hyopt.core.jit.decorators import inlined, kernel
-from hyopt.core.jit.references import viewed
+from hyopt.core.jit.vectors import viewed
 from hyopt.core.records import Record
 from hyopt.core.rng import mix
 

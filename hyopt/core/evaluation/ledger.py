@@ -12,8 +12,9 @@ import numpy as np
 from hyopt.core.arrays import Array, Floats, Ints
 from hyopt.core.evaluation.top_solutions import Archive, empty_archive, pack_bits
 from hyopt.core.evaluation.trial_log import TrialLog, empty_log, log_trial
-from hyopt.core.jit.decorators import copy_into, inlined, kernel, subroutine
+from hyopt.core.jit.decorators import inlined, kernel, subroutine
 from hyopt.core.jit.structs import Pinned
+from hyopt.core.jit.vectors import copy_into
 from hyopt.core.records import Record
 from hyopt.core.spaces import Space
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from hyopt.core.arrays import Array, Floats, Ints
 from hyopt.core.evaluation.top_solutions import pack_bits, packed_length, unpack_bits
-from hyopt.core.jit.decorators import copy_into, inlined, kernel, subroutine
+from hyopt.core.jit.decorators import inlined, kernel, subroutine
+from hyopt.core.jit.vectors import copy_into
 from hyopt.core.records import Record
 from hyopt.core.spaces import Space
 

@@ -6,17 +6,15 @@ from typing import Any
 
 import numba
 from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic, overload, overload_method, register_jitable
+from numba.extending import overload_method, register_jitable
 
-from hyopt.core.arrays import Array
 from hyopt.core.jit.cache import KernelCache
 from hyopt.core.jit.pipeline import HelperCompiler, KernelCompiler, SimdCompiler
 from hyopt.core.jit.references import Reference
 
 # Without reference counts, passing tuples of arrays around costs nothing. Such code cannot allocate.
 _LEAN = {"_nrt": False, "error_model": "numpy", "forceinline": False, "pipeline_class": HelperCompiler}
-_INLINED = {**_LEAN, "forceinline": True}
+INLINED_OPTIONS = {**_LEAN, "forceinline": True}
 
 
 def kernel[Function: Callable[..., Any]](
@@ -51,7 +49,7 @@ def kernel[Function: Callable[..., Any]](
 
 def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """Let kernels call a small function at no cost. From Python it stays a plain function."""
-    return register_jitable(**_INLINED)(function)
+    return register_jitable(**INLINED_OPTIONS)(function)
 
 
 def subroutine[Function: Callable[..., Any]](function: Function) -> Function:
@@ -80,37 +78,10 @@ def interface[Class: type](protocol: Class) -> Class:
     return protocol
 
 
-def copy_into(target: Array, source: Array) -> None:
-    """Copy a vector. A slice assignment would need a temporary."""
-    for index in range(len(source)):
-        target[index] = source[index]
-
-
-@overload(copy_into, jit_options=_INLINED, strict=False)
-def _copy_into(target: Any, source: Any) -> Callable[..., None]:
-    """LLVM would vectorise the loop again wherever it is inlined."""
-    if target.dtype == source.dtype and target.layout == source.layout == "C":
-        return lambda target, source: _move_bytes(target, source)
-    return copy_into
-
-
-@intrinsic
-def _move_bytes(typing_context: Any, target: Any, source: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        into, out_of = (
-            context.make_array(kind)(context, builder, value)
-            for kind, value in zip((target, source), values, strict=True)
-        )
-        size = context.get_abi_sizeof(context.get_data_type(source.dtype))
-        cgutils.raw_memmove(builder, into.data, out_of.data, out_of.nitems, size)
-
-    return types.none(target, source), generate
-
-
 def _declare_method(name: str, declaration: Callable[..., Any], owners: tuple[type, ...]) -> None:
     def finder() -> Callable[..., Any]:
         # Numba reads the signature, and wants a function of its own for each kind of owner.
         return wraps(declaration)(lambda self, *arguments: getattr(self.instance_class, name, None))
 
     for owner in owners:
-        overload_method(owner, name, strict=False, jit_options=_INLINED)(finder())
+        overload_method(owner, name, strict=False, jit_options=INLINED_OPTIONS)(finder())

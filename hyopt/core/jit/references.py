@@ -69,25 +69,6 @@ def referenced(typing_context: Any, target: Any) -> Any:
     return Reference(target)(target), generate
 
 
-@intrinsic
-def viewed(typing_context: Any, vector: Any, dtype: Any) -> Any:
-    """In a kernel without reference counts, `vector.view(dtype)` less the checks, which are slow to compile."""
-    result = vector.copy(dtype=dtype.instance_type)
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        old, new = (
-            context.make_array(vector)(context, builder, values[0]),
-            context.make_array(result)(context, builder),
-        )
-        size = old.itemsize.type(context.get_abi_sizeof(context.get_data_type(result.dtype)))
-        length = builder.udiv(builder.mul(old.nitems, old.itemsize), size)
-        data = builder.bitcast(old.data, new.data.type)
-        context.populate_array(new, data=data, shape=[length], strides=[size], itemsize=size, meminfo=None)
-        return new._getvalue()
-
-    return (result(vector, dtype), generate) if (vector.ndim, vector.layout) == (1, "C") else None
-
-
 @unbox(Reference)
 def _address_of_pinned(kind: Reference, pinned: Any, call: Any) -> NativeValue:
     address = call.pyapi.object_getattr_string(pinned, "address")

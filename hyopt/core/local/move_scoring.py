@@ -20,8 +20,9 @@ from hyopt.core.grid import (
     subset_move,
 )
 from hyopt.core.jit.calls import call_batch
-from hyopt.core.jit.decorators import copy_into, inlined, interface, subroutine
+from hyopt.core.jit.decorators import inlined, interface, subroutine
 from hyopt.core.jit.structs import Routine
+from hyopt.core.jit.vectors import copy_into
 from hyopt.core.local.landscape import Landscape
 from hyopt.core.moves import FLIP, FLIPS, NONE, STEP, Move, edit
 

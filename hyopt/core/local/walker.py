@@ -9,9 +9,10 @@ import numpy as np
 from hyopt.core.arrays import Array, Floats, Ints
 from hyopt.core.evaluation.ledger import RUNNING, Ledger, keep_best, note_record, offer, progress
 from hyopt.core.grid import Grid, random_column
-from hyopt.core.jit.decorators import copy_into, inlined, interface, kernel
+from hyopt.core.jit.decorators import inlined, interface, kernel
 from hyopt.core.jit.references import local_copy
 from hyopt.core.jit.structs import Pinned
+from hyopt.core.jit.vectors import copy_into
 from hyopt.core.local.move_scoring import POSITION, Scorer
 from hyopt.core.moves import NONE, Move
 from hyopt.core.records import Record

@@ -8,8 +8,8 @@ import numpy as np
 from hyopt.core.arrays import Array, Floats, Ints
 from hyopt.core.evaluation.cache import ValueCache, key_of, slot_of
 from hyopt.core.jit.decorators import inlined, kernel, subroutine
-from hyopt.core.jit.references import viewed
 from hyopt.core.jit.structs import Pinned
+from hyopt.core.jit.vectors import viewed
 from hyopt.core.records import Record
 
 MAX_BYTES = 2**27

@@ -6,7 +6,8 @@ import numpy as np
 
 from hyopt.core.arrays import Array, Floats, Ints
 from hyopt.core.grid import Grid, order_move
-from hyopt.core.jit.decorators import copy_into, inlined, subroutine
+from hyopt.core.jit.decorators import inlined, subroutine
+from hyopt.core.jit.vectors import copy_into
 from hyopt.core.moves import SWAP, Move, edit
 
 

@@ -10,7 +10,8 @@ import numpy as np
 
 from hyopt.core.arrays import Array, Floats
 from hyopt.core.grid import flip_of
-from hyopt.core.jit.decorators import copy_into, inlined
+from hyopt.core.jit.decorators import inlined
+from hyopt.core.jit.vectors import copy_into
 from hyopt.core.local.optimizer import Step
 from hyopt.core.moves import Move
 from hyopt.core.records import Record

@@ -10,7 +10,8 @@ from hyopt.core.advice import Advice
 from hyopt.core.arrays import Array, Floats, Ints, constant
 from hyopt.core.errors import InputError
 from hyopt.core.grid import Grid, order_move
-from hyopt.core.jit.decorators import copy_into, inlined
+from hyopt.core.jit.decorators import inlined
+from hyopt.core.jit.vectors import copy_into
 from hyopt.core.moves import SHIFT, Move, edit
 from hyopt.core.problem import Problem
 from hyopt.core.registry import register

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hyopt.core.arrays import Array, Floats, Ints
-from hyopt.core.jit.decorators import copy_into, inlined, kernel, subroutine
+from hyopt.core.jit.decorators import inlined, kernel, subroutine
+from hyopt.core.jit.vectors import copy_into
 from hyopt.core.local.optimizer import Step
 from hyopt.core.records import Record
 from hyopt.core.rng import below, derive

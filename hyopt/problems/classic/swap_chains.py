@@ -11,8 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hyopt.core.arrays import Array, Floats, Ints
-from hyopt.core.jit.decorators import copy_into, inlined, subroutine
+from hyopt.core.jit.decorators import inlined, subroutine
 from hyopt.core.jit.simd import LANES, if_above, load, store
+from hyopt.core.jit.vectors import copy_into
 from hyopt.core.local.optimizer import Step
 from hyopt.core.records import Record
 from hyopt.core.rng import below, derive

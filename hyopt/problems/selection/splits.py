@@ -7,7 +7,7 @@ import numpy as np
 from hyopt.core.arrays import Array, Flags, Ints
 from hyopt.core.errors import InputError
 from hyopt.core.jit.decorators import subroutine
-from hyopt.core.jit.references import viewed
+from hyopt.core.jit.vectors import viewed
 from hyopt.core.rng import below, derive, mix
 
 VALIDATION, MODELING = 0, 1

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hyopt.core.jit.decorators import kernel
-from hyopt.core.jit.references import viewed
+from hyopt.core.jit.vectors import viewed
 
 
 def walk_through(matrix, flags, start, stop, step):

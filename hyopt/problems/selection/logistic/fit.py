@@ -11,8 +11,9 @@ from typing import cast
 import numpy as np
 
 from hyopt.core.arrays import Array
-from hyopt.core.jit.decorators import copy_into, inlined, subroutine
+from hyopt.core.jit.decorators import inlined, subroutine
 from hyopt.core.jit.simd import LANES, load, store
+from hyopt.core.jit.vectors import copy_into
 from hyopt.problems.selection.logistic.hessian_updates import (
     add_scaled,
     dot,

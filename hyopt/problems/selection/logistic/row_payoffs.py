@@ -15,8 +15,8 @@ import numpy as np
 
 from hyopt.core.arrays import Array, Floats
 from hyopt.core.jit.decorators import inlined, subroutine
-from hyopt.core.jit.references import viewed
 from hyopt.core.jit.simd import LANES, ceiling, if_above, load, store, total
+from hyopt.core.jit.vectors import viewed
 from hyopt.problems.selection.logistic.cutoff import CutoffRule
 from hyopt.problems.selection.logistic.likelihood import chance_of
 from hyopt.problems.selection.logistic.score_inputs import Judging

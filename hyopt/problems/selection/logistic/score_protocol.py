@@ -6,9 +6,10 @@ import numpy as np
 
 from hyopt.core.arrays import Array, Ints
 from hyopt.core.jit.calls import array_at
-from hyopt.core.jit.decorators import allocating, copy_into, kernel, subroutine
+from hyopt.core.jit.decorators import allocating, kernel, subroutine
 from hyopt.core.jit.references import local_copy, referenced
 from hyopt.core.jit.simd import LANES, aligned, load, store, total
+from hyopt.core.jit.vectors import copy_into
 from hyopt.problems.selection.costs_and_limits import subset_cost
 from hyopt.problems.selection.logistic.cutoff import BINS, prevalence_shift
 from hyopt.problems.selection.logistic.design_matrix import BLOCK

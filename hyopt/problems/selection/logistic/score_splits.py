@@ -6,8 +6,9 @@ import numpy as np
 
 from hyopt.core.arrays import Floats
 from hyopt.core.jit.calls import array_at
-from hyopt.core.jit.decorators import copy_into, kernel, subroutine
+from hyopt.core.jit.decorators import kernel, subroutine
 from hyopt.core.jit.references import referenced
+from hyopt.core.jit.vectors import copy_into
 from hyopt.problems.selection.costs_and_limits import subset_cost
 from hyopt.problems.selection.logistic.counted_calls import (
     BinnedRows,
