@@ -31,7 +31,7 @@ def as_typed(argument: str) -> Override:
         value = str(Path(value).expanduser())
     elif key.lstrip("+") == "tracking.uri" and "${oc.env:" not in value:
         value = secrets.conceal(re.sub(r"""^(['"])(.*)\1$""", r"\2", value))
-    elif not ("," in value and exists(value)):
+    elif not (re.search(r"[,\\]", value) and exists(value)):  # Hydra would split or unescape a file's name.
         try:
             return parsed(argument)
         except InputError:

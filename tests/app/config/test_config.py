@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import hyopt
@@ -141,10 +141,21 @@ def test_users_config_files_compose_and_typed_overrides_win(project):
     ]
 
 
-@given(st.text("aé 中=()~'\\#&!-.", min_size=1, max_size=8))
-def test_paths_need_no_quotes(name):
-    path = f"/data/{name}x.csv"
-    assert as_typed(f"problem.data={path}").value() == path
+@given(name=st.text("aé 中=()[]~'\\,:#&!-.", min_size=1, max_size=8))
+@example(name="\\=")
+@example(name="\\\\")
+def test_files_need_no_quotes(tmp_path_factory, name):
+    (path := tmp_path_factory.getbasetemp() / f"{name}x.csv").touch()
+    assert as_typed(f"problem.data={path}").value() == str(path)
+
+
+@given(st.text("aé 中=()~'#&!-.", min_size=1, max_size=8))
+def test_new_paths_need_no_quotes(name):
+    assert as_typed(f"outputs=/data/{name}x").value() == f"/data/{name}x"
+
+
+def test_a_backslash_escapes_where_no_file_has_the_name():
+    assert as_typed(r"problem.data=/data/a\=b\,c.csv").value() == "/data/a=b,c.csv"
 
 
 def test_accents_work_in_lists_and_sweeps():
