@@ -54,7 +54,10 @@ class Exponential(Scaling):
 
     def __call__(self, values: Floats) -> Floats:
         gaps = values - values.max()
-        return np.exp(self.beta * gaps if self.beta else gaps / deviation(values))
+        if self.beta:
+            return np.exp(self.beta * gaps)
+        gaps = gaps / np.ptp(values)  # The deviation of tiny values may round to 0.
+        return np.exp(gaps / deviation(gaps))
 
 
 @register("scaling", "min_max")
@@ -80,8 +83,9 @@ class LinearScaling(Scaling):
     def __call__(self, values: Floats) -> Floats:
         values = values - min(values.min(), 0)
         mean = values.mean()
-        slope = 1 / max((values.max() - mean) / (self.copies - 1), mean - values.min())
-        return np.maximum(mean * (1 + slope * (values - mean)), 0)
+        leads = (values - mean) / np.ptp(values)  # The slope over tiny values would overflow.
+        slope = 1 / max(leads.max() / (self.copies - 1), -leads.min())
+        return np.maximum(mean * (1 + slope * leads), 0)
 
 
 def deviation(values: Floats, weights: Floats | None = None) -> float:

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import hyopt
@@ -46,6 +46,8 @@ def test_scalings_follow_their_formulas(scaling, values, fitness):
     st.sampled_from([[-3, -30], [-4, 0, 4], [0, 0, 0]])
     | st.lists(st.floats(-1e9, 1e9) | st.just(-np.inf), min_size=1)
 )
+@example([0.0, 5e-324])
+@example([0.0, 2e-311])
 def test_fitness_is_valid_and_never_favours_the_worse(name, values):
     fitness = build("scaling", name).fitness(np.sort(np.array(values, float)))
     assert np.isfinite(fitness).all() and fitness.min() >= 0 and fitness.sum() > 0
