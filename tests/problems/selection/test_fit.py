@@ -131,7 +131,10 @@ def test_any_small_table_gets_the_most_probable_fit(seed, rows, width, strength)
     problem = free(pd.DataFrame(x).rename(columns=str).assign(y=y))
     matrix = design_matrix(problem, problem.names)
     logits = matrix @ problem.fit(np.ones(width)).coefficients
-    assert logits == pytest.approx(careful_logits(matrix, y, np.ones(rows, bool)), rel=0.01, abs=0.01)
+    expected = careful_logits(matrix, y, np.ones(rows, bool))
+    assert expit(logits) == pytest.approx(expit(expected), abs=0.002)
+    # The tolerance is in standard errors, which are huge for the logits of rows near separation.
+    assert logits == pytest.approx(expected, rel=0.2, abs=0.2)
 
 
 @pytest.mark.parametrize("twin", [False, True])
