@@ -200,5 +200,6 @@ def test_a_stray_cell_far_away_is_refused_before_the_sheet_is_laid_out(patients,
 @given(st.text("aéß€≥℃蔡✅", min_size=1), st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]))
 def test_names_survive_each_encoding(tmp_path, name, encoding):
     name = name.encode(encoding, "replace").decode(encoding)
-    (path := tmp_path / "data.csv").write_text(f"{name},died\n1,0\n", encoding)
+    # Alone, "ß€" in Windows-1252 is valid UTF-8 too. The cell settles which it is.
+    (path := tmp_path / "data.csv").write_text(f"{name},died\nné,0\n", encoding)
     assert read_table(path, ["died"]).columns[0] == name
