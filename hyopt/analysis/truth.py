@@ -39,6 +39,8 @@ class Truth:
     @classmethod
     def from_dict(cls, content: dict[str, Any]) -> Truth:
         solutions = np.array([entry["solution"] for entry in content["top"]])
+        if not np.issubdtype(solutions.dtype, np.number):
+            raise ValueError("A solution holds something other than numbers.")
         values = np.array([entry["value"] for entry in content["top"]], float)
         return cls(content["fingerprint"], content["maximize"], content["replicates"], solutions, values)
 

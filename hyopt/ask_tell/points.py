@@ -2,7 +2,6 @@
 
 import json
 import math
-import zipfile
 from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,7 +12,7 @@ import numpy as np
 from hyopt.core.arrays import Array, Floats
 from hyopt.core.constraints import merits
 from hyopt.core.errors import InputError
-from hyopt.core.files import replacing
+from hyopt.core.files import read_arrays, replacing
 from hyopt.core.spaces import Space
 from hyopt.migrations.format import Format, UnknownFormat
 
@@ -101,17 +100,14 @@ class Points:
     @classmethod
     def read(cls, path: Path, space: Space) -> tuple[Points, dict[str, Any]]:
         try:
-            with np.load(path, allow_pickle=False) as file:
-                header, points = (
-                    FORMAT.upgraded(json.loads(file["search"].tobytes())),
-                    cls(space, file["starts"]),
-                )
-                columns = file["rows"], file["flags"].tolist(), file["values"].tolist(), file["constraints"]
+            file = read_arrays(path)
+            header, points = FORMAT.upgraded(json.loads(file["search"].tobytes())), cls(space, file["starts"])
+            columns = file["rows"], file["flags"].tolist(), file["values"].tolist(), file["constraints"]
             for row, (by_method, is_told), value, constraints in zip(*columns, strict=True):
                 points.add(Point(row, by_method, value if is_told else None, constraints))
         except UnknownFormat as error:
             raise InputError(f"{path} cannot be opened: {error}.") from None
-        except OSError, ValueError, LookupError, TypeError, EOFError, zipfile.BadZipFile:
+        except OSError, ValueError, LookupError, TypeError:
             raise InputError(
                 f"{path} is damaged, or is not the file of a Search. Name another file."
             ) from None

@@ -6,7 +6,6 @@ Reading one fills in a freshly started state, so a checkpoint needs no knowledge
 import dataclasses
 import json
 import math
-import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,7 +15,7 @@ import numpy as np
 
 from hyopt.core.arrays import Array
 from hyopt.core.errors import InputError
-from hyopt.core.files import replacing
+from hyopt.core.files import read_arrays, replacing
 from hyopt.core.jit.structs import Pinned
 from hyopt.migrations.checkpoint import AS_STARTED, CHECKPOINT
 from hyopt.migrations.format import UnknownFormat
@@ -57,8 +56,7 @@ class Checkpoint:
     @classmethod
     def read(cls, path: Path) -> Checkpoint:
         with _explained(path):
-            with np.load(path, allow_pickle=False) as archive:
-                arrays = dict(archive)
+            arrays = read_arrays(path)
             header = json.loads(arrays.pop("header").tobytes())
             for name, shape in header.get("packed", {}).items():
                 arrays[name] = (
@@ -123,7 +121,7 @@ def _explained(path: Path) -> Iterator[None]:
         raise InputError(f"{path} cannot be resumed: {error}.") from None
     except FileNotFoundError:
         raise InputError(f"There is no checkpoint at {path}. Start afresh, or name another run.") from None
-    except OSError, ValueError, LookupError, TypeError, EOFError, RuntimeError, zipfile.BadZipFile:
+    except OSError, ValueError, LookupError, TypeError, RuntimeError:
         raise InputError(f"{path} is damaged, or is not a checkpoint. Start afresh.") from None
 
 

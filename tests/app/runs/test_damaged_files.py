@@ -16,6 +16,7 @@ from hyopt.analysis.top_k_recovery import scored
 from hyopt.analysis.truth import Truth, find_truth
 from hyopt.app.folders import PENDING, RunFiles
 from hyopt.app.runs.resume import SavedRun
+from hyopt.core.files import read_arrays
 
 JUNK = st.binary(max_size=3) | st.sampled_from(
     [b"-", b",", b"\n", b"null", b"[]", b'"', b"9e999", b"7", b": "]
@@ -84,6 +85,27 @@ def test_a_truth_table(tmp_path, wounds):
         0 <= scored(result, problem, find_truth(problem, tmp_path), 5).metrics.get("top_k_recovery", 0) <= 1
     )
     path.unlink()
+
+
+def test_a_truth_table_with_a_gap_in_a_solution_is_no_truth(tmp_path):
+    problem = hyopt.Function(np.sum, hyopt.Bits(3))
+    path = Truth.of(hyopt.solve(problem, "exhaustive"), problem).store(tmp_path)
+    path.write_text(path.read_text().replace("[0,0,0]", "[0,null,0]"))
+    assert find_truth(problem, tmp_path) is None
+
+
+@pytest.mark.parametrize("flipped", [0x01, 0x08, 0x40])
+def test_damage_to_any_header_of_an_archive_is_harmless_or_refused(tmp_path, flipped):
+    arrays = {"long": [*range(600)], "short": [1, 2]}  # NumPy reaches a short one's checksum at once.
+    np.savez(path := tmp_path / "state.npz", **arrays)
+    sound = path.read_bytes()
+    assert read_arrays(path).keys() == arrays.keys()
+    for place in range(-350, 200):
+        content = bytearray(sound)
+        content[place] ^= flipped
+        path.write_bytes(content)
+        with suppress(OSError, ValueError):
+            assert {name: array.tolist() for name, array in read_arrays(path).items()} == arrays
 
 
 @wounding
